@@ -1,0 +1,65 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, BlockList, isIPv6 } from "node:net";
+import { AglError } from "@agl/types";
+import { getRequestListener } from "@hono/node-server";
+
+export interface Address {
+  /** Default 127.0.0.1. */
+  host?: string;
+  /** Default 0, which takes any free port. */
+  port?: number;
+}
+
+export interface Listening {
+  /** With no trailing slash. A server on every interface is named by its loopback address. */
+  url: string;
+  close(): Promise<void>;
+}
+
+/** Serves a fetch handler, such as a Hono app's. Requests may wait for any length of time. */
+export async function listen(
+  fetch: Parameters<typeof getRequestListener>[0],
+  { host = "127.0.0.1", port = 0 }: Address,
+): Promise<Listening> {
+  const server = createServer(
+    { keepAliveTimeout: 120_000 },
+    getRequestListener(fetch, { overrideGlobalObjects: false }),
+  );
+  try {
+    await once(server.listen({ host, port, backlog: 4096 }), "listening");
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    throw code === "EADDRINUSE"
+      ? new AglError("AGL_CONFLICT", `Port ${port} on ${host} is in use. Choose another with --port, or 0 for any.`, {
+          cause,
+        })
+      : new AglError("AGL_INVALID_OPTION", `Cannot listen on ${host}:${port} (${message}). Check --host and --port.`, {
+          cause,
+        });
+  }
+  const name = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
+  return {
+    url: `http://${isIPv6(name) ? `[${name}]` : name}:${(server.address() as AddressInfo).port}`,
+    async close() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+const loopback = new BlockList();
+loopback.addSubnet("127.0.0.0", 8);
+loopback.addAddress("::1", "ipv6");
+
+export function isLoopback(host = "127.0.0.1"): boolean {
+  return host === "localhost" || loopback.check(host, isIPv6(host) ? "ipv6" : "ipv4");
+}
+
+/** Compares in a time that reveals nothing about either secret. */
+export function sameSecret(a: string, b: string): boolean {
+  const hash = (text: string) => createHash("sha256").update(text).digest();
+  return timingSafeEqual(hash(a), hash(b));
+}

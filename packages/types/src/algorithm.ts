@@ -1,0 +1,118 @@
+import type { Call } from "./call.js";
+import type { Chat } from "./chat.js";
+import type { Logger, Metrics, Tokens } from "./common.js";
+import type { Json, JsonObject } from "./json.js";
+import type { Plugin } from "./plugin.js";
+import type { Policy } from "./policy.js";
+import type { Resources } from "./resources.js";
+import type { Mode, Rollout, Sampling } from "./rollout.js";
+import type { Span } from "./span.js";
+import type { Store } from "./store.js";
+
+export interface Algorithm<Task = unknown> extends Plugin {
+  /** For the progress bar. */
+  readonly steps?: number;
+  /** False for an algorithm that changes nothing, which needs no preflight, validation or checkpoints. */
+  readonly learns?: boolean;
+  run(ctx: AlgorithmContext<Task>): Promise<void>;
+}
+
+export interface AlgorithmContext<Task = unknown> {
+  /** Steps finished; above 0 after a resume. */
+  readonly step: number;
+  /** The `runId` and `queue` of this run's rollouts. */
+  readonly runId: string;
+  readonly train: readonly Task[];
+  readonly val: readonly Task[];
+  readonly store: Store;
+  readonly adapter: Adapter<Triplet[]>;
+  readonly resources: Resources;
+  /** Behind the Trainer's gate. Reading it throws when none is configured. */
+  readonly policy: Policy;
+  readonly signal: AbortSignal;
+  readonly log: Logger;
+  /** The next training tasks: shuffled, endless and checkpointed. */
+  draw(count: number): Task[];
+  /** Numbers in [0, 1) that depend only on the run's seed and the labels. */
+  random(...labels: (string | number)[]): () => number;
+  launch(task: Task, options?: LaunchOptions): Group<Task>;
+  /** Agents' model requests wait until `work` settles. */
+  hold<T>(work: () => Promise<T>): Promise<T>;
+  /** Rewrites chat requests before the model sees them, until the returned function is called. */
+  intercept(rewrite: (chat: Chat, rollout: Rollout) => Promise<Chat>): () => void;
+  /** Sets what is launched, validated and checkpointed from now on. */
+  setResources(resources: Resources): Promise<void>;
+  validate(options?: { tasks?: readonly Task[]; resources?: Resources }): Promise<Evaluation>;
+  /** Puts state in every checkpoint. After a resume, `load` has run by the time this resolves. */
+  persist<S extends Json>(
+    key: string,
+    state: { save(): S | Promise<S>; load(saved: S): void | Promise<void> },
+  ): Promise<void>;
+  /** Logs the step, then validates and checkpoints when due. */
+  endStep(metrics?: Metrics): Promise<void>;
+}
+
+export interface LaunchOptions {
+  copies?: number;
+  mode?: Mode;
+  sampling?: Sampling;
+  resources?: Resources;
+  metadata?: JsonObject;
+}
+
+/** The rollouts launched together for one task. */
+export interface Group<Task> {
+  readonly id: string;
+  readonly task: Task;
+  /** In copy order. */
+  readonly rolloutIds: readonly string[];
+  /** Resolves once the rollouts are in the store. */
+  readonly enqueued: Promise<void>;
+  /** The oldest policy version among its calls so far. */
+  readonly minVersion: number | null;
+  /** In copy order, after the config's `rewards`. A failed rollout is a value, with a null reward. */
+  readonly results: Promise<RolloutResult[]>;
+  cancel(): Promise<void>;
+}
+
+export interface RolloutResult {
+  rollout: Rollout;
+  /** Those of the latest attempt, as are `calls`. */
+  spans: Span[];
+  calls: Call[];
+  output: Json;
+  /** Every reward that the agent reported, in order. */
+  rewards: number[];
+  /** The total to learn from. Null means missing, which is not the same as low. */
+  reward: number | null;
+}
+
+export interface Evaluation {
+  mean: number;
+  /** A 95% confidence interval for the mean. */
+  interval: [number, number];
+  count: number;
+  /** Rollouts with no reward, which count as the config's `valMissingReward`. */
+  missing: number;
+}
+
+/** A pure function of one attempt's spans. */
+export interface Adapter<T> {
+  adapt(spans: readonly Span[]): T;
+}
+
+export interface Triplet {
+  prompt: Tokens;
+  response: Tokens;
+  reward: number | null;
+  /** Null when the triplet comes from another framework's spans. */
+  call: Call | null;
+}
+
+/** Scores a finished group, so that a judge may compare siblings. Null leaves a rollout unscored. */
+export type RewardFunction<Task> = (group: {
+  task: Task;
+  mode: Mode;
+  results: RolloutResult[];
+}) => Score[] | Promise<Score[]>;
+type Score = number | { value: number; reason?: string } | null;

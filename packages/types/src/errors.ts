@@ -1,0 +1,48 @@
+import { z } from "zod";
+
+/** The codes that cross package boundaries. A package or plugin may add its own. */
+export type ErrorCode =
+  | "AGL_INVALID_OPTION" // a config key, option or flag is wrong
+  | "AGL_INVALID_INPUT" // a file, request or record is malformed or past a limit
+  | "AGL_NOT_FOUND" // a named file, model or record does not exist
+  | "AGL_UNSUPPORTED" // well formed, but of an architecture or format version that this release cannot use
+  | "AGL_UNAUTHORIZED"
+  | "AGL_CONFLICT" // a port or folder is in use, or a record's state forbids the change
+  | "AGL_UNAVAILABLE" // a server, device or worker cannot be reached
+  | "AGL_STORAGE" // a write failed, as on a full disk
+  | "AGL_CONTEXT_LENGTH"
+  | "AGL_MISSING_TOKENS"
+  | "AGL_CANCELLED"
+  | "AGL_TIMEOUT"
+  | (`AGL_${string}` & {});
+
+/**
+ * AGL's one error class, since subclasses survive neither HTTP nor worker threads.
+ * Programs branch on `code`; the message tells a person the cause and the remedy.
+ */
+export class AglError extends Error {
+  override readonly name = "AglError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+
+  /** Use this in place of `instanceof`, which fails when a project holds two copies of this package. */
+  static is(error: unknown, code?: ErrorCode): error is AglError {
+    if (!(error instanceof Error) || error.name !== "AglError") return false;
+    return code === undefined || (error as AglError).code === code;
+  }
+}
+
+export const failureSchema = z.object({ code: z.string(), message: z.string() });
+/** An error as plain data, without its stack. */
+export type Failure = z.output<typeof failureSchema>;
+
+export function failureOf(error: unknown, fallbackCode: ErrorCode = "AGL_INTERNAL"): Failure {
+  if (AglError.is(error)) return { code: error.code, message: error.message };
+  return { code: fallbackCode, message: error instanceof Error ? error.message : String(error) };
+}

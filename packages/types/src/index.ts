@@ -1,0 +1,60 @@
+export type { Agent, AgentContext, AgentResult, Llm, Tracer } from "./agent.js";
+export type {
+  Adapter,
+  Algorithm,
+  AlgorithmContext,
+  Evaluation,
+  Group,
+  LaunchOptions,
+  RewardFunction,
+  RolloutResult,
+  Triplet,
+} from "./algorithm.js";
+export { type Call, callSpan, readCall } from "./call.js";
+export type { Chat, ChatMessage, Tool, ToolCall, ToolChoice } from "./chat.js";
+export type { Abortable, Logger, Metrics, Tokens } from "./common.js";
+export type { Environment, Episode, Observation } from "./environment.js";
+export { AglError, type ErrorCode, type Failure, failureOf } from "./errors.js";
+export {
+  isObject,
+  type Json,
+  type JsonObject,
+  jsonObjectSchema,
+  jsonSchema,
+  MAX_JSON_DEPTH,
+  nestsDeeperThan,
+} from "./json.js";
+export { mergeOptions, parseOptions } from "./options.js";
+export { definePlugin, type Plugin } from "./plugin.js";
+export type {
+  Loss,
+  OpenOptions,
+  OptimOptions,
+  Policy,
+  PolicyPlugin,
+  Row,
+  Sample,
+  SampleRequest,
+  Sampler,
+  Scores,
+} from "./policy.js";
+export { isLlmResource, type LlmResource, type Resources, type ResourcesRecord, resourcesSchema } from "./resources.js";
+export { readReward, readRewardParts, rewardSpan } from "./reward.js";
+export {
+  type Attempt,
+  type AttemptRef,
+  type AttemptStatus,
+  attemptSchema,
+  hasEnded,
+  isFinished,
+  type Mode,
+  type Rollout,
+  type RolloutConfig,
+  type RolloutStatus,
+  rolloutConfigSchema,
+  rolloutSchema,
+  type Sampling,
+  samplingSchema,
+} from "./rollout.js";
+export { type Attributes, createSpan, type NewSpan, type Span, spanSchema } from "./span.js";
+export type { ClaimOptions, RolloutQuery, RolloutRequest, Store, Worker } from "./store.js";

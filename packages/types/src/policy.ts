@@ -1,0 +1,95 @@
+import type { Chat, ChatMessage } from "./chat.js";
+import type { Abortable, Logger, Metrics, Tokens } from "./common.js";
+import type { Plugin } from "./plugin.js";
+import type { Sampling } from "./rollout.js";
+
+export interface PolicyPlugin extends Plugin {
+  open(options: OpenOptions): Promise<Policy>;
+}
+
+export interface OpenOptions extends Abortable {
+  seed: number;
+  log: Logger;
+  /** The folder that relative paths start from: the config's, under the command. */
+  root?: string;
+  onDownload?(progress: { file: string; bytes: number; totalBytes: number }): void;
+}
+
+/** All that the gateway sees of a model. `sample` takes one request: batching is the backend's job. */
+export interface Sampler {
+  readonly info: { model: string; contextLength: number };
+  encodeChat(chat: Chat, options?: { generationPrompt?: boolean }): Promise<Tokens>;
+  /** With `specialTokens: false`, the spelling of a special token stays ordinary text. */
+  encode(text: string, options?: { specialTokens?: boolean }): Promise<Tokens>;
+  /** Bad tool syntax comes back as text. */
+  parseReply(tokens: Tokens, chat: Chat): Promise<ChatMessage>;
+  sample(request: SampleRequest): Promise<Sample>;
+}
+
+export interface SampleRequest extends Sampling, Abortable {
+  prompt: Tokens;
+  stop?: string[];
+}
+
+export interface Sample {
+  /** Includes the end token, or the token that completed the stop string. */
+  tokens: Tokens;
+  /** Without the end token, and cut before the stop string. */
+  text: string;
+  /** After temperature. At temperature 0, which picks the likeliest token, they are those of temperature 1. */
+  logprobs: readonly number[];
+  finish: "end" | "stop" | "length";
+  stopString?: string;
+  /** 0 is the initial model. */
+  version: number;
+}
+
+/** The seam between algorithms and compute: a few verbs over token ids. */
+export interface Policy extends Sampler {
+  readonly info: Sampler["info"] & { learningRate: number };
+  /** Counts publishes. */
+  readonly version: number;
+  logprobs(rows: Row[], options?: { weights?: "learner" | "published" | "initial" } & Abortable): Promise<Scores[]>;
+  /** Adds to the gradient. It sums over rows and never averages, and so do the returned loss and metrics. */
+  forwardBackward<R extends Row>(
+    rows: R[],
+    loss: Loss<R>,
+    options?: { entropy?: boolean } & Abortable,
+  ): Promise<{ loss: number; metrics: Metrics }>;
+  /** One AdamW update, which clears the gradient. A gradient that is not finite is not applied. */
+  optimStep(options?: OptimOptions): Promise<{ gradNorm: number; applied: boolean }>;
+  /** Hands the learner's weights to the sampler. */
+  publish(): Promise<{ version: number }>;
+  /** Writes the learner's weights, the optimizer's state and the version. */
+  save(dir: string): Promise<void>;
+  /** Restores what `save` wrote, and serves those weights. */
+  load(dir: string): Promise<void>;
+  export?(dir: string, options?: { merged?: boolean }): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface OptimOptions {
+  learningRate?: number;
+  weightDecay?: number;
+  maxGradNorm?: number;
+}
+
+export interface Row {
+  prompt: Tokens;
+  response: Tokens;
+  /** Aligned with `response`: 1 where the policy sampled the token, else 0. Unset means all ones. */
+  mask?: ArrayLike<number>;
+  temperature?: number;
+}
+
+/** Aligned with the row's `response`, and 0 where it is masked. */
+export interface Scores {
+  logprobs: Float32Array;
+  entropy?: Float32Array;
+}
+
+/** One row's share of the quantity to minimise, with its derivatives. Synchronous and pure. */
+export type Loss<R extends Row = Row> = (
+  scores: Scores,
+  row: R,
+) => { value: number; dLogprobs: ArrayLike<number>; dEntropy?: ArrayLike<number>; metrics?: Metrics };

@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+const interop = "**/*.interop.test.ts";
+const exclude = ["**/node_modules/**", "**/dist/**"];
+
+export default defineConfig({
+  ssr: { resolve: { conditions: ["agl-source", "node", "import", "default"] } },
+  test: {
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    projects: [
+      // Needs only Node.
+      { extends: true, test: { name: "unit", include: ["**/*.test.ts"], exclude: [...exclude, interop] } },
+      // Needs another program or a downloaded model.
+      {
+        extends: true,
+        test: { name: "interop", include: [interop], exclude, testTimeout: 600_000, fileParallelism: false },
+      },
+    ],
+  },
+});
