@@ -1,1 +1,1 @@
-export {};
+export { type BigramOptions, bigramPolicy } from "./bigram/policy.js";
