@@ -100,6 +100,9 @@ importers:
       hono:
         specifier: 4.13.28
         version: 4.13.28
+      lru-cache:
+        specifier: 11.6.6
+        version: 11.6.6
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -214,6 +217,9 @@ importers:
       '@huggingface/tokenizers':
         specifier: 0.2.0
         version: 0.2.0
+      lru-cache:
+        specifier: 11.6.6
+        version: 11.6.6
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -1330,6 +1336,10 @@ packages:
 
   lodash.startcase@4.4.0:
     resolution: {integrity: sha512-+WKqsK294HMSc2jEbNgpHpd0JfIBhp7rEV4aqXWqFr6AlXov+SlcgB1Fv01y2kGe3Gc8nMW7VA0SrGuSkRfIEg==}
+
+  lru-cache@11.6.6:
+    resolution: {integrity: sha512-Heyr7jU6mBSH7OHibrSrq9YqnGbWmIoYpJgGwhht+5bKBRHK1yPNf/OFk+1MnWTewID1IoALBqctcte5zvu/Kw==}
+    engines: {node: 20 || >=22}
 
   magic-string@0.30.21:
     resolution: {integrity: sha512-vd2F4YUyEXKGcLHoq+TEyCjxueSeHnFxyyjNp80yg0XV4vUhnDer/lvvlqM/arB5bXQN5K2/3oinyCRyx8T2CQ==}
@@ -2691,6 +2701,8 @@ snapshots:
       p-locate: 4.1.0
 
   lodash.startcase@4.4.0: {}
+
+  lru-cache@11.6.6: {}
 
   magic-string@0.30.21:
     dependencies:

@@ -1,1 +1,2 @@
-export {};
+export { TOKENIZER_FILES } from "./files.js";
+export { type ChatTokenizer, loadTokenizer, type TokenizerOptions, tokenizerOptionsSchema } from "./tokenizer.js";

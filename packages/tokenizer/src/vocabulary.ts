@@ -1,0 +1,96 @@
+import { hash } from "node:crypto";
+import { AglError, failureOf, type Tokens } from "@agl/types";
+import { Tokenizer } from "@huggingface/tokenizers";
+import { LRUCache } from "lru-cache";
+import type { TokenizerFiles } from "./files.js";
+
+/** Text to ids and back. */
+export interface Vocabulary {
+  /** Marks `text` so that `encode` reads all of it as ordinary text, wherever a template puts it. */
+  quote(text: string): string;
+  /** Takes text that is quoted, apart from the special tokens that are meant as such. */
+  encode(text: string): number[];
+  decode(tokens: Tokens): string;
+  idOf(token: string): number | undefined;
+}
+
+// Quoting puts this Unicode noncharacter inside a special token's spelling, where it works like a backslash:
+// the spelling no longer matches, and the mark is gone again before the text is split into words.
+const MARK = "\uFDD0";
+const MARKED = /\uFDD0(.)/gs;
+
+/** About 16 MB. */
+const CACHED_TOKENS = 2_000_000;
+const CACHED_TEXTS = 20_000;
+
+export const quoteMarks = (text: string) => text.replaceAll(MARK, MARK + MARK);
+
+export function createVocabulary({ definition, config }: TokenizerFiles): Vocabulary {
+  const tokenizer = openTokenizer(definition, config);
+  const added = new Map([...tokenizer.get_added_tokens_decoder().values()].map((token) => [token.content, token]));
+  const special = [...added.values()].filter((token) => token.special).map((token) => token.content);
+  const addedToken = new RegExp(`(${anyOf([...added.keys()])})`);
+  const specialTokenStart = new RegExp(`(?=${anyOf(special)}).`, "gsu");
+  const cache = new LRUCache<string, number[]>({
+    max: CACHED_TEXTS,
+    maxSize: CACHED_TOKENS,
+    sizeCalculation: (ids) => ids.length + 1,
+  });
+
+  // The library's own `encode` cannot be told to leave special tokens alone, so this runs its stages directly.
+  function encodeOrdinary(text: string, section: number): number[] {
+    const normal = tokenizer.normalizer?.(text) ?? text;
+    const words = tokenizer.pre_tokenizer?.(normal, { section_index: section }) ?? [normal];
+    const pieces = tokenizer.model?.(words) ?? [];
+    return pieces.flatMap((piece) => tokenizer.token_to_id(piece) ?? tokenizer.model?.unk_token_id ?? []);
+  }
+
+  // What lies between two special tokens is one turn, and agents repeat most of their turns in every request.
+  function encodeCached(text: string, section: number): number[] {
+    if (text === "") return [];
+    // A slice of a string keeps the whole string alive, so the key is a hash. Some models treat the first section apart.
+    const key = `${section === 0}:${hash("sha256", text, "base64")}`;
+    const ids = cache.get(key) ?? encodeOrdinary(text.replace(MARKED, "$1"), section);
+    cache.set(key, ids);
+    return ids;
+  }
+
+  return {
+    quote: (text) => quoteMarks(text).replace(specialTokenStart, `$&${MARK}`),
+
+    encode(text) {
+      const sections = text.split(addedToken); // Ordinary text at even indices, added tokens at odd ones.
+      const ids: number[] = [];
+      for (let [index, section] of sections.entries()) {
+        if (added.get(sections[index - 1] ?? "")?.rstrip) section = section.trimStart();
+        if (added.get(sections[index + 1] ?? "")?.lstrip) section = section.trimEnd();
+        const token = added.get(section);
+        for (const id of token ? [token.id] : encodeCached(section, index)) ids.push(id);
+      }
+      return ids;
+    },
+
+    decode(tokens) {
+      // Many models have more rows of logits than tokens, and can sample the spare ones.
+      const known = tokens.filter((id) => tokenizer.id_to_token(id) !== undefined);
+      return known.length === 0 ? "" : tokenizer.decode(known, { clean_up_tokenization_spaces: false });
+    },
+
+    idOf: (token) => tokenizer.token_to_id(token),
+  };
+}
+
+function openTokenizer(definition: object, config: object): Tokenizer {
+  try {
+    return new Tokenizer(definition, config);
+  } catch (cause) {
+    const problem = `This model's tokenizer.json cannot be used (${failureOf(cause).message}).`;
+    throw new AglError("AGL_UNSUPPORTED", `${problem} Download it again, or choose another model.`, { cause });
+  }
+}
+
+/** A pattern for the longest of the literals, which matches nothing when there are none. */
+function anyOf(literals: string[]): string {
+  const longestFirst = literals.toSorted((a, b) => b.length - a.length);
+  return longestFirst.map((literal) => literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|") || "(?!)";
+}
