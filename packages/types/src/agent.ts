@@ -15,6 +15,8 @@ export interface AgentContext {
   /** Reading it throws when the run has no model. */
   readonly llm: Llm;
   readonly resources: Resources;
+  /** The folder of the config, from which relative paths start. */
+  readonly root?: string;
   readonly tracer: Tracer;
   /** Aborts when the rollout times out or is cancelled. */
   readonly signal: AbortSignal;
