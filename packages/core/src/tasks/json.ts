@@ -1,0 +1,85 @@
+import { isObject } from "@agl/types";
+import { printParseErrorCode, visit } from "jsonc-parser";
+import { invalid, keyLabel, type Table } from "./table.js";
+import { decodeText } from "./text.js";
+
+/** Reads one task from each line. */
+export function readJsonLines(path: string, bytes: Buffer): Table {
+  const text = decodeText(path, bytes);
+  // An array spread over several lines is a `.json` file under the wrong name.
+  const whole = text.trimStart().startsWith("[") ? parse(text) : undefined;
+  if (!Array.isArray(whole)) return fromLines(path, text);
+  if (text.trim().includes("\n")) return fromArray(path, whole);
+  const remedy = "If it lists the tasks, rename the file to .json; if it is one task, also wrap it in [ ].";
+  throw invalid(path, `the only line is an array. ${remedy}`);
+}
+
+/** Reads an array of tasks. */
+export function readJson(path: string, bytes: Buffer): Table {
+  const text = decodeText(path, bytes);
+  const whole = parse(text);
+  if (Array.isArray(whole)) return fromArray(path, whole);
+  if (whole !== undefined) {
+    const list = isObject(whole) ? Object.keys(whole).find((key) => Array.isArray(whole[key])) : undefined;
+    const remedy = list ? `If \`${list}\` lists them, save that array alone.` : "Wrap a single task in [ ].";
+    throw invalid(path, `a .json file must hold an array of tasks. ${remedy}`);
+  }
+  // Hugging Face's `to_json` and others write one task to a line under this extension.
+  const firstLine = text.trimStart().split("\n", 1)[0];
+  if (!firstLine || isObject(parse(firstLine))) return fromLines(path, text);
+  throw syntaxError(path, text, 1, "");
+}
+
+function fromArray(path: string, rows: unknown[]): Table {
+  return { rows, locate: (index) => `${path}, item ${index + 1}`, label: keyLabel };
+}
+
+function fromLines(path: string, text: string): Table {
+  const rows: unknown[] = [];
+  const lines: number[] = [];
+  for (const [index, line] of text.split("\n").entries()) {
+    // Trimming also drops the byte order marks that joining files leaves at the start of lines.
+    const json = line.trim();
+    if (json === "") continue;
+    const row = parse(json);
+    if (row === undefined) throw syntaxError(path, line, index + 1, " Each line must hold one whole task.");
+    rows.push(row);
+    lines.push(index + 1);
+  }
+  return { rows, locate: (index) => `${path}, line ${lines[index]}`, label: keyLabel };
+}
+
+const LONG_INTEGER = /(?<![\w."])\d{16}/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/** The value of JSON text, or undefined if it is not JSON. An integer that a number would round becomes a string. */
+function parse(json: string): unknown {
+  try {
+    const value: unknown = JSON.parse(json);
+    return LONG_INTEGER.test(json) ? JSON.parse(json.replace(STRING_OR_NUMBER, quoteIfUnsafe)) : value;
+  } catch {
+    return undefined;
+  }
+}
+
+function quoteIfUnsafe(token: string): string {
+  return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+}
+
+/** Node's own message often has no position, so a second parser finds it. */
+function syntaxError(path: string, json: string, firstLine: number, advice: string): Error {
+  let error = invalid(`${path}, line ${firstLine}`, `this is not valid JSON.${advice}`);
+  const onError = (code: number, offset: number, _length: number, line: number, column: number) => {
+    const reason = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
+    const found = json.slice(offset, offset + 20).split("\n", 1)[0];
+    const problem = `this is not valid JSON: ${reason.toLowerCase()} at ${found ? `\`${found}\`` : "the end"}.`;
+    error = invalid(`${path}, line ${firstLine + line}, column ${column + 1}`, problem + advice);
+    throw error;
+  };
+  try {
+    visit(json, { onError }, { disallowComments: true });
+  } catch {
+    // Throwing is how a visit stops at its first error. Very deep nesting ends it too, and keeps the plain message.
+  }
+  return error;
+}

@@ -1,0 +1,93 @@
+import { failureOf, isObject } from "@agl/types";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { schemaKeyFor } from "./names.js";
+import { type Fault, findUnportable, isPlain } from "./portable.js";
+import { excerpt, invalid, type Table } from "./table.js";
+
+/** A [Standard Schema](https://standardschema.dev), as zod, valibot and arktype make, whose output is a task. */
+export type TaskSchema<Task> = StandardSchemaV1<unknown, Task>;
+
+/** The keys that a schema looks for. No standard lists them, so we note which ones it asks of an empty object. */
+export async function keysOf(schema: TaskSchema<unknown>): Promise<string[]> {
+  const asked = new Set<string | symbol>();
+  const probe = new Proxy(
+    {},
+    {
+      get: (target, key) => asked.add(key) && Reflect.get(target, key),
+      has: (target, key) => asked.add(key) && Reflect.has(target, key),
+    },
+  );
+  try {
+    await schema["~standard"].validate(probe);
+  } catch {
+    // A user's transform may throw on an empty object. By then the schema has asked for its keys.
+  }
+  return [...asked].filter((key) => typeof key === "string");
+}
+
+/** The rows of a table as tasks: passed through the schema, if there is one, and sure to survive JSON. */
+export async function checkTasks<Task>(table: Table, keys: readonly string[], schema?: TaskSchema<Task>) {
+  const respell = respeller(keys);
+  const tasks: Task[] = [];
+  for (const [index, row] of table.rows.entries()) {
+    const outcome = schema ? await applySchema(schema, respell(row), table) : { task: row };
+    const fault = "fault" in outcome ? outcome.fault : findUnportable(outcome.task);
+    if (fault) throw invalid(placeOf(table, index, fault.path), fault.problem);
+    tasks.push(outcome.task as Task);
+  }
+  return tasks;
+}
+
+type Outcome = { task: unknown; fault?: undefined } | { task?: undefined; fault: Fault };
+
+async function applySchema(schema: TaskSchema<unknown>, row: unknown, table: Table): Promise<Outcome> {
+  try {
+    const result = await schema["~standard"].validate(row);
+    if (result.issues) return { fault: explain(result.issues[0], row, table) };
+    // Object schemas strip the keys that they do not name, but every column must reach the agent.
+    return { task: isRecord(row) && isRecord(result.value) ? { ...row, ...result.value } : result.value };
+  } catch (error) {
+    return { fault: { path: [], problem: `the \`task\` schema threw: ${failureOf(error).message}` } };
+  }
+}
+
+function explain(issue: StandardSchemaV1.Issue | undefined, row: unknown, { untyped }: Table): Fault {
+  const path = Array.from(issue?.path ?? [], (step) => String(typeof step === "object" ? step.key : step));
+  const reason = issue?.message.replace(/\.$/, "") ?? "no reason given";
+  const value = path.reduce<unknown>((parent, key) => Object(parent)[key], row);
+  if (value === undefined) {
+    const found = isObject(row) && path.length === 1 ? ` Found ${excerpt(Object.keys(row))}.` : "";
+    return { path, problem: `it is missing, and the \`task\` schema needs it (${reason}).${found}` };
+  }
+  const wantsConversion = untyped && /(expected|must be) (an? )?(number|int|boolean|array|object)/i.test(reason);
+  const hint = wantsConversion ? " Cells are text until the schema converts them, as `z.coerce.number()` does." : "";
+  return { path, problem: `the \`task\` schema refuses ${excerpt(value)} (${reason}).${hint}` };
+}
+
+/** Gives a row's keys the schema's spelling, unless the row already has a key spelt that way. */
+function respeller(keys: readonly string[]): (row: unknown) => unknown {
+  const spellings = new Map<string, string>();
+  const spell = (name: string) => {
+    const key = spellings.get(name) ?? schemaKeyFor(name, keys) ?? name;
+    spellings.set(name, key);
+    return key;
+  };
+  return (row) => {
+    if (!isRecord(row) || Object.keys(row).every((name) => spell(name) === name)) return row;
+    const taken = new Set(Object.keys(row));
+    const entries = Object.entries(row).map(([name, value]) => {
+      const key = taken.has(spell(name)) ? name : spell(name);
+      taken.add(key);
+      return [key, value];
+    });
+    return Object.fromEntries(entries);
+  };
+}
+
+function placeOf(table: Table, index: number, [key, ...inner]: string[]): string {
+  if (key === undefined) return table.locate(index);
+  const within = inner.length > 0 ? ` at \`${inner.slice(0, 8).join(".")}\`` : "";
+  return `${table.locate(index)}, ${table.label(key)}${within}`;
+}
+
+const isRecord = (value: unknown): value is Record<string, unknown> => isObject(value) && isPlain(value);

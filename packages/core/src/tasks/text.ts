@@ -1,0 +1,16 @@
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { invalid } from "./table.js";
+
+/** The text of a file in UTF-8, or in the encoding that its byte order mark names, with `\n` ending every line. */
+export function decodeText(path: string, bytes: Uint8Array): string {
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch (cause) {
+    throw notUnicode(path, cause);
+  }
+}
+
+export function notUnicode(path: string, cause?: unknown): Error {
+  const problem = "the text is not UTF-8, and the file does not say which encoding it is in.";
+  return invalid(path, `${problem} Save it as UTF-8, which in Excel is "CSV UTF-8".`, cause);
+}
