@@ -1,1 +1,2 @@
-export {};
+export { type Conversation, messagesAdapter } from "./messages.js";
+export { type TripletAdapter, type TripletOptions, tripletAdapter } from "./triplets.js";

@@ -1,0 +1,18 @@
+import { type Call, readCall, readReward, type Span } from "@agl/types";
+
+/**
+ * The calls that the gateway answered, in order, each with the last reward stored before the next one.
+ * Null when the gateway recorded nothing at all, which means that another framework traced the attempt.
+ */
+export function recordedCalls(spans: readonly Span[]): { call: Call; reward: number | null }[] | null {
+  const answered: { call: Call; reward: number | null }[] = [];
+  let recorded = false;
+  for (const span of spans.toSorted((a, b) => a.sequenceId - b.sequenceId)) {
+    const call = readCall(span);
+    const latest = answered.at(-1);
+    recorded ||= call !== null;
+    if (call?.outcome === "ok") answered.push({ call, reward: null });
+    else if (latest) latest.reward = readReward(span) ?? latest.reward;
+  }
+  return recorded ? answered : null;
+}
