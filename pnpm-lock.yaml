@@ -112,22 +112,19 @@ importers:
       jsonc-parser:
         specifier: 3.3.1
         version: 3.3.1
-      papaparse:
-        specifier: 5.7.2
-        version: 5.7.2
       zod:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
-      '@types/papaparse':
-        specifier: 5.5.3
-        version: 5.5.3
       arktype:
         specifier: 3.0.7
         version: 3.0.7
       hyparquet-writer:
         specifier: 0.17.0
         version: 0.17.0
+      papaparse:
+        specifier: 5.7.2
+        version: 5.7.2
       valibot:
         specifier: 1.6.0
         version: 1.6.0(typescript@5.9.3)
@@ -236,6 +233,9 @@ importers:
       libsql:
         specifier: 0.5.29
         version: 0.5.29
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
 
   packages/testing:
     dependencies:
@@ -273,21 +273,15 @@ importers:
         specifier: workspace:^
         version: link:../types
       '@opentelemetry/api':
-        specifier: 1.10.0
+        specifier: ^1.9.0
         version: 1.10.0
-      '@opentelemetry/context-async-hooks':
-        specifier: 2.12.2
-        version: 2.12.2(@opentelemetry/api@1.10.0)
-      '@opentelemetry/core':
-        specifier: 2.12.2
-        version: 2.12.2(@opentelemetry/api@1.10.0)
-      '@opentelemetry/sdk-trace-base':
-        specifier: 2.12.2
-        version: 2.12.2(@opentelemetry/api@1.10.0)
       zod:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
+      '@agl/internal':
+        specifier: workspace:^
+        version: link:../internal
       '@langchain/core':
         specifier: 1.5.1
         version: 1.5.1(@opentelemetry/api@1.10.0)(@opentelemetry/sdk-trace-base@2.12.2(@opentelemetry/api@1.10.0))(openai@6.49.0(zod@4.6.7))
@@ -1094,9 +1088,6 @@ packages:
 
   '@types/node@20.19.43':
     resolution: {integrity: sha512-6oYBAi5ikg4Pl+kGsoYtawUMBT2zZMCvPNF7pVLnHZfd1zf38DRiWn/gT01RYCdUqkv7Fhr+C9ot4/tb+2sVvA==}
-
-  '@types/papaparse@5.5.3':
-    resolution: {integrity: sha512-sIPjMQNgLRk4ZaZHRDv89N9h3017DEVqSLqwjbkvh5Jdv+hgotdaT2U/wRSDbNCqWKOFm8pPWYPBJe3UaxV2mQ==}
 
   '@vitest/expect@4.1.12':
     resolution: {integrity: sha512-vFlTt+YEu9WBpNjdGayNmlMVzrWPi1+sv853/7t2FU7hpO5gAFBKHzQmkCq5Xjpr+evegF2994LQT3hF3mRlqQ==}
@@ -2683,10 +2674,6 @@ snapshots:
   '@types/node@20.19.43':
     dependencies:
       undici-types: 6.21.0
-
-  '@types/papaparse@5.5.3':
-    dependencies:
-      '@types/node': 20.19.43
 
   '@vitest/expect@4.1.12':
     dependencies:

@@ -32,12 +32,16 @@ export interface Store {
   listResources(query?: { id?: string; latest?: boolean }): Promise<ResourcesRecord[]>;
   updateWorker(id: string, stats?: JsonObject): Promise<Worker>;
   listWorkers(): Promise<Worker[]>;
+  /** Totals that would otherwise take a request for each rollout. */
+  statistics?(): Promise<{ attempts: number; spans: number }>;
   close(): Promise<void>;
 }
 
 export type RolloutRequest = Pick<Rollout, "input"> &
   Partial<Omit<Rollout, "config" | "status" | "startTime" | "endTime" | "attempt">> & {
     config?: Partial<RolloutConfig>;
+    /** Skips the queue: the rollout is created with its first attempt. */
+    start?: { workerId?: string };
   };
 
 export interface ClaimOptions extends Abortable {
