@@ -1,0 +1,70 @@
+import { AglError, type Attributes, failureOf, MAX_JSON_DEPTH } from "@agl/types";
+
+type Primitive = string | number | boolean;
+type Describe = (leaf: unknown, path: string) => string | undefined;
+
+const SECRET = /(^|\.)((x-)?api[_-]?key|authorization|password)$/i;
+
+/** Nested values as flat attributes, `{ a: [{ b: 1 }] }` as `a.0.b`. What has no such form is described in words. */
+export function flatten(values: object = {}): Attributes {
+  return flattenWith(values, (leaf) => {
+    if (leaf === null || leaf === undefined) return undefined;
+    if (leaf instanceof Date) return leaf.toJSON() ?? undefined;
+    // An instance may be a client that holds keys and sockets, so it is named and not opened.
+    return typeof leaf === "object" || typeof leaf === "function" ? `[${leaf.constructor?.name}]` : String(leaf);
+  });
+}
+
+/** As `flatten`, for values that were passed in order to be stored, where a silent loss would mislead. */
+export function flattenExactly(values: object): Attributes {
+  return flattenWith(values, (_, path) => {
+    const remedy = "Use strings, finite numbers and booleans, in arrays and plain objects, or call emitObject().";
+    throw new AglError("AGL_INVALID_INPUT", `\`${path}\` cannot be a span's attribute. ${remedy}`);
+  });
+}
+
+function flattenWith(values: object, describe: Describe): Attributes {
+  const flat: [string, Attributes[string]][] = [];
+  const ancestors = new Set<unknown>([values]);
+
+  function visit(value: unknown, path: string): void {
+    if (isPrimitive(value)) {
+      flat.push([path, SECRET.test(path) ? "[hidden]" : value]);
+    } else if (isUniformList(value)) {
+      flat.push([path, [...value]]);
+    } else if (isContainer(value) && !ancestors.has(value) && ancestors.size < MAX_JSON_DEPTH) {
+      ancestors.add(value);
+      for (const [key, child] of Object.entries(value)) visit(child, `${path}.${key}`);
+      ancestors.delete(value);
+    } else {
+      const description = describe(value, path);
+      if (description !== undefined) flat.push([path, description]);
+    }
+  }
+
+  for (const [key, value] of Object.entries(values)) visit(value, key);
+  return Object.fromEntries(flat);
+}
+
+const isPrimitive = (value: unknown): value is Primitive =>
+  typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+
+const isUniformList = (value: unknown): value is Primitive[] =>
+  Array.isArray(value) &&
+  value.length > 0 &&
+  [...value].every((item) => isPrimitive(item) && typeof item === typeof value[0]);
+
+export const isPlainObject = (value: unknown): value is object =>
+  typeof value === "object" && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+
+const isContainer = (value: unknown): value is object => Array.isArray(value) || isPlainObject(value);
+
+/** OpenTelemetry's names for an error. */
+export function exceptionAttributes(error: unknown): Attributes {
+  const { name = "Error", stack = "" } = error instanceof Error ? error : {};
+  return {
+    "exception.type": name,
+    "exception.message": failureOf(error).message,
+    ...(stack.trim() !== "" && { "exception.stacktrace": stack }),
+  };
+}
