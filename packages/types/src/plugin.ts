@@ -11,20 +11,26 @@ export interface Plugin {
   with?(overrides: JsonObject): this;
 }
 
+/** Not `Required<Plugin>`, which would fix `this` as a bare `Plugin`. */
+interface DefinedPlugin extends Plugin {
+  readonly options: JsonObject;
+  with(overrides: JsonObject): this;
+}
+
 /** Builds a plugin from checked options, and gives it `options` and `with`. */
 export function definePlugin<Schema extends z.ZodType, Body extends object>(
   name: string,
   schema: Schema,
   input: z.input<Schema>,
   build: (options: z.output<Schema>) => Body,
-): Body & Required<Plugin> {
+): Body & DefinedPlugin {
   const options = parseOptions(`${name}()`, schema, input);
   return {
     ...build(options),
     name,
     options: JSON.parse(JSON.stringify(options, recordable)),
     with: (overrides: JsonObject) => definePlugin(name, schema, mergeOptions(input, overrides) as typeof input, build),
-  } as Body & Required<Plugin>;
+  } as Body & DefinedPlugin;
 }
 
 function recordable(key: string, value: unknown): unknown {
