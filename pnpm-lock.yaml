@@ -140,9 +140,6 @@ importers:
       hono:
         specifier: 4.13.28
         version: 4.13.28
-      lru-cache:
-        specifier: 11.6.6
-        version: 11.6.6
       zod:
         specifier: 4.6.7
         version: 4.6.7
