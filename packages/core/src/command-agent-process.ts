@@ -1,0 +1,83 @@
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import type { Readable } from "node:stream";
+
+export interface Exit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+  /** The end of each stream: at least its last `keep` characters. */
+  stdout: string;
+  stderr: string;
+}
+
+interface Launch {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  input: string;
+  keep: number;
+  signal: AbortSignal;
+}
+
+/** How long a program has to clean up when told to stop, and how long its pipes may outlive it. */
+const GRACE_MS = 1000;
+
+const running = new Set<ChildProcess>();
+const killAll = () => {
+  for (const child of running) killTree(child, "SIGKILL");
+};
+
+/** Runs a program to its end, and leaves none of its children behind. Rejects if it cannot start, or on abort. */
+export async function runProcess(program: string, args: string[], launch: Launch): Promise<Exit> {
+  const { cwd, env, input, keep, signal } = launch;
+  signal.throwIfAborted();
+  // A detached child leads a process group, which one signal reaches whole.
+  const child = spawn(program, args, { cwd, env, detached: process.platform !== "win32", windowsHide: true });
+  if (child.pid === undefined) await once(child, "spawn");
+  const closed = once(child, "close");
+  const [stdout, stderr] = [tailOf(child.stdout, keep), tailOf(child.stderr, keep)];
+  // A program is free to exit without reading its input.
+  child.stdin.on("error", () => {}).end(input);
+
+  let timer: NodeJS.Timeout | undefined;
+  const stop = () => {
+    killTree(child, "SIGTERM");
+    timer = setTimeout(killTree, GRACE_MS, child, "SIGKILL");
+  };
+  signal.addEventListener("abort", stop);
+  if (running.size === 0) process.on("exit", killAll);
+  running.add(child);
+
+  await once(child, "exit");
+  signal.removeEventListener("abort", stop);
+  clearTimeout(timer);
+  killTree(child, "SIGKILL");
+  running.delete(child);
+  if (running.size === 0) process.off("exit", killAll);
+
+  // A daemon that left the group still holds the pipes. Waiting one more turn lets a busy event loop drain them first.
+  const closePipes = () => setImmediate(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()));
+  timer = setTimeout(closePipes, GRACE_MS);
+  await closed;
+  clearTimeout(timer);
+  signal.throwIfAborted();
+  return { code: child.exitCode, signal: child.signalCode, stdout: stdout(), stderr: stderr() };
+}
+
+function killTree({ pid, exitCode }: ChildProcess, signal: NodeJS.Signals): void {
+  if (pid === undefined) return;
+  try {
+    if (process.platform !== "win32") process.kill(-pid, signal);
+    else if (exitCode === null) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { windowsHide: true });
+  } catch {
+    // The group is already empty.
+  }
+}
+
+function tailOf(stream: Readable, keep: number): () => string {
+  let text = "";
+  stream.setEncoding("utf8").on("data", (chunk: string) => {
+    text += chunk;
+    if (text.length > 2 * keep) text = text.slice(-keep);
+  });
+  return () => text;
+}
