@@ -2,16 +2,18 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, dirname, extname, parse } from "node:path";
 import { AglError, failureOf } from "@agl/types";
 import { distance } from "fastest-levenshtein";
+import { delimitedReader } from "./delimited.js";
 import { readJson, readJsonLines } from "./json.js";
-import { invalid, type Reader, type ReadOptions, type Table } from "./table.js";
-
-/** Just under the longest string that Node can hold. */
-const MAX_FILE_BYTES = 500_000_000;
+import { readParquet } from "./parquet.js";
+import { invalid, MAX_BYTES, MAX_ROWS, overLimit, type Reader, type ReadOptions, type Table } from "./table.js";
 
 const READERS = new Map<string, Reader>([
   [".jsonl", readJsonLines],
   [".ndjson", readJsonLines],
   [".json", readJson],
+  [".csv", delimitedReader([",", ";", "\t", "|"])],
+  [".tsv", delimitedReader(["\t", ",", ";"])],
+  [".parquet", readParquet],
 ]);
 
 /** Reads the file that the config's key `name` points at, in the format that its extension gives. */
@@ -20,13 +22,11 @@ export async function readTaskFile(name: string, path: string, options: ReadOpti
   const reader = READERS.get(extname(path).toLowerCase());
   if (stats.isDirectory()) throw invalid(path, `this is a folder. Point \`${name}\` at a task file.`);
   if (!reader) throw invalid(path, `a task file ends in ${[...READERS.keys()].join(", ")}. Save it as one of these.`);
-  if (stats.size > MAX_FILE_BYTES) {
-    const remedy = `Use a part of it, or give \`${name}\` a function that returns the tasks.`;
-    throw invalid(path, `the file is over the limit of ${MAX_FILE_BYTES / 1e6} MB. ${remedy}`);
-  }
+  if (stats.size > MAX_BYTES) throw overLimit(path, "bytes");
   const bytes = await readFile(path).catch((error) => cannotOpen(name, path, error));
   const table = bytes.length > 0 ? await reader(path, bytes, options) : undefined;
   if (!table?.rows.length) throw invalid(path, `the file holds no tasks. Add some, or point \`${name}\` at another.`);
+  if (table.rows.length > MAX_ROWS) throw overLimit(path, "rows");
   return table;
 }
 

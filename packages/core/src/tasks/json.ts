@@ -1,7 +1,7 @@
 import { isObject } from "@agl/types";
 import { printParseErrorCode, visit } from "jsonc-parser";
-import { invalid, keyLabel, type Table } from "./table.js";
-import { decodeText } from "./text.js";
+import { invalid, keyLabel, MAX_ROWS, overLimit, type Table } from "./table.js";
+import { composeAccents, decodeText, hasLooseAccents } from "./text.js";
 
 /** Reads one task from each line. */
 export function readJsonLines(path: string, bytes: Buffer): Table {
@@ -37,14 +37,17 @@ function fromArray(path: string, rows: unknown[]): Table {
 function fromLines(path: string, text: string): Table {
   const rows: unknown[] = [];
   const lines: number[] = [];
-  for (const [index, line] of text.split("\n").entries()) {
+  for (let start = 0, number = 1; start < text.length; number++) {
+    const end = text.indexOf("\n", start);
+    const line = text.slice(start, end < 0 ? undefined : end);
+    start += line.length + 1;
     // Trimming also drops the byte order marks that joining files leaves at the start of lines.
     const json = line.trim();
     if (json === "") continue;
     const row = parse(json);
-    if (row === undefined) throw syntaxError(path, line, index + 1, " Each line must hold one whole task.");
-    rows.push(row);
-    lines.push(index + 1);
+    if (row === undefined) throw syntaxError(path, line, number, " Each line must hold one whole task.");
+    if (rows.push(row) > MAX_ROWS) throw overLimit(path, "rows");
+    lines.push(number);
   }
   return { rows, locate: (index) => `${path}, line ${lines[index]}`, label: keyLabel };
 }
@@ -55,12 +58,15 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 /** The value of JSON text, or undefined if it is not JSON. An integer that a number would round becomes a string. */
 function parse(json: string): unknown {
   try {
-    const value: unknown = JSON.parse(json);
-    return LONG_INTEGER.test(json) ? JSON.parse(json.replace(STRING_OR_NUMBER, quoteIfUnsafe)) : value;
+    const revive = hasLooseAccents(json) ? composeStrings : undefined;
+    const value: unknown = JSON.parse(json, revive);
+    return LONG_INTEGER.test(json) ? JSON.parse(json.replace(STRING_OR_NUMBER, quoteIfUnsafe), revive) : value;
   } catch {
     return undefined;
   }
 }
+
+const composeStrings = (_key: string, value: unknown) => (typeof value === "string" ? composeAccents(value) : value);
 
 function quoteIfUnsafe(token: string): string {
   return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;

@@ -3,7 +3,7 @@ export function looseName(name: string): string {
   return name
     .normalize("NFD")
     .toLowerCase()
-    .replace(/[\s_\u0300-\u036f-]/g, "");
+    .replace(/[\s_-]|[\u0300-\u036f]/g, "");
 }
 
 /** The key of the schema that a name stands for, if any. */
@@ -20,9 +20,11 @@ export function schemaKeyFor(name: string, keys: readonly string[]): string | un
 export function keysForHeaders(headers: readonly string[], keys: readonly string[]): string[] {
   // Beside `question`, a lone capital is deliberate, as are the `A` to `D` of a multiple-choice file.
   const keepsLetters = headers.some((header) => /^\p{Ll}/u.test(header));
+  const exact = new Set(headers);
   return headers.map((header) => {
     const isHeading = /^\p{Lu}/u.test(header) && !(keepsLetters && header.length === 1);
-    return schemaKeyFor(header, keys) ?? (isHeading ? headingToKey(header) : header);
+    const key = schemaKeyFor(header, keys) ?? (isHeading ? headingToKey(header) : header);
+    return exact.has(key) ? header : key;
   });
 }
 

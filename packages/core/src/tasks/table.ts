@@ -17,13 +17,22 @@ export interface ReadOptions {
   log: Logger;
 }
 
-export type Reader = (path: string, bytes: Buffer, options: ReadOptions) => Promise<Table> | Table;
+export type Reader = (path: string, bytes: Buffer, options: ReadOptions) => Promise<Table> | Table | undefined;
+
+export const MAX_ROWS = 5_000_000;
+/** Just under the longest string that Node can hold. */
+export const MAX_BYTES = 500_000_000;
 
 export const keyLabel = (key: string) => `key \`${key}\``;
 export const columnLabel = (key: string) => `column \`${key}\``;
 
 export function invalid(place: string, problem: string, cause?: unknown): AglError {
   return new AglError("AGL_INVALID_INPUT", `${place}: ${problem}`, cause === undefined ? undefined : { cause });
+}
+
+export function overLimit(path: string, limit: "rows" | "bytes"): AglError {
+  const size = limit === "rows" ? `${MAX_ROWS / 1e6} million tasks` : `${MAX_BYTES / 1e6} MB of data`;
+  return invalid(path, `the file is over the limit of ${size}. Use a part of it, or load it with a function.`);
 }
 
 /** A value as a message shows it: on one line, and short. */

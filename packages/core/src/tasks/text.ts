@@ -14,3 +14,8 @@ export function notUnicode(path: string, cause?: unknown): Error {
   const problem = "the text is not UTF-8, and the file does not say which encoding it is in.";
   return invalid(path, `${problem} Save it as UTF-8, which in Excel is "CSV UTF-8".`, cause);
 }
+
+export const hasLooseAccents = (text: string) => /[\u0300-\u036f]/.test(text);
+
+/** Joins accents that were saved apart from their letters, as macOS does. They look the same but would never match. */
+export const composeAccents = (text: string) => (hasLooseAccents(text) ? text.normalize("NFC") : text);
