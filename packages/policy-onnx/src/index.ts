@@ -1,1 +1,2 @@
-export {};
+export { onnxPolicy } from "./open.js";
+export type { OnnxPolicyOptions } from "./options.js";

@@ -1,0 +1,87 @@
+import { availableParallelism } from "node:os";
+import { AglError } from "@agl/types";
+import type { InferenceSession } from "onnxruntime-node";
+import { type CompileOptions, lower, outputName } from "./lower.js";
+import { input, mul, type Value } from "./ops.js";
+import { type Tensor, zeros } from "./tensor.js";
+
+export const DEVICE_NAMES = ["cpu", "webgpu", "cuda"] as const;
+export type DeviceName = (typeof DEVICE_NAMES)[number];
+
+export type Feeds = Record<string, Tensor<Float32Array | Int32Array>>;
+
+export interface Program<Output extends string> {
+  /** Takes each input from the first of `feeds` that has it. Blocks the thread while it computes. */
+  run(...feeds: Feeds[]): Promise<Record<Output, Tensor>>;
+}
+
+export interface Device {
+  readonly name: DeviceName;
+  compile<Output extends string>(outputs: Record<Output, Value>, options?: CompileOptions): Promise<Program<Output>>;
+  /** Frees every program. */
+  close(): Promise<void>;
+}
+
+const REMEDIES: Record<DeviceName, string> = {
+  cpu: "Reinstall onnxruntime-node, which has builds for Linux, macOS and Windows on x64 and arm64.",
+  webgpu: 'It needs a GPU with a Vulkan, Metal or Direct3D 12 driver. Install one, or set `device: "cpu"`.',
+  cuda: 'It needs an NVIDIA GPU, CUDA and cuDNN, and the libraries that the install script of onnxruntime-node downloads. Install them, or set `device: "cpu"`.',
+};
+
+/** Each program has its own pool of threads, and small matrices gain nothing from more than this. */
+const MAX_THREADS = 16;
+
+/** Loads ONNX Runtime, and runs a small program to prove that the device is there. */
+export async function openDevice(name: DeviceName): Promise<Device> {
+  try {
+    const device = createDevice(name, (await import("onnxruntime-node")).default);
+    const x = input("x", [1]);
+    await (await device.compile({ y: mul(x, x) })).run({ x: zeros(1) });
+    return device;
+  } catch (cause) {
+    throw new AglError("AGL_UNAVAILABLE", `The ${name} device cannot be used here. ${REMEDIES[name]}`, { cause });
+  }
+}
+
+function createDevice(name: DeviceName, ort: typeof import("onnxruntime-node")): Device {
+  const sessions: InferenceSession[] = [];
+  return {
+    name,
+    async compile<Output extends string>(outputs: Record<Output, Value>, options: CompileOptions = {}) {
+      const onnx = lower(outputs, options);
+      const session = await ort.InferenceSession.create(onnx.finish(), {
+        executionProviders: [name],
+        externalData: onnx.externalData,
+        intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),
+        logSeverityLevel: 4,
+        // An arena belongs to one program, so many programs would each keep their own peak.
+        enableCpuMemArena: false,
+        enableMemPattern: false,
+        // Threads spin between the operators of a run, but sleep after it: the next program needs the cores.
+        extra: { session: { force_spinning_stop: "1" } },
+      });
+      sessions.push(session);
+      return {
+        async run(...feeds: Feeds[]) {
+          const inputs = session.inputNames.map((key) => {
+            const tensor = feeds.find((feed) => key in feed)?.[key];
+            if (!tensor) throw new TypeError(`The program's input "${key}" was not supplied.`);
+            return [
+              key,
+              new ort.Tensor(tensor.data instanceof Int32Array ? "int32" : "float32", tensor.data, tensor.shape),
+            ];
+          });
+          const results = await session.run(Object.fromEntries(inputs));
+          const entries = Object.keys(outputs).map((key) => {
+            const result = results[outputName(key)];
+            return [key, { data: result?.data, shape: result?.dims }];
+          });
+          return Object.fromEntries(entries);
+        },
+      };
+    },
+    async close() {
+      await Promise.all(sessions.splice(0).map((session) => session.release()));
+    },
+  };
+}

@@ -1,0 +1,81 @@
+import type { Row, Tokens } from "@agl/types";
+import type { TreeNode } from "./tiles.js";
+
+export function sharedLength(a: Tokens, b: Tokens): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length += 1;
+  return length;
+}
+
+/** Dictionary order, which is the depth-first order of a prefix tree. */
+export function compareTokens(a: Tokens, b: Tokens): number {
+  const at = sharedLength(a, b);
+  return (a[at] ?? -1) - (b[at] ?? -1);
+}
+
+/** The positions in a row's response that have a score. */
+const scored = ({ response, mask }: Row) => [...response.keys()].filter((i) => !mask || mask[i]);
+
+/** Each row's index and the tokens that the model must read, which end before its last scored one. Sorted. */
+function contextsOf(rows: readonly Row[]): { index: number; tokens: Tokens }[] {
+  const contexts = rows.map((row, index) => {
+    const last = scored(row).at(-1);
+    return { index, tokens: last === undefined ? [] : row.prompt.concat(row.response.slice(0, last)) };
+  });
+  return contexts.sort((a, b) => compareTokens(a.tokens, b.tokens));
+}
+
+/** Groups the indices of rows so that each group's tree has at most `maxTokens` nodes, or holds one longer path. */
+export function microBatches(rows: readonly Row[], maxTokens: number): number[][] {
+  const batches: number[][] = [];
+  let previous: Tokens = [];
+  let size = 0;
+  for (const { index, tokens } of contextsOf(rows)) {
+    size += tokens.length - sharedLength(previous, tokens);
+    if (batches.length === 0 || size > Math.max(maxTokens, tokens.length)) {
+      batches.push([]);
+      size = tokens.length;
+    }
+    batches.at(-1)?.push(index);
+    previous = tokens;
+  }
+  return batches;
+}
+
+/** A token to score after the node in `slot`. Rows that agree up to and including it share one. */
+export interface Target {
+  slot: number;
+  token: number;
+  temperature: number;
+  uses: { row: number; position: number }[];
+}
+
+/** Each distinct prefix of the rows once, in depth-first order, which is also the order of the slots. */
+export function packRows(rows: readonly Row[]): { nodes: TreeNode[]; targets: Target[] } {
+  const nodes: TreeNode[] = [];
+  const targets = new Map<string, Target>();
+  const path: TreeNode[] = [];
+  let previous: Tokens = [];
+  for (const { index, tokens } of contextsOf(rows)) {
+    path.length = sharedLength(previous, tokens);
+    for (const token of tokens.slice(path.length)) {
+      const node = { token, parent: path.at(-1), depth: path.length, slot: nodes.length };
+      nodes.push(node);
+      path.push(node);
+    }
+    previous = tokens;
+
+    const row = rows[index] as Row;
+    // Greedy samples report the log-probs of temperature 1.
+    const temperature = row.temperature || 1;
+    for (const position of scored(row)) {
+      const { slot } = path[row.prompt.length + position - 1] as TreeNode;
+      const token = row.response[position] as number;
+      const key = `${slot} ${token} ${temperature}`;
+      const target = targets.get(key) ?? { slot, token, temperature, uses: [] };
+      target.uses.push({ row: index, position });
+      targets.set(key, target);
+    }
+  }
+  return { nodes, targets: [...targets.values()] };
+}

@@ -1,0 +1,132 @@
+import { addInto, addRows, putRows, sliceRows, type Tensor, type Tensors, takeRows, zeros } from "@agl/gpu-core";
+import type { Architecture } from "../model/architecture.js";
+import type { Adapter } from "../model/lora.js";
+import { ropeAngles } from "../model/rope.js";
+import type { Weights } from "../model/weights.js";
+import type { Programs } from "./programs.js";
+import { planTiles, type TreeNode } from "./tiles.js";
+
+/** Tokens that go through the layers together: enough for the products to run at full speed. */
+export const CHUNK_TOKENS = 512;
+/** Rows of logits that exist at once. */
+export const HEAD_ROWS = 128;
+
+/** The fewest pieces of at most `maxSize`, as even as they can be. */
+export function inPieces<T>(items: readonly T[], maxSize: number): T[][] {
+  const size = Math.ceil(items.length / Math.ceil(items.length / maxSize));
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size));
+}
+
+export interface Model {
+  architecture: Architecture;
+  weights: Weights;
+  programs: Programs;
+}
+
+/** For each layer, the keys and values of every slot, each [slots · kvHeads, headSize]. */
+export type KeyValues = { keys: Tensor; values: Tensor }[];
+
+/** The system gives these pages only as they are written, so slots that are never used cost nothing. */
+export function allocateKeyValues({ layers, kvHeads, headSize }: Architecture, slots: number): KeyValues {
+  const table = () => zeros(slots * kvHeads, headSize);
+  return Array.from({ length: layers }, () => ({ keys: table(), values: table() }));
+}
+
+/** What a layer's forward pass leaves for its backward pass. `inner` is computed again if it was not kept. */
+export interface Activations {
+  x: Tensor;
+  q: Tensor;
+  attended: Tensor;
+  inner?: Tensors;
+}
+
+/** Nodes whose ancestors are among them or already in `keyValues`. */
+export interface Chunk {
+  nodes: readonly TreeNode[];
+  adapter: Adapter;
+  keyValues: KeyValues;
+  signal?: AbortSignal;
+}
+
+function prepare({ architecture, programs }: Model, { nodes, adapter, keyValues }: Chunk) {
+  const positions = nodes.map(({ depth }) => depth);
+  const slots = nodes.map(({ slot }) => slot);
+  return {
+    slots,
+    angles: ropeAngles(architecture.frequencies, positions),
+    tiles: planTiles(nodes, architecture),
+    layers: programs.layers.map((layer, i) => ({
+      ...layer,
+      lora: adapter.layers[i] as Tensors,
+      cache: keyValues[i] as KeyValues[number],
+    })),
+  };
+}
+
+/** Stores the chunk's keys and values, and returns the last layer's output, [nodes, width]. */
+export async function forward(model: Model, chunk: Chunk, record?: (layer: Activations) => void): Promise<Tensor> {
+  const { heads, headSize } = model.architecture;
+  const { slots, angles, tiles, layers } = prepare(model, chunk);
+  const tokens = chunk.nodes.map(({ token }) => token);
+  let x = takeRows(model.weights.embedding, tokens);
+  for (const { project, mix, lora, cache } of layers) {
+    chunk.signal?.throwIfAborted();
+    const { q, k, v } = await project.run({ x }, angles, lora);
+    putRows(cache.keys, slots, k);
+    putRows(cache.values, slots, v);
+    const attended = zeros(slots.length, heads * headSize);
+    for (const { start, count, feeds } of tiles) {
+      const tile = await model.programs.attend.run({ q: sliceRows(q, start, count) }, feeds, cache);
+      sliceRows(attended, start, count).data.set(tile.attended.data);
+    }
+    const { y, ...inner } = await mix.run({ x, attended }, lora);
+    record?.({ x, q, attended, inner });
+    x = y;
+  }
+  return x;
+}
+
+/**
+ * Adds the chunk's share to `gradient`. Its slots must be consecutive, and the chunks of its descendants must have
+ * gone first, since they add to `dKeyValues` what its keys and values owe them.
+ */
+export async function backward(
+  model: Model,
+  chunk: Chunk,
+  {
+    tape,
+    dOutput,
+    dKeyValues,
+    gradient,
+  }: { tape: Activations[]; dOutput: Tensor; dKeyValues: KeyValues; gradient: Adapter },
+): Promise<void> {
+  const { kvHeads, headSize } = model.architecture;
+  const { slots, angles, tiles, layers } = prepare(model, chunk);
+  const own = (table: Tensor) =>
+    sliceRows({ ...table, shape: [-1, kvHeads, headSize] }, slots[0] as number, slots.length);
+  let dY = dOutput;
+  for (const [i, { mixInner, mixBackward, projectBackward, lora, cache }] of [...layers.entries()].reverse()) {
+    chunk.signal?.throwIfAborted();
+    const { x, q, attended, inner } = tape.pop() as Activations;
+    const given = inner ?? (await mixInner.run({ x, attended }, lora));
+    const { dSkip, dAttended, ...dMix } = await mixBackward.run({ x, attended, dY }, given, lora);
+
+    const dCache = dKeyValues[i] as KeyValues[number];
+    const dQ = zeros(...q.shape);
+    for (const { start, count, feeds } of tiles) {
+      const queries = { q: sliceRows(q, start, count), dAttended: sliceRows(dAttended, start, count) };
+      const tile = await model.programs.attendBackward.run(queries, feeds, cache);
+      sliceRows(dQ, start, count).data.set(tile.dQ.data);
+      addRows(dCache.keys, feeds.rows.data, tile.dK);
+      addRows(dCache.values, feeds.rows.data, tile.dV);
+    }
+
+    const upstream = { dSkip, dQ, dK: own(dCache.keys), dV: own(dCache.values) };
+    const { dX, ...dProject } = await projectBackward.run({ x }, upstream, angles, lora);
+    const dLora: Tensors = { ...dMix, ...dProject };
+    for (const [name, { data }] of Object.entries(gradient.layers[i] as Tensors)) {
+      addInto(data, (dLora[name] as Tensor).data);
+    }
+    dY = dX;
+  }
+}

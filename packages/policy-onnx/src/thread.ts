@@ -1,0 +1,74 @@
+import { Worker } from "node:worker_threads";
+import type { DeviceName } from "@agl/gpu-core";
+import { AglError, type ErrorCode, type Failure } from "@agl/types";
+import type { Engine, EngineOptions } from "./engine/engine.js";
+
+type Methods = Engine & { probe(device: DeviceName): Promise<void>; open(options: EngineOptions): Promise<void> };
+
+export interface Call {
+  id: number;
+  method: keyof Methods;
+  argument: unknown;
+}
+
+export type Answer = { id: number; result: unknown } | { id: number; failure: Failure };
+
+export const cancelled = (signal?: AbortSignal) =>
+  new AglError("AGL_CANCELLED", "The policy's work was cancelled.", { cause: signal?.reason });
+
+/** The engine in a worker thread, where it can block without holding up HTTP or heartbeats. */
+export class EngineThread {
+  // This path leads to the built file from src/ and from dist/ alike.
+  readonly #worker = new Worker(new URL("../dist/worker.js", import.meta.url), { execArgv: [] });
+  readonly #calls = new Map<number, { resolve(result: never): void; reject(error: AglError): void }>();
+  #nextId = 0;
+  #ended: AglError | undefined;
+
+  constructor() {
+    this.#worker.on("message", (answer: Answer) => {
+      const call = this.#calls.get(answer.id);
+      this.#calls.delete(answer.id);
+      // An idle policy does not keep the process alive.
+      if (this.#calls.size === 0 && !this.#ended) this.#worker.unref();
+      if ("result" in answer) call?.resolve(answer.result as never);
+      else call?.reject(new AglError(answer.failure.code as ErrorCode, answer.failure.message));
+    });
+    this.#worker.on("error", (cause) => {
+      const problem = `The engine's thread stopped (${cause.message}).`;
+      this.#end(new AglError("AGL_UNAVAILABLE", `${problem} Resume from the last checkpoint.`, { cause }));
+    });
+  }
+
+  /** After an abort, this rejects once the engine has let go of the work. */
+  async call<Method extends keyof Methods>(
+    method: Method,
+    argument: Parameters<Methods[Method]>[0],
+    signal?: AbortSignal,
+  ): Promise<Awaited<ReturnType<Methods[Method]>>> {
+    if (this.#ended) throw this.#ended;
+    if (signal?.aborted) throw cancelled(signal);
+    const id = this.#nextId++;
+    this.#worker.postMessage({ id, method, argument } satisfies Call);
+    this.#worker.ref();
+    const abort = () => this.#worker.postMessage({ abort: id });
+    signal?.addEventListener("abort", abort);
+    try {
+      return await new Promise<never>((resolve, reject) => this.#calls.set(id, { resolve, reject }));
+    } catch (error) {
+      throw signal?.aborted ? cancelled(signal) : error;
+    } finally {
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#end(new AglError("AGL_CANCELLED", "The policy has been closed. Open it again to use it."));
+    await this.#worker.terminate();
+  }
+
+  #end(reason: AglError): void {
+    this.#ended ??= reason;
+    for (const { reject } of this.#calls.values()) reject(reason);
+    this.#calls.clear();
+  }
+}

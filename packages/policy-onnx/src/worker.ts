@@ -1,0 +1,29 @@
+import { type MessagePort, parentPort } from "node:worker_threads";
+import { type Device, type DeviceName, openDevice } from "@agl/gpu-core";
+import { failureOf } from "@agl/types";
+import { type Engine, type EngineOptions, openEngine } from "./engine/engine.js";
+import type { Answer, Call } from "./thread.js";
+
+const port = parentPort as MessagePort;
+const running = new Map<number, AbortController>();
+let device: Device;
+let engine: Engine;
+
+async function perform({ method, argument }: Call, signal: AbortSignal): Promise<unknown> {
+  if (method === "probe") device = await openDevice(argument as DeviceName);
+  else if (method === "open") engine = await openEngine(device, argument as EngineOptions);
+  else return engine[method](argument as never, signal);
+}
+
+port.on("message", async (message: Call | { abort: number }) => {
+  if ("abort" in message) return running.get(message.abort)?.abort();
+  const { id } = message;
+  const controller = new AbortController();
+  running.set(id, controller);
+  const answer: Answer = await perform(message, controller.signal).then(
+    (result) => ({ id, result }),
+    (error) => ({ id, failure: failureOf(error) }),
+  );
+  running.delete(id);
+  port.postMessage(answer);
+});
