@@ -1,5 +1,7 @@
 import { type Call, readCall, readReward, type Span } from "@agl/types";
 
+export const inSequence = (spans: readonly Span[]) => spans.toSorted((a, b) => a.sequenceId - b.sequenceId);
+
 /**
  * The calls that the gateway answered, in order, each with the last reward stored before the next one.
  * Null when the gateway recorded nothing at all, which means that another framework traced the attempt.
@@ -7,7 +9,7 @@ import { type Call, readCall, readReward, type Span } from "@agl/types";
 export function recordedCalls(spans: readonly Span[]): { call: Call; reward: number | null }[] | null {
   const answered: { call: Call; reward: number | null }[] = [];
   let recorded = false;
-  for (const span of spans.toSorted((a, b) => a.sequenceId - b.sequenceId)) {
+  for (const span of inSequence(spans)) {
     const call = readCall(span);
     const latest = answered.at(-1);
     recorded ||= call !== null;

@@ -1,2 +1,3 @@
 export { type Conversation, messagesAdapter } from "./messages.js";
+export { type TranscriptEntry, transcript } from "./transcript.js";
 export { type TripletAdapter, type TripletOptions, tripletAdapter } from "./triplets.js";
