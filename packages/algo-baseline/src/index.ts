@@ -1,1 +1,1 @@
-export {};
+export { type BaselineOptions, baseline } from "./baseline.js";
