@@ -1,1 +1,1 @@
-export {};
+export { type JudgeOptions, judge } from "./judge.js";
