@@ -10,7 +10,7 @@ import {
   SimpleSpanProcessor,
 } from "@opentelemetry/sdk-trace-node";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { emitMessage, emitReward, otelTracer, spanProcessor } from "./index.js";
+import { emitMessage, emitReward, otelTracer, spanProcessor } from "../src/index.js";
 
 const ref = { rolloutId: "r", attemptId: "a" };
 const names = (spans) => spans.map(({ name }) => name);

@@ -4,8 +4,8 @@ import { FakeListChatModel, FakeRetriever } from "@langchain/core/utils/testing"
 import { Annotation, interrupt, MemorySaver, START, StateGraph } from "@langchain/langgraph";
 import { afterAll, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { otelTracer } from "./index.js";
-import { langchainHandler } from "./langchain.js";
+import { otelTracer } from "../src/index.js";
+import { langchainHandler } from "../src/langchain.js";
 
 for (const prefix of ["LANGSMITH", "LANGCHAIN"]) {
   for (const name of ["TRACING", "TRACING_V2"]) vi.stubEnv(`${prefix}_${name}`, undefined);

@@ -1,7 +1,15 @@
 import { readReward, readRewardParts, spanSchema } from "@agl/types";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
-import { emitAnnotation, emitException, emitMessage, emitObject, emitReward, operation, otelTracer } from "./index.js";
+import {
+  emitAnnotation,
+  emitException,
+  emitMessage,
+  emitObject,
+  emitReward,
+  operation,
+  otelTracer,
+} from "../src/index.js";
 
 const tracer = otelTracer();
 const dry = { propagate: false };

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { mean, sum } from "@agl/internal";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { bigramPolicy } from "../index.js";
+import { bigramPolicy } from "../src/index.js";
 
 const open = (options = {}, seed = 0) => bigramPolicy(options).open({ seed, log: console });
 const bytes = (text) => [...Buffer.from(text, "latin1")];
