@@ -63,7 +63,50 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
 
-  e2e: {}
+  e2e:
+    devDependencies:
+      '@agl/adapter-triplet':
+        specifier: workspace:^
+        version: link:../packages/adapter-triplet
+      '@agl/algo-baseline':
+        specifier: workspace:^
+        version: link:../packages/algo-baseline
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../packages/algo-grpo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../packages/core
+      '@agl/internal':
+        specifier: workspace:^
+        version: link:../packages/internal
+      '@agl/reward-judge':
+        specifier: workspace:^
+        version: link:../plugins/reward-judge
+      '@agl/store-memory':
+        specifier: workspace:^
+        version: link:../packages/store-memory
+      '@agl/testing':
+        specifier: workspace:^
+        version: link:../packages/testing
+      '@agl/tracer-otel':
+        specifier: workspace:^
+        version: link:../packages/tracer-otel
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../packages/types
+      '@langchain/core':
+        specifier: 1.5.1
+        version: 1.5.1(@opentelemetry/api@1.10.0)(@opentelemetry/sdk-trace-base@2.12.2(@opentelemetry/api@1.10.0))(openai@6.49.0(zod@4.6.7))
+      '@langchain/langgraph':
+        specifier: 1.7.5
+        version: 1.7.5(@langchain/core@1.5.1(@opentelemetry/api@1.10.0)(@opentelemetry/sdk-trace-base@2.12.2(@opentelemetry/api@1.10.0))(openai@6.49.0(zod@4.6.7)))(zod@4.6.7)
+      '@langchain/openai':
+        specifier: 1.5.8
+        version: 1.5.8(@langchain/core@1.5.1(@opentelemetry/api@1.10.0)(@opentelemetry/sdk-trace-base@2.12.2(@opentelemetry/api@1.10.0))(openai@6.49.0(zod@4.6.7)))
+      '@opentelemetry/api':
+        specifier: 1.10.0
+        version: 1.10.0
 
   packages/adapter-triplet:
     dependencies:
@@ -708,6 +751,12 @@ packages:
     peerDependencies:
       '@langchain/core': ^1.3.4
       zod: ^3.25.32 || ^4.2.0
+
+  '@langchain/openai@1.5.8':
+    resolution: {integrity: sha512-BKzIgWYSXQ03V9F9u46vC12vZjHy8wyOt8H7VUrTWt6VdwSnnxXmjeEUEIkLjpU/bqVkGzHLXGCSMEHYbDSi5Q==}
+    engines: {node: '>=20'}
+    peerDependencies:
+      '@langchain/core': ^1.2.8
 
   '@langchain/protocol@0.0.21':
     resolution: {integrity: sha512-HJS8Cd5GJ437MIrCnbrPHx0FJcluyOk5HdZzD081ap4SBzfWpAj/6AtI7fqpNSMo6VZEoEdaN9fIts8R0XR1AQ==}
@@ -2454,6 +2503,18 @@ snapshots:
     transitivePeerDependencies:
       - react
       - react-dom
+
+  '@langchain/openai@1.5.8(@langchain/core@1.5.1(@opentelemetry/api@1.10.0)(@opentelemetry/sdk-trace-base@2.12.2(@opentelemetry/api@1.10.0))(openai@6.49.0(zod@4.6.7)))':
+    dependencies:
+      '@langchain/core': 1.5.1(@opentelemetry/api@1.10.0)(@opentelemetry/sdk-trace-base@2.12.2(@opentelemetry/api@1.10.0))(openai@6.49.0(zod@4.6.7))
+      js-tiktoken: 1.0.21
+      openai: 6.49.0(zod@4.6.7)
+      zod: 4.6.7
+    transitivePeerDependencies:
+      - '@aws-sdk/credential-provider-node'
+      - '@smithy/hash-node'
+      - '@smithy/signature-v4'
+      - ws
 
   '@langchain/protocol@0.0.21': {}
 

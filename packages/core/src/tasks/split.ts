@@ -1,4 +1,4 @@
-import { deriveSeed } from "@agl/internal";
+import { crc32 } from "node:zlib";
 import { AglError, isObject } from "@agl/types";
 
 /**
@@ -6,7 +6,8 @@ import { AglError, isObject } from "@agl/types";
  * seed nor on the order of the rows, and copies of a task stay together.
  */
 export function holdOut<Task>(tasks: readonly Task[], share: number): { train: Task[]; val: Task[] } {
-  const ranks = tasks.map((task) => deriveSeed("val", fingerprint(task)));
+  // A CRC is quick but linear. Multiplying by 2³² / φ scatters the tasks that differ in a regular way.
+  const ranks = tasks.map((task) => Math.imul(crc32(fingerprint(task)), 0x9e3779b1));
   const sorted = Int32Array.from(ranks).sort();
   const belowHighest = sorted.indexOf(sorted.at(-1) ?? 0);
   const count = Math.min(Math.max(1, Math.round(share * tasks.length)), belowHighest);
