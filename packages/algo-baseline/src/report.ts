@@ -33,6 +33,7 @@ export async function report(
     ]),
     `${label} ${adapted}`,
     ...(verbosity === "none" ? [] : transcript(spans)).map((entry) => `${label} ${entryText(entry)}`),
+    ...spans.flatMap((span) => scoreText(span) ?? []).map((text) => `${label} ${text}`),
     `${label} Reward: ${reward ?? "none"}.${output === null ? "" : ` Output: ${json(output)}`}`,
   ];
 }
@@ -55,6 +56,13 @@ function spanLine(span: Span, verbosity: SpanVerbosity): string {
 function entryText({ agent, role, content, toolCalls = [] }: TranscriptEntry): string {
   const calls = toolCalls.map((call) => ` and calls ${json(call.name)} with ${json(call.arguments)}`);
   return `${agent === undefined ? role : `${role} (${agent})`}: ${json(content)}${calls.join("")}`;
+}
+
+/** What one of the config's `rewards` made of the rollout. */
+function scoreText({ attributes }: Span): string | null {
+  const { "agl.score.name": name, "agl.score.value": value, "agl.score.reason": reason } = attributes;
+  if (name === undefined) return null;
+  return `Score ${json(name)}: ${value}.${reason === undefined ? "" : ` Reason: ${json(reason)}`}`;
 }
 
 /** A triplet holds every token id and its whole call, which would fill the screen and say less than the transcript. */

@@ -1,4 +1,4 @@
-import { AglError, failureOf, parseOptions, type RewardFunction } from "@agl/types";
+import { AglError, parseOptions, type RewardFunction } from "@agl/types";
 import pLimit from "p-limit";
 import type { z } from "zod";
 import { complete } from "./model.js";
@@ -8,10 +8,12 @@ import { readVerdicts, type Verdict } from "./verdicts.js";
 
 export type JudgeOptions = z.input<typeof optionsSchema>;
 
-/** A reward function that has a model score each rollout from 0 to 1 against a rubric, and give its reason. */
+/**
+ * A reward function that has a model score each rollout from 0 to 1 against a rubric, and give its reason.
+ * If any verdict cannot be had it rejects, which a Trainer logs as a group with no scores.
+ */
 export function judge<Task = unknown>(options: JudgeOptions): RewardFunction<Task> {
   const config = parseOptions("judge()", optionsSchema, options);
-  const { log = console } = config;
   const limit = pLimit(config.concurrency);
 
   return async ({ task, mode, results }) => {
@@ -20,13 +22,8 @@ export function judge<Task = unknown>(options: JudgeOptions): RewardFunction<Tas
     const distinct = [...new Set(evidence)].filter((item) => item !== null);
     // Training needs only the ranking within a group. An evaluation's scores must not depend on their neighbours.
     const batches = mode === "train" && distinct.length > 0 ? [distinct] : distinct.map((item) => [item]);
-    try {
-      const verdicts = (await limit.map(batches, (batch) => ask(config, task, batch))).flat();
-      return evidence.map((item) => (item === null ? null : (verdicts[distinct.indexOf(item)] ?? null)));
-    } catch (error) {
-      log.warn(`The judge left ${results.length} rollout(s) unscored. ${failureOf(error).message}`);
-      return results.map(() => null);
-    }
+    const verdicts = (await limit.map(batches, (batch) => ask(config, task, batch))).flat();
+    return evidence.map((item) => (item === null ? null : (verdicts[distinct.indexOf(item)] ?? null)));
   };
 }
 
@@ -38,7 +35,7 @@ async function ask(config: Config, task: unknown, evidence: string[]): Promise<V
     const { verdicts, fault } = readVerdicts(reply, evidence.length);
     if (verdicts) return verdicts;
     if (tries > config.retries) {
-      const problem = `After ${tries} ${tries === 1 ? "try" : "tries"} its reply was still unusable: ${fault}.`;
+      const problem = `After ${tries} ${tries === 1 ? "try" : "tries"} the judge's reply was still unusable: ${fault}.`;
       throw new AglError("AGL_UPSTREAM", `${problem} Use a stronger \`model\`, or raise its limit on tokens.`);
     }
     messages.push({ role: "assistant", content: reply }, correction(fault));

@@ -1,4 +1,4 @@
-import { isObject, jsonObjectSchema, type Logger } from "@agl/types";
+import { jsonObjectSchema } from "@agl/types";
 import { z } from "zod";
 
 export const optionsSchema = z.strictObject({
@@ -12,9 +12,5 @@ export const optionsSchema = z.strictObject({
   retries: z.int().min(0).max(10).default(2).describe("Further tries after a failed request, and after a bad reply."),
   timeoutSeconds: z.number().positive().max(3600).default(180).describe("For one verdict, its retries included."),
   concurrency: z.int().min(1).default(8).describe("Requests at once."),
-  log: z
-    .custom<Logger>((log) => isObject(log) && typeof log.warn === "function", "expected a logger, such as `console`")
-    .optional()
-    .describe("Is told why a group went unscored. The default is the console."),
 });
 export type Config = z.output<typeof optionsSchema>;

@@ -4,7 +4,7 @@ import { runInNewContext } from "node:vm";
 import { listen } from "@agl/internal/http";
 import { callSpan } from "@agl/types";
 import fc from "fast-check";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { judge } from "../src/index.js";
 
 const KEY = "sk-judge-0123456789";
@@ -35,12 +35,11 @@ async function setUp(answer, options = {}) {
     return reply instanceof Response ? reply : completion(reply);
   }, {});
   onTestFinished(() => server.close());
-  const warn = vi.fn();
   const llm = { baseURL: `${server.url}/v1/`, apiKey: KEY, model: "grader" };
-  const reward = judge({ rubric: "Higher is better.", llm, log: { warn }, ...options });
+  const reward = judge({ rubric: "Higher is better.", llm, ...options });
   const score = (replies, mode = "train") =>
     reward({ task: { answer: 1 }, mode, results: replies.map((reply) => (reply.rollout ? reply : result(reply))) });
-  return { score, requests, warn, server };
+  return { score, requests, server };
 }
 
 describe("scoring", () => {
@@ -134,10 +133,9 @@ describe("a judge that fails", () => {
     ["unfinished thinking", `<think>${scores([1, 1], [2, 0])}`, "not a JSON object"],
     ["no text", null, "not a JSON object"],
   ])("with %s is asked three times, and then scores nothing", async (_, reply, fault) => {
-    const { score, requests, warn } = await setUp(() => reply);
-    expect(await score(["a", "b"])).toEqual([null, null]);
+    const { score, requests } = await setUp(() => reply);
+    await expect(score(["a", "b"])).rejects.toThrow(fault);
     expect(requests).toHaveLength(3);
-    expect(warn.mock.calls).toEqual([[expect.stringContaining(fault)]]);
   });
 
   test("is told what was wrong, and may put it right", async () => {
@@ -159,27 +157,24 @@ describe("a judge that fails", () => {
     [401, /answered 401: "Bad key \[key\]". Check its `apiKey`/],
     [200, /did not answer with a chat completion: "Bad key \[key\]"/],
   ])("with status %i is explained without its key", async (status, message) => {
-    const { score, requests, warn } = await setUp(() => new Response(`Bad key ${KEY}`, { status }));
-    expect(await score(["1"])).toEqual([null]);
+    const { score, requests } = await setUp(() => new Response(`Bad key ${KEY}`, { status }));
+    await expect(score(["1"])).rejects.toThrow(message);
     expect(requests).toHaveLength(1);
-    expect(warn.mock.calls).toEqual([[expect.stringMatching(message)]]);
   });
 
   test("because it is down scores nothing", async () => {
-    const { score, server, warn } = await setUp(fair, { retries: 0 });
+    const { score, server } = await setUp(fair, { retries: 0 });
     await server.close();
-    expect(await score(["1"])).toEqual([null]);
-    expect(warn).toHaveBeenCalledWith(expect.stringMatching(/cannot be reached.*ECONNREFUSED/));
+    await expect(score(["1"])).rejects.toThrow(/cannot be reached.*ECONNREFUSED/);
   });
 
   test("by hanging is given up on, even after a garbage collection", async () => {
     setFlagsFromString("--expose-gc");
     const hang = () => new Promise(() => runInNewContext("gc")());
-    const { score, warn } = await setUp((_, tries) => (tries === 1 ? new Response("", { status: 500 }) : hang()), {
+    const { score } = await setUp((_, tries) => (tries === 1 ? new Response("", { status: 500 }) : hang()), {
       timeoutSeconds: 1,
     });
-    expect(await score(["1"])).toEqual([null]);
-    expect(warn).toHaveBeenCalledWith(expect.stringContaining("no verdict in 1 s"));
+    await expect(score(["1"])).rejects.toThrow("no verdict in 1 s");
   });
 });
 
