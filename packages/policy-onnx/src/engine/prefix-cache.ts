@@ -18,20 +18,30 @@ export interface CacheNode extends TreeNode {
  * prompt, earlier turns, even the start of a reply. Nodes that no request holds stay until their slots are needed.
  */
 export class PrefixCache {
-  readonly keyValues: KeyValues;
+  keyValues: KeyValues = [];
   /** The last layer's output for each slot, so that a prompt seen before needs no forward pass at all. */
-  readonly outputs: Tensor;
+  outputs: Tensor = zeros(0);
   readonly #roots = new Map<number, CacheNode>();
   /** Least recently held first. A node always comes before its parent, so the first is a leaf. */
   readonly #idle = new Set<CacheNode>();
   #slots = 0;
 
   constructor(
-    architecture: Architecture,
+    readonly architecture: Architecture,
     readonly capacity: number,
-  ) {
-    this.keyValues = allocateKeyValues(architecture, capacity);
-    this.outputs = zeros(capacity, architecture.width);
+  ) {}
+
+  /** Makes the tables long enough for every node. */
+  grow(): void {
+    if (this.#slots <= (this.outputs.shape[0] as number)) return;
+    const slots = Math.min(this.capacity, 4 * this.#slots);
+    const [keyValues, outputs] = [allocateKeyValues(this.architecture, slots), zeros(slots, this.architecture.width)];
+    for (const [layer, { keys, values }] of this.keyValues.entries()) {
+      keyValues[layer]?.keys.data.set(keys.data);
+      keyValues[layer]?.values.data.set(values.data);
+    }
+    outputs.data.set(this.outputs.data);
+    [this.keyValues, this.outputs] = [keyValues, outputs];
   }
 
   /** How many more nodes can be held. */

@@ -120,6 +120,7 @@ export class Sampler {
     }
     const nodes = [...unread].slice(0, CHUNK_TOKENS);
     if (nodes.length === 0) return;
+    cache.grow();
     const output = await forward(this.model, { nodes, adapter: this.adapter, keyValues: cache.keyValues });
     putRows(
       cache.outputs,

@@ -26,10 +26,12 @@ export interface Model {
 /** For each layer, the keys and values of every slot, each [slots · kvHeads, headSize]. */
 export type KeyValues = { keys: Tensor; values: Tensor }[];
 
-/** The system gives these pages only as they are written, so slots that are never used cost nothing. */
+/** One large block, which the system takes back when it is freed. Many small ones would stay in the process's heap. */
 export function allocateKeyValues({ layers, kvHeads, headSize }: Architecture, slots: number): KeyValues {
-  const table = () => zeros(slots * kvHeads, headSize);
-  return Array.from({ length: layers }, () => ({ keys: table(), values: table() }));
+  const rows = slots * kvHeads;
+  const block = zeros(2 * layers * rows, headSize);
+  const table = (index: number) => sliceRows(block, index * rows, rows);
+  return Array.from({ length: layers }, (_, i) => ({ keys: table(2 * i), values: table(2 * i + 1) }));
 }
 
 /** What a layer's forward pass leaves for its backward pass. `inner` is computed again if it was not kept. */
