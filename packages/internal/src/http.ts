@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type RequestListener } from "node:http";
 import { type AddressInfo, BlockList, isIPv6 } from "node:net";
 import { AglError } from "@agl/types";
 import { getRequestListener } from "@hono/node-server";
@@ -19,14 +19,16 @@ export interface Listening {
 }
 
 /** Serves a fetch handler, such as a Hono app's. Requests may wait for any length of time. */
-export async function listen(
-  fetch: Parameters<typeof getRequestListener>[0],
+export function listen(fetch: Parameters<typeof getRequestListener>[0], address: Address): Promise<Listening> {
+  return listenNode(getRequestListener(fetch, { overrideGlobalObjects: false }), address);
+}
+
+/** The same for Node's own kind of handler, which saves the cost of a `Request` and a `Response` on each call. */
+export async function listenNode(
+  listener: RequestListener,
   { host = "127.0.0.1", port = 0 }: Address,
 ): Promise<Listening> {
-  const server = createServer(
-    { keepAliveTimeout: 120_000 },
-    getRequestListener(fetch, { overrideGlobalObjects: false }),
-  );
+  const server = createServer({ keepAliveTimeout: 120_000 }, listener);
   try {
     await once(server.listen({ host, port, backlog: 4096 }), "listening");
   } catch (cause) {
