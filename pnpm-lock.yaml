@@ -83,9 +83,15 @@ importers:
       '@agl/reward-judge':
         specifier: workspace:^
         version: link:../plugins/reward-judge
+      '@agl/store-http':
+        specifier: workspace:^
+        version: link:../packages/store-http
       '@agl/store-memory':
         specifier: workspace:^
         version: link:../packages/store-memory
+      '@agl/store-sqlite':
+        specifier: workspace:^
+        version: link:../packages/store-sqlite
       '@agl/testing':
         specifier: workspace:^
         version: link:../packages/testing
@@ -141,11 +147,56 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
 
+  packages/cli:
+    dependencies:
+      '@agl/adapter-triplet':
+        specifier: workspace:^
+        version: link:../adapter-triplet
+      '@agl/algo-baseline':
+        specifier: workspace:^
+        version: link:../algo-baseline
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../algo-grpo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../core
+      '@agl/internal':
+        specifier: workspace:^
+        version: link:../internal
+      '@agl/store-http':
+        specifier: workspace:^
+        version: link:../store-http
+      '@agl/store-memory':
+        specifier: workspace:^
+        version: link:../store-memory
+      '@agl/store-sqlite':
+        specifier: workspace:^
+        version: link:../store-sqlite
+      '@agl/tracer-otel':
+        specifier: workspace:^
+        version: link:../tracer-otel
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../types
+      commander:
+        specifier: 14.0.3
+        version: 14.0.3
+      jiti:
+        specifier: 2.7.0
+        version: 2.7.0
+      picocolors:
+        specifier: 1.1.1
+        version: 1.1.1
+
   packages/core:
     dependencies:
       '@agl/adapter-triplet':
         specifier: workspace:^
         version: link:../adapter-triplet
+      '@agl/algo-baseline':
+        specifier: workspace:^
+        version: link:../algo-baseline
       '@agl/gateway':
         specifier: workspace:^
         version: link:../gateway
@@ -155,6 +206,9 @@ importers:
       '@agl/store-memory':
         specifier: workspace:^
         version: link:../store-memory
+      '@agl/tracer-otel':
+        specifier: workspace:^
+        version: link:../tracer-otel
       '@agl/types':
         specifier: workspace:^
         version: link:../types
@@ -270,12 +324,22 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@bufbuild/protobuf':
+        specifier: 2.17.0
+        version: 2.17.0
       hono:
         specifier: 4.13.28
         version: 4.13.28
       zod:
         specifier: 4.6.7
         version: 4.6.7
+    devDependencies:
+      '@agl/store-memory':
+        specifier: workspace:^
+        version: link:../store-memory
+      '@agl/testing':
+        specifier: workspace:^
+        version: link:../testing
 
   packages/store-memory:
     dependencies:
@@ -285,6 +349,10 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+    devDependencies:
+      '@agl/testing':
+        specifier: workspace:^
+        version: link:../testing
 
   packages/store-sqlite:
     dependencies:
@@ -300,6 +368,10 @@ importers:
       zod:
         specifier: 4.6.7
         version: 4.6.7
+    devDependencies:
+      '@agl/testing':
+        specifier: workspace:^
+        version: link:../testing
 
   packages/testing:
     dependencies:
@@ -312,6 +384,10 @@ importers:
       zod:
         specifier: 4.6.7
         version: 4.6.7
+    devDependencies:
+      vitest:
+        specifier: 4.1.12
+        version: 4.1.12(@opentelemetry/api@1.10.0)(@types/node@20.19.43)(vite@8.4.6(@types/node@20.19.43)(esbuild@0.27.7)(jiti@2.7.0))
 
   packages/tokenizer:
     dependencies:
@@ -1273,6 +1349,10 @@ packages:
   chokidar@4.0.3:
     resolution: {integrity: sha512-Qgzu8kfBvo+cA4962jnP1KkS6Dop5NS6g7R5LFYJr4b8Ub94PPQXUksCw9PvXoeXPRRddRNC5C1JQUR2SMGtnA==}
     engines: {node: '>= 14.16.0'}
+
+  commander@14.0.3:
+    resolution: {integrity: sha512-H+y0Jo/T1RZ9qPP4Eh1pkcQcLRglraJaSLoyOtHxu6AapkjWVCy2Sit1QQ4x3Dng8qDlSsZEet7g5Pq06MvTgw==}
+    engines: {node: '>=20'}
 
   commander@4.1.1:
     resolution: {integrity: sha512-NOKm8xhkzAjzFx8B2v5OAHT+u5pRQc2UCa2Vq9jYL/31o2wi9mxBA7LIFs3sV5VSC49z6pEhfbMULvShKj26WA==}
@@ -2876,6 +2956,8 @@ snapshots:
   chokidar@4.0.3:
     dependencies:
       readdirp: 4.1.2
+
+  commander@14.0.3: {}
 
   commander@4.1.1: {}
 

@@ -26,6 +26,13 @@ function explain(issue: z.core.$ZodIssue, root: z.ZodType): string[] {
       return `${quote(key)} is not an option. ${guess ? `Did you mean ${quote(guess)}?` : list}`;
     });
   }
+  if (issue.code === "invalid_union") {
+    // A branch that objects only to particular keys is the one that was meant.
+    const meant = issue.errors.find((branch) =>
+      branch.every(({ code, path }) => code === "unrecognized_keys" || path.length),
+    );
+    if (meant) return meant.flatMap((inner) => explain({ ...inner, path: [...issue.path, ...inner.path] }, root));
+  }
   const reason = issue.message.replace(/^[A-Z][a-z ]+: /, "");
   if (path.length === 0) return [`${reason}.`];
   if (issue.input === undefined) return [`${quote()} is missing: ${reason.replace(/, received undefined$/, "")}.`];
@@ -36,6 +43,9 @@ function keysAt(schema: z.core.$ZodType, path: string[]): string[] {
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
     return keysAt(schema.unwrap(), path);
   }
+  if (schema instanceof z.ZodPipe) return [...keysAt(schema.in, path), ...keysAt(schema.out, path)];
+  if (schema instanceof z.ZodRecord) return keysAt(schema.valueType, path.slice(1));
+  if (schema instanceof z.ZodArray) return path.length > 0 ? keysAt(schema.element, path.slice(1)) : [];
   if (schema instanceof z.ZodUnion) return schema.options.flatMap((option) => keysAt(option, path));
   if (!(schema instanceof z.ZodObject)) return [];
   const [key, ...rest] = path;

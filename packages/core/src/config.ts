@@ -1,0 +1,127 @@
+import {
+  type Adapter,
+  type Agent,
+  type Algorithm,
+  isLlmResource,
+  isObject,
+  type Json,
+  type Logger,
+  type PolicyPlugin,
+  parseOptions,
+  type RewardFunction,
+  resourcesSchema,
+  type Store,
+  type Tracer,
+  type Triplet,
+} from "@agl/types";
+import { z } from "zod";
+import type { TrainerEvent } from "./events.js";
+import { hooksSchema } from "./runner/hooks.js";
+import { aFunction, having, loggerSchema } from "./shapes.js";
+import type { TaskSources } from "./tasks/index.js";
+
+const hostedModelSchema = z.strictObject({
+  baseURL: z.url({ protocol: /^https?$/, error: "expected a URL that starts with http:// or https://" }),
+  apiKey: z.string().optional(),
+  model: z.string().min(1),
+});
+
+const keylessResources = resourcesSchema.refine(
+  (resources) => !Object.values(resources).some((resource) => isLlmResource(resource) && resource.apiKey),
+  "resources are stored, so they cannot hold an `apiKey`. Give that model as `llm`, whose key stays in the gateway",
+);
+
+const settingsSchema = z.strictObject({
+  policy: having<PolicyPlugin>("open", "a policy, such as onnxPolicy({ model })").optional(),
+  llm: hostedModelSchema.optional().describe("A hosted model in place of `policy`. It is not trained."),
+  store: having<Store>("enqueue", "a store, such as sqliteStore(path)").optional(),
+  tracer: having<Tracer>("run", "a tracer, such as otelTracer()").optional(),
+  adapter: z
+    .union([
+      having<Adapter<unknown>>("adapt", "an adapter"),
+      z.strictObject({ agentMatch: z.union([z.string(), z.instanceof(RegExp)]).nullish() }),
+    ])
+    .default({}),
+  resources: keylessResources.default({}).describe("Prompts and other JSON that agents read from `ctx.resources`."),
+  gateway: z
+    .strictObject({
+      host: z.string().optional(),
+      port: z.int().min(0).max(65_535).optional(),
+      publicUrl: z.url().optional().describe("The gateway's address as runners on other machines see it."),
+    })
+    .default({}),
+
+  concurrency: z.int().min(0).default(64).describe("Rollouts at once in this process; 0 leaves all to other runners."),
+  seed: z.int().default(0),
+  valEvery: z.int().min(1).default(10).describe("Steps between validations. The last step is always validated."),
+  valTemperature: z.number().min(0).default(0),
+  valMissingReward: z.number().default(0).describe("What a validation rollout with no reward counts as."),
+  saveEvery: z.int().min(1).default(1).describe("Steps between checkpoints. The best and last steps are always saved."),
+  keepCheckpoints: z.int().min(1).default(2).describe("How many of the latest checkpoints stay, beside the best."),
+  keepRollouts: z.int().min(0).optional().describe("Past rollouts kept: 10,000 with a run folder, else 1,000."),
+  rolloutTimeoutSeconds: z.number().positive().default(1800),
+  rewardMode: z.enum(["final", "stepSum"]).default("final").describe("Whether the last reward counts, or their sum."),
+  overflowReward: z.number().optional().describe("The reward of a rollout that fails by outgrowing the context."),
+
+  hooks: hooksSchema,
+  logger: loggerSchema,
+  onEvent: aFunction<(event: TrainerEvent) => unknown>().optional(),
+});
+
+const rewardFunction = aFunction<RewardFunction<unknown>>();
+const configSchema = settingsSchema
+  .extend({
+    agent: aFunction<Agent<unknown>>().optional(),
+    algorithm: having<Algorithm>("run", "an algorithm, such as grpo()").optional(),
+    rewards: z
+      .record(
+        z.string(),
+        z.preprocess(
+          (entry) => (isObject(entry) ? entry : { fn: entry }),
+          z.strictObject({ fn: rewardFunction, weight: z.number().default(1) }),
+        ),
+      )
+      .default({}),
+    // `loadTasks` checks these four.
+    train: z.custom<TaskSources<unknown>["train"]>().optional(),
+    val: z.custom<TaskSources<unknown>["val"]>().optional(),
+    test: z.custom<TaskSources<unknown>["test"]>().optional(),
+    task: z.custom<TaskSources<unknown>["task"]>().optional(),
+  })
+  .refine(
+    ({ policy, llm }) => !(policy && llm),
+    "set `policy` to train a model or `llm` to use a hosted one, not both",
+  );
+
+/** The keys of a config file, all of which a `Trainer` takes too. */
+export type TrainerOptions<Task> = z.input<typeof settingsSchema> &
+  TaskSources<Task> & {
+    agent?: Agent<Task>;
+    algorithm?: Algorithm<Task>;
+    /** Functions of a finished group, summed with the agent's own reward and logged by name. */
+    rewards?: Record<string, RewardFunction<Task> | { fn: RewardFunction<Task>; weight?: number }>;
+  };
+export type Config<Task = unknown> = TrainerOptions<Task> & { agent: Agent<Task> };
+
+/** A checked config, with every default filled in. */
+export type Settings = Omit<z.output<typeof configSchema>, "adapter"> & { adapter: Adapter<Triplet[]>; logger: Logger };
+
+export const parseConfig = (options: unknown) => parseOptions("Config", configSchema, options);
+
+export const checkResources = (resources: unknown) => parseOptions("Resources", keylessResources, resources);
+
+/** Gives an agent's `ctx` its type. */
+export function defineAgent<Task>(agent: Agent<Task>): Agent<Task> {
+  return agent;
+}
+
+type ConfigFactory<Task, Params> = (input: { params: Params }) => Config<Task> | Promise<Config<Task>>;
+
+/** Gives a config file its types. A function receives what `--set params.x=y` sets. */
+export function defineConfig<Task>(config: Config<Task>): Config<Task>;
+export function defineConfig<Task, Params = Record<string, Json | undefined>>(
+  config: ConfigFactory<Task, Params>,
+): ConfigFactory<Task, Params>;
+export function defineConfig(config: unknown): unknown {
+  return config;
+}

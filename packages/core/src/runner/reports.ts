@@ -1,0 +1,81 @@
+import { inspect } from "node:util";
+import {
+  type AgentContext,
+  AglError,
+  type AttemptRef,
+  createSpan,
+  isObject,
+  type Json,
+  jsonSchema,
+  type Metrics,
+  type NewSpan,
+  parseOptions,
+  rewardSpan,
+  type Span,
+  type Store,
+} from "@agl/types";
+import { z } from "zod";
+
+const RESULT = "agl.result";
+
+const rewardSchema = z.union([z.number(), z.boolean().transform(Number)], "expected a finite number or a boolean");
+const metricsSchema = z.record(z.string(), z.number());
+const detailSchema = z.strictObject({ parts: metricsSchema.optional(), reason: z.string().optional() });
+const resultSchema = z.strictObject({
+  reward: rewardSchema.nullish(),
+  output: jsonSchema.optional(),
+  metrics: metricsSchema.optional(),
+});
+
+/** Stores what one attempt's agent reports, in the order reported, whether or not the agent awaits each write. */
+export class Reports {
+  #writes: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly store: Store,
+    private readonly ref: AttemptRef,
+  ) {}
+
+  readonly reward: AgentContext["reward"] = (value, detail = {}) =>
+    this.#write(() => [
+      rewardSpan(this.ref, checkReward(value, "reported"), parseOptions("ctx.reward()", detailSchema, detail)),
+    ]);
+
+  readonly observe: AgentContext["observe"] = (text) =>
+    this.#write(() => [createSpan(this.ref, "agl.observation", { "agl.observation.text": String(text) })]);
+
+  /** Stores what the agent returned. Rejects if this or any earlier write failed. */
+  finish(returned: unknown): Promise<void> {
+    return this.#write(() => {
+      if (returned === null || returned === undefined) return [];
+      if (!isObject(returned)) return [rewardSpan(this.ref, checkReward(returned, "returned"))];
+      const { reward, ...rest } = parseOptions("The agent's result", resultSchema, returned);
+      const spans = typeof reward === "number" ? [rewardSpan(this.ref, reward)] : [];
+      if (rest.output === undefined && rest.metrics === undefined) return spans;
+      return [createSpan(this.ref, RESULT, { "agl.result.json": JSON.stringify(rest) }), ...spans];
+    });
+  }
+
+  #write(build: () => NewSpan[]): Promise<void> {
+    const write = this.#writes.then(async () => {
+      const spans = build();
+      if (spans.length > 0) await this.store.appendSpans(spans);
+    });
+    write.catch(() => {}); // `finish` reports it.
+    this.#writes = write;
+    return write;
+  }
+}
+
+function checkReward(value: unknown, verb: string): number {
+  const { data } = rewardSchema.safeParse(value);
+  if (data !== undefined) return data;
+  const problem = `The agent ${verb} ${inspect(value, { maxStringLength: 60, maxArrayLength: 3, depth: 0 })} as its reward.`;
+  throw new AglError("AGL_INVALID_INPUT", `${problem} A reward is a finite number or a boolean.`);
+}
+
+/** The output and metrics that an attempt's agent returned. */
+export function readReturned(spans: readonly Span[]): { output: Json; metrics: Metrics } {
+  const json = spans.findLast(({ name }) => name === RESULT)?.attributes["agl.result.json"];
+  return { output: null, metrics: {}, ...(typeof json === "string" && JSON.parse(json)) };
+}

@@ -1,0 +1,25 @@
+import { mean, sum } from "@agl/internal";
+
+const Z = 1.959964;
+
+/** A 95% confidence interval for the mean: Wilson's when every value is 0 or 1, else Student's. */
+export function confidenceInterval(values: readonly number[]): [number, number] {
+  const [n, centre] = [values.length, mean(values)];
+  if (values.every((value) => value === 0 || value === 1)) return wilson(centre, n);
+  if (n === 1) return [centre, centre];
+  const variance = sum(values.map((value) => (value - centre) ** 2)) / (n - 1);
+  const radius = student(n - 1) * Math.sqrt(variance / n);
+  return [centre - radius, centre + radius];
+}
+
+/** (p + z²/2n ± z·√(p(1 − p)/n + z²/4n²)) / (1 + z²/n), which unlike p ± z·σ has width at p = 0 and p = 1. */
+export function wilson(p: number, n: number): [number, number] {
+  const bound = (sign: number) =>
+    (p + Z ** 2 / (2 * n) + sign * Z * Math.sqrt((p * (1 - p)) / n + Z ** 2 / (4 * n ** 2))) / (1 + Z ** 2 / n);
+  return [p === 0 ? 0 : bound(-1), p === 1 ? 1 : bound(1)];
+}
+
+/** The 97.5% point of Student's t: tabulated to 5 degrees of freedom, then a series in 1/ν good to 0.02. */
+function student(degrees: number): number {
+  return [12.706, 4.303, 3.182, 2.776, 2.571][degrees - 1] ?? Z + 2.3723 / degrees + 2.8225 / degrees ** 2;
+}

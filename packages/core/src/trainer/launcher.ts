@@ -1,0 +1,151 @@
+import { createHash, randomUUID } from "node:crypto";
+import type { Gateway } from "@agl/gateway";
+import { deriveSeed } from "@agl/internal";
+import {
+  AglError,
+  type Call,
+  type Group,
+  type Json,
+  type LaunchOptions,
+  type Resources,
+  type Rollout,
+  type RolloutQuery,
+  type RolloutRequest,
+  type Store,
+} from "@agl/types";
+import { untilAborted } from "../abort.js";
+import type { Settings } from "../config.js";
+import type { Ledger } from "./ledger.js";
+import type { Reporter } from "./reporter.js";
+import { type Scored, scoreGroup } from "./results.js";
+
+const POLL_MS = 20_000;
+const PRIORITY = { train: 0, val: 1, test: 1 };
+
+/** Where a group stands in the run. It fixes the group's ids, so a resumed run finds what it had finished. */
+export interface Slot {
+  /** Steps finished at launch. */
+  step: number;
+  /** Unique within the step. */
+  name: string;
+  seed: number;
+  /** The policy's version at launch. */
+  version: number;
+}
+
+export type Launched<Task> = Omit<Group<Task>, "results" | "minVersion"> & {
+  minVersion: number | null;
+  readonly results: Promise<Scored[]>;
+};
+
+export interface LauncherOptions {
+  runId: string;
+  store: Store;
+  gateway: Gateway | null;
+  settings: Settings;
+  signal: AbortSignal;
+  reporter: Reporter;
+  ledger: Ledger;
+}
+
+/** Turns a task into a group of rollouts in the store, and waits for their results. */
+export class Launcher {
+  readonly #open = new Map<string, Launched<unknown>>();
+  readonly #published = new Map<string, Promise<string>>();
+
+  constructor(private readonly options: LauncherOptions) {}
+
+  launch<Task>(task: Task, slot: Slot, options: LaunchOptions & { resources: Resources }): Launched<Task> {
+    const { runId, store, signal } = this.options;
+    const { copies = 1, mode = "train", metadata } = options;
+    if (!Number.isInteger(copies) || copies < 1) {
+      throw new AglError("AGL_INVALID_OPTION", `launch(): \`copies\` is ${copies}. Give a whole number from 1.`);
+    }
+    const resources = this.#publish(options.resources);
+    const { seed = slot.seed, ...sampling } = { temperature: 1, ...withoutUndefined(options.sampling) };
+    // The digest keeps a changed task or prompt from being answered by an old rollout.
+    const digest = digestOf([task, mode, sampling, seed, metadata, resources.digest, slot.version]);
+    const id = `${runId}-${slot.step}-${slot.name}-${digest.slice(0, 6)}`;
+    const rolloutIds = Array.from({ length: copies }, (_, copy) => `${id}-${copy}`);
+
+    const enqueued = resources.id.then(async (resourcesId) => {
+      signal.throwIfAborted();
+      const shared: RolloutRequest = {
+        input: task as Json,
+        mode,
+        runId,
+        queue: runId,
+        groupId: id,
+        resourcesId,
+        priority: PRIORITY[mode],
+        metadata: { ...metadata, "agl.step": slot.step },
+        // Only a dead runner earns another try. An agent that throws would throw again.
+        config: { maxAttempts: 5, retryCondition: ["unresponsive"] },
+      };
+      await store.enqueue(
+        rolloutIds.map((id, copy) => ({ ...shared, id, sampling: { ...sampling, seed: deriveSeed(seed, copy) } })),
+      );
+    });
+    const results = untilAborted(
+      enqueued.then(() => this.#collect(task, rolloutIds)),
+      signal,
+    ).finally(() => this.#open.delete(id));
+    results.catch(() => {}); // An algorithm need not await a group that it has given up on.
+
+    const cancel = () => enqueued.then(() => this.#cancel({ ids: rolloutIds }));
+    const group: Launched<Task> = { id, task, rolloutIds, enqueued, minVersion: null, results, cancel };
+    this.#open.set(id, group);
+    this.options.reporter.launched(copies);
+    return group;
+  }
+
+  /** Cancels whatever is unfinished, so that runners elsewhere stop working for a run that has ended. */
+  abandon(): Promise<void> {
+    return this.#cancel({ runId: this.options.runId });
+  }
+
+  noteCall({ sample }: Call, { groupId }: Rollout): void {
+    const group = this.#open.get(groupId ?? "");
+    if (group && sample) group.minVersion = Math.min(group.minVersion ?? Infinity, sample.version);
+  }
+
+  /** Each set of resources is stored once, under a fresh id, with the gateway as `main_llm`. */
+  #publish(resources: Resources): { digest: string; id: Promise<string> } {
+    const { runId, store, gateway } = this.options;
+    const digest = digestOf(resources);
+    const all = { ...resources, ...(gateway && { main_llm: gateway.resource as Json }) };
+    const id =
+      this.#published.get(digest) ?? store.putResources(all, { id: `${runId}-${randomUUID()}` }).then(({ id }) => id);
+    this.#published.set(digest, id);
+    return { digest, id };
+  }
+
+  async #collect(task: unknown, ids: string[]): Promise<Scored[]> {
+    const { store, gateway, settings, signal, reporter, ledger } = this.options;
+    let finished: Rollout[] = [];
+    while (finished.length < ids.length) {
+      signal.throwIfAborted();
+      finished = await store.wait(ids, { waitMs: POLL_MS, signal });
+    }
+    for (const id of ids) gateway?.release(id);
+    const results = await scoreGroup(store, task, finished, settings);
+    for (const id of ids) ledger.add(id);
+    reporter.finished(results);
+    return results;
+  }
+
+  async #cancel(query: RolloutQuery): Promise<void> {
+    const { store, gateway } = this.options;
+    const { items } = await store.listRollouts({
+      ...query,
+      statuses: ["queuing", "requeuing", "preparing", "running"],
+    });
+    await Promise.all(items.map(({ id }) => store.updateRollout(id, { status: "cancelled" })));
+    for (const { id } of items) gateway?.release(id);
+  }
+}
+
+const digestOf = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex");
+
+const withoutUndefined = <T extends object>(record?: T): Partial<T> =>
+  Object.fromEntries(Object.entries(record ?? {}).filter(([, value]) => value !== undefined)) as Partial<T>;

@@ -1,0 +1,41 @@
+import type { Evaluation, Metrics } from "@agl/types";
+import type { TrainerState } from "../folder/checkpoints.js";
+import type { Glimpse, Validation } from "./validation.js";
+
+/** An evaluation, with the step whose weights it scored and its `val/…` or `test/…` metrics. */
+export type Score = Evaluation & { step: number; metrics: Metrics };
+
+export interface RunSummary {
+  runId: string;
+  steps: number;
+  /** These three are null without validation tasks. */
+  before: Score | null;
+  after: Score | null;
+  best: Score | null;
+  /** Of the best checkpoint, or of the last step when there is no run folder. */
+  test: Score | null;
+  /** The validation task, among the first few, whose reward rose most. */
+  example: { prompt: string; before: Answer; after: Answer } | null;
+}
+type Answer = Omit<Glimpse, "prompt">;
+
+export function summarise(runId: string, state: TrainerState, test: Validation | null): RunSummary {
+  const { step, before, latest, best } = state;
+  const [start, end] = [before?.glimpses ?? [], latest?.glimpses ?? []];
+  const pairs = start.flatMap(({ prompt, ...before }, index) => {
+    const after = end[index];
+    return after ? { prompt, before, after: { replies: after.replies, reward: after.reward } } : [];
+  });
+  const gain = ({ before, after }: (typeof pairs)[number]) => (after.reward ?? 0) - (before.reward ?? 0);
+  return {
+    runId,
+    steps: step,
+    before: before && scoreOf(before),
+    after: latest && scoreOf(latest),
+    best: best && scoreOf(best),
+    test: test && scoreOf(test),
+    example: pairs.toSorted((a, b) => gain(b) - gain(a))[0] ?? null,
+  };
+}
+
+export const scoreOf = ({ glimpses: _, ...score }: Validation): Score => score;

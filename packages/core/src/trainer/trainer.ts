@@ -1,0 +1,147 @@
+import { type TripletAdapter, tripletAdapter } from "@agl/adapter-triplet";
+import { baseline } from "@agl/algo-baseline";
+import { type Agent, AglError, type Algorithm, parseOptions, type RolloutResult } from "@agl/types";
+import { z } from "zod";
+import { parseConfig, type Settings, type TrainerOptions } from "../config.js";
+import { Checkpoints, type TrainerState } from "../folder/checkpoints.js";
+import { originSchema, RunFolder, readRun } from "../folder/run-folder.js";
+import { loadTasks, type TaskSources } from "../tasks/index.js";
+import { preflight } from "./preflight.js";
+import { checkSameRun, describeRun, newRunId } from "./record.js";
+import { type Rig, withRig } from "./rig.js";
+import { type RunSummary, type Score, scoreOf, summarise } from "./summary.js";
+import { type TaskSets, Training } from "./training.js";
+import { validate } from "./validation.js";
+import { WiringCheck } from "./wiring.js";
+
+const commonSchema = z.strictObject({
+  ...{ train: z.any().optional(), val: z.any().optional(), test: z.any().optional(), task: z.any().optional() },
+  out: z.string().optional().describe("The run folder. Without one, nothing is written."),
+  limit: z.int().min(1).optional().describe("Uses only the first so many tasks of each set."),
+  root: z.string().default(() => process.cwd()),
+  signal: z.instanceof(AbortSignal).optional(),
+  origin: originSchema.nullable().default(null).describe("The config file and overrides, for `run.json`."),
+});
+const fitSchema = commonSchema.extend({
+  resume: z.boolean().default(false).describe("Continues the run in `out`, or starts it if there is none yet."),
+});
+const evaluateSchema = commonSchema.extend({
+  run: z.string().optional().describe("A run folder, whose best checkpoint is scored."),
+  split: z.enum(["val", "test"]).default("val"),
+});
+
+type WithTasks<Schema extends z.ZodType, Task> = Omit<z.input<Schema>, keyof TaskSources<Task>> & TaskSources<Task>;
+export type FitOptions<Task> = WithTasks<typeof fitSchema, Task>;
+export type EvaluateOptions<Task> = WithTasks<typeof evaluateSchema, Task>;
+
+/** Runs an algorithm against an agent, and owns all around it: start and stop, validation, checkpoints and resume. */
+export class Trainer {
+  readonly adapter: Settings["adapter"] & Partial<Pick<TripletAdapter, "agentMatch">>;
+  readonly #settings: Settings;
+
+  // biome-ignore lint/suspicious/noExplicitAny: the type of a task is not known until `fit`.
+  constructor(options: TrainerOptions<any> = {}) {
+    const { adapter, ...config } = parseConfig(options);
+    this.adapter = "adapt" in adapter ? (adapter as Settings["adapter"]) : tripletAdapter(adapter);
+    this.#settings = { ...config, adapter: this.adapter };
+  }
+
+  /** Trains. Tasks given here replace the config's. */
+  async fit<Task>(agent: Agent<Task>, options: FitOptions<Task> = {}): Promise<RunSummary> {
+    const { algorithm } = this.#settings;
+    if (algorithm) return this.#run(agent, algorithm, parseOptions("fit()", fitSchema, options));
+    throw new AglError("AGL_INVALID_OPTION", "There is no `algorithm` to train with. Set one, such as grpo().");
+  }
+
+  /** A dry run that logs each rollout and learns nothing. It uses the config's algorithm only if that does the same. */
+  async dev<Task>(agent: Agent<Task>, options: FitOptions<Task> = {}): Promise<RunSummary> {
+    const { algorithm } = this.#settings;
+    return this.#run(
+      agent,
+      algorithm?.learns === false ? algorithm : baseline(),
+      parseOptions("dev()", fitSchema, options),
+    );
+  }
+
+  /** Scores the model on the validation tasks: as it comes, or with the best checkpoint of `run`. */
+  async evaluate<Task>(agent: Agent<Task>, options: EvaluateOptions<Task> = {}): Promise<Score> {
+    const given = parseOptions("evaluate()", evaluateSchema, options);
+    const { run, split, out, root, signal, origin } = given;
+    const settings = { ...this.#settings, algorithm: undefined };
+    const tasks = (await this.#load(agent, given))[split];
+    if (tasks.length === 0) throw new AglError("AGL_INVALID_OPTION", `There are no tasks to score. Set \`${split}\`.`);
+    const checkpoint = run === undefined ? null : await readRun(run).then(() => new Checkpoints(run).best());
+    const { step, resources } = checkpoint?.state ?? { step: 0, resources: settings.resources };
+    const runId = newRunId();
+
+    return inFolder(out, false, (folder) =>
+      withRig(
+        { runId, agent: agent as Agent<unknown>, settings, root, signal, checkpoint, resuming: false },
+        async (rig) => {
+          const wiring = new WiringCheck(settings, { trains: false });
+          const onResult = (result: RolloutResult) => wiring.see(result);
+          const score = scoreOf(await validate(rig, tasks, { mode: split, name: split, step, resources, onResult }));
+          wiring.conclude();
+          await folder?.writeRecord(describeRun(runId, settings, origin));
+          await folder?.appendMetrics({ step, ...score.metrics });
+          return score;
+        },
+      ),
+    );
+  }
+
+  async #run<Task>(agent: Agent<Task>, algorithm: Algorithm, given: z.output<typeof fitSchema>): Promise<RunSummary> {
+    const { out, resume, root, signal, origin } = given;
+    if (resume && out === undefined)
+      throw new AglError("AGL_INVALID_OPTION", "`resume` needs `out`, the run's folder.");
+    const settings = { ...this.#settings, algorithm };
+    const tasks = await this.#load(agent, given);
+
+    return inFolder(out, resume, async (folder) => {
+      const previous = folder?.previous;
+      const record = describeRun(previous?.id ?? newRunId(), settings, origin);
+      if (previous) checkSameRun(previous, record);
+      const checkpoint = (await folder?.checkpoints.latest()) ?? null;
+      const state = checkpoint?.state ?? firstState(settings);
+      const options = { runId: record.id, agent: agent as Agent<unknown>, settings, root, signal, checkpoint };
+
+      return withRig({ ...options, resuming: Boolean(previous) }, async (rig) => {
+        announce(rig, state.step, tasks);
+        const finished = state.step >= (algorithm.steps ?? Infinity);
+        if (algorithm.learns !== false && !finished && tasks.train.length > 0) {
+          await preflight(rig, tasks.train, state.resources);
+        }
+        await folder?.writeRecord({ ...record, createdAt: previous?.createdAt ?? record.createdAt });
+        return summarise(record.id, state, await new Training(rig, algorithm, tasks, folder, state).run());
+      });
+    });
+  }
+
+  async #load(agent: unknown, given: z.output<typeof commonSchema>): Promise<TaskSets> {
+    if (typeof agent !== "function") {
+      throw new AglError(
+        "AGL_INVALID_OPTION",
+        "There is no `agent`. Give a function (task, ctx) that returns a reward.",
+      );
+    }
+    const config = this.#settings;
+    const { train = config.train, val = config.val, test = config.test, task = config.task, root, limit } = given;
+    const sets = await loadTasks({ train, val, test, task }, { root, log: config.logger });
+    return { train: sets.train.slice(0, limit), val: sets.val.slice(0, limit), test: sets.test.slice(0, limit) };
+  }
+}
+
+async function inFolder<T>(dir: string | undefined, resume: boolean, work: (folder: RunFolder | null) => Promise<T>) {
+  const folder = dir === undefined ? null : await RunFolder.open(dir, resume);
+  return work(folder).finally(() => folder?.close());
+}
+
+function firstState({ resources }: Settings): TrainerState {
+  return { step: 0, drawn: 0, resources, persisted: {}, before: null, latest: null, best: null };
+}
+
+function announce({ reporter, runId, settings, policy }: Rig, step: number, { train, val }: TaskSets): void {
+  const model = policy?.info.model ?? settings.llm?.model ?? null;
+  const steps = settings.algorithm?.steps ?? null;
+  reporter.emit({ type: "start", runId, step, steps, model, train: train.length, val: val.length });
+}

@@ -1,0 +1,248 @@
+import { deriveSeed, mean, randomStream } from "@agl/internal";
+import {
+  AglError,
+  type Algorithm,
+  type AlgorithmContext,
+  type Evaluation,
+  type Group,
+  type Json,
+  type LaunchOptions,
+  type Metrics,
+  type Resources,
+} from "@agl/types";
+import { untilAborted } from "../abort.js";
+import { checkResources } from "../config.js";
+import type { TrainerState } from "../folder/checkpoints.js";
+import type { RunFolder } from "../folder/run-folder.js";
+import { Deck } from "./deck.js";
+import { wilson } from "./intervals.js";
+import type { Scored } from "./results.js";
+import type { Rig } from "./rig.js";
+import { type Outcome, outcomeOf, tally } from "./tally.js";
+import { type Validation, validate } from "./validation.js";
+
+const FAILURE_WINDOW = 64;
+
+export interface TaskSets {
+  train: readonly unknown[];
+  val: readonly unknown[];
+  test: readonly unknown[];
+}
+
+/** Runs an algorithm: gives it its context, and does the bookkeeping at the end of each of its steps. */
+export class Training {
+  readonly #deck: Deck<unknown>;
+  readonly #savers = new Map<string, () => Json | Promise<Json>>();
+  /** The share of failed rollouts in each of the latest training groups. */
+  #failureShares: number[] = [];
+  #open = openStep();
+  #lastLine: Metrics = {};
+  #ending: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly rig: Rig,
+    private readonly algorithm: Algorithm,
+    private readonly tasks: TaskSets,
+    private readonly folder: RunFolder | null,
+    readonly state: TrainerState,
+  ) {
+    this.#deck = new Deck(tasks.train, rig.settings.seed, state.drawn);
+  }
+
+  /** Resolves to the score on the test set, if there is one. */
+  async run(): Promise<Validation | null> {
+    const { rig, state, algorithm, tasks } = this;
+    const learns = algorithm.learns !== false;
+    this.#lastLine = (await this.folder?.rewindMetrics(state.step > 0 ? state.step : -1))?.at(-1) ?? {};
+    if (learns && state.step === 0 && tasks.val.length > 0) await this.#log(await this.#validateStep());
+
+    this.#open = openStep();
+    try {
+      await untilAborted(algorithm.run(this.#context()), rig.signal);
+    } finally {
+      await this.#ending.catch(() => {}); // No file is written after the run has ended.
+    }
+    if (!learns || state.step === 0) return null;
+
+    // An algorithm that does not state its `steps` ends unannounced.
+    await this.#publishIfBehind();
+    if (tasks.val.length > 0 && state.latest?.step !== state.step) await this.#amend(await this.#validateStep());
+    await this.#save();
+    return tasks.test.length > 0 ? this.#test() : null;
+  }
+
+  #context(): AlgorithmContext {
+    const { rig, state, tasks } = this;
+    const { runId, store, signal, settings, policy, gate, rewrites } = rig;
+    return {
+      get step() {
+        return state.step;
+      },
+      get resources() {
+        return state.resources;
+      },
+      get policy() {
+        if (policy) return policy;
+        const remedy = "Set `policy`, such as onnxPolicy({ model }); a hosted `llm` can only be evaluated or prompted.";
+        throw new AglError("AGL_INVALID_OPTION", `This algorithm needs a model that it can train. ${remedy}`);
+      },
+      runId,
+      store,
+      signal,
+      train: tasks.train,
+      val: tasks.val,
+      adapter: settings.adapter,
+      log: settings.logger,
+      draw: (count) => this.#deck.draw(count),
+      random: (...labels) => randomStream(settings.seed, "algorithm", ...labels),
+      launch: (task, options) => this.#launch(task, options),
+      hold: (work) => gate.hold(work),
+      intercept(rewrite) {
+        rewrites.add(rewrite);
+        return () => void rewrites.delete(rewrite);
+      },
+      async setResources(resources) {
+        state.resources = checkResources(resources);
+      },
+      validate: (options) => this.#validateForAlgorithm(options),
+      persist: async (key, keeper) => {
+        if (Object.hasOwn(state.persisted, key)) await keeper.load(state.persisted[key] as never);
+        this.#savers.set(key, () => keeper.save());
+      },
+      endStep: (metrics) => {
+        const ending = this.#endStep(metrics);
+        this.#ending = ending;
+        return ending;
+      },
+    };
+  }
+
+  #launch(task: unknown, options: LaunchOptions = {}): Group<unknown> {
+    const { launcher, settings, reporter, version } = this.rig;
+    const { step } = this.state;
+    const index = this.#open.launches++;
+    const slot = {
+      step,
+      name: `g${index}`,
+      seed: deriveSeed(settings.seed, "rollout", step, index),
+      version: version(),
+    };
+    const { mode = "train" } = options;
+    const sampling = { ...(mode !== "train" && { temperature: settings.valTemperature }), ...options.sampling };
+    reporter.enter("collecting");
+    const group = launcher.launch(task, slot, { ...options, sampling, resources: this.#overlay(options.resources) });
+    if (mode === "train" && this.algorithm.learns !== false) group.results.then(this.#count, () => {});
+    return group;
+  }
+
+  readonly #count = (results: Scored[]) => {
+    const outcomes = results.filter(({ rollout }) => rollout.status !== "cancelled").map(outcomeOf);
+    if (outcomes.length === 0) return;
+    this.#open.outcomes.push(...outcomes);
+    this.#failureShares = [...this.#failureShares, mean(outcomes.map(({ failed }) => +failed))].slice(-FAILURE_WINDOW);
+  };
+
+  #overlay(changes: Resources | undefined): Resources {
+    return changes ? checkResources({ ...this.state.resources, ...changes }) : this.state.resources;
+  }
+
+  async #endStep(given: Metrics = {}): Promise<void> {
+    const { rig, state } = this;
+    const { valEvery, saveEvery, keepRollouts = this.folder ? 10_000 : 1000 } = rig.settings;
+    rig.signal.throwIfAborted();
+    this.#stopIfMostFail();
+    const { outcomes, started } = this.#open;
+    const metrics = { ...tally("train", outcomes), ...given, "time/step": (performance.now() - started) / 1000 };
+    state.step++;
+    this.#open = openStep();
+
+    const isLast = state.step === this.algorithm.steps;
+    const validates = this.tasks.val.length > 0 && (isLast || state.step % valEvery === 0);
+    // A checkpoint holds the learner's weights, so the weights that are scored must be those.
+    if (validates || isLast) await this.#publishIfBehind();
+    await this.#log({ ...metrics, ...(validates && (await this.#validateStep())) });
+    const isDue = isLast || state.step % saveEvery === 0 || state.best?.step === state.step;
+    if (isDue && !rig.gate.unpublished) await this.#save();
+    await rig.ledger.prune(keepRollouts);
+    this.#open.started = performance.now();
+  }
+
+  /** Groups are the unit, since one bad task fails all its copies. The interval keeps bad luck from ending a run. */
+  #stopIfMostFail(): void {
+    const shares = this.#failureShares;
+    if (shares.length === 0 || wilson(mean(shares), shares.length)[0] <= 0.5) return;
+    const problem = `Most rollouts fail: ${Math.round(100 * mean(shares))}% in the last ${shares.length} groups.`;
+    throw new AglError(
+      "AGL_ROLLOUTS_FAILING",
+      `${problem} Fix the cause, which was last: ${this.rig.reporter.lastFailure}`,
+    );
+  }
+
+  async #publishIfBehind(): Promise<void> {
+    if (this.rig.gate.unpublished) await this.rig.policy?.publish();
+  }
+
+  async #validateStep(): Promise<Metrics> {
+    const { state } = this;
+    const { step, resources } = state;
+    const result = await validate(this.rig, this.tasks.val, { mode: "val", name: "val", step, resources });
+    state.latest = result;
+    if (step === 0) state.before = result;
+    else if (result.mean >= (state.best?.mean ?? -Infinity)) state.best = result;
+    return result.metrics;
+  }
+
+  async #validateForAlgorithm(options: Parameters<AlgorithmContext["validate"]>[0] = {}): Promise<Evaluation> {
+    const { tasks = this.tasks.val } = options;
+    if (tasks.length === 0)
+      throw new AglError("AGL_INVALID_OPTION", "The algorithm needs validation tasks. Set `val`.");
+    const began = performance.now();
+    const name = `v${this.#open.launches++}x`;
+    const resources = this.#overlay(options.resources);
+    const { mean, interval, count, missing } = await validate(this.rig, tasks, {
+      mode: "val",
+      name,
+      step: this.state.step,
+      resources,
+    });
+    this.#open.started = Math.min(performance.now(), this.#open.started + performance.now() - began);
+    return { mean, interval, count, missing };
+  }
+
+  /** Validation chose the best checkpoint, which flatters its score. The test set is scored once, on that choice. */
+  async #test(): Promise<Validation> {
+    const { rig, state } = this;
+    const best = (await this.folder?.checkpoints.best()) ?? null;
+    if (best && best.state.step !== state.step) await rig.policy?.load(best.dir);
+    const { step, resources } = best?.state ?? state;
+    const result = await validate(rig, this.tasks.test, { mode: "test", name: "test", step, resources });
+    await this.#amend(result.metrics);
+    return result;
+  }
+
+  async #log(metrics: Metrics): Promise<void> {
+    const { step } = this.state;
+    this.#lastLine = { step, ...metrics };
+    await this.folder?.appendMetrics(this.#lastLine);
+    this.rig.reporter.emit({ type: "step", step, metrics: this.#lastLine });
+  }
+
+  async #amend(metrics: Metrics): Promise<void> {
+    const { step } = this.state;
+    this.#lastLine = { ...this.#lastLine, ...metrics };
+    await this.folder?.rewindMetrics(step, metrics);
+    this.rig.reporter.emit({ type: "step", step, metrics: this.#lastLine });
+  }
+
+  async #save(): Promise<void> {
+    const { rig, state, folder } = this;
+    if (!folder) return;
+    rig.reporter.enter("saving");
+    state.drawn = this.#deck.drawn;
+    for (const [key, save] of this.#savers) state.persisted[key] = await save();
+    await folder.checkpoints.save(state, rig.policy, rig.settings.keepCheckpoints);
+  }
+}
+
+/** What accumulates between two calls of `endStep`. */
+const openStep = () => ({ started: performance.now(), launches: 0, outcomes: [] as Outcome[] });

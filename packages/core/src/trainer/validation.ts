@@ -1,0 +1,80 @@
+import { deriveSeed, mean } from "@agl/internal";
+import type { ChatMessage, Resources } from "@agl/types";
+import { z } from "zod";
+import { confidenceInterval } from "./intervals.js";
+import type { Scored } from "./results.js";
+import type { Rig } from "./rig.js";
+import { type Outcome, outcomeOf, tally } from "./tally.js";
+
+/** Bounds memory, while leaving enough queued for a fleet of runners. */
+const IN_FLIGHT = 1024;
+const GLIMPSES = 32;
+const GLIMPSE_CHARACTERS = 400;
+
+const glimpseSchema = z.object({ prompt: z.string(), replies: z.array(z.string()), reward: z.number().nullable() });
+/** A short view of one rollout, for showing a person what changed. */
+export type Glimpse = z.output<typeof glimpseSchema>;
+
+export const validationSchema = z.object({
+  step: z.int(),
+  mean: z.number(),
+  interval: z.tuple([z.number(), z.number()]),
+  count: z.int(),
+  missing: z.int(),
+  metrics: z.record(z.string(), z.number()),
+  /** Of the first tasks, in order. */
+  glimpses: z.array(glimpseSchema),
+});
+export type Validation = z.output<typeof validationSchema>;
+
+interface ValidateOptions {
+  mode: "val" | "test";
+  step: number;
+  /** Tells apart the validations of one step. */
+  name: string;
+  resources: Resources;
+  onResult?(result: Scored): void;
+}
+
+/** Runs each task once under the published weights. A task gets the same seed every time, which pairs the scores. */
+export async function validate(rig: Rig, tasks: readonly unknown[], options: ValidateOptions): Promise<Validation> {
+  const { mode, step, name, resources, onResult } = options;
+  const { seed, valTemperature, valMissingReward, concurrency } = rig.settings;
+  const outcomes: Outcome[] = [];
+  const glimpses: Glimpse[] = [];
+  const pending = tasks.entries();
+
+  async function work(): Promise<void> {
+    for (const [index, task] of pending) {
+      const slot = { step, name: `${name}${index}`, seed: deriveSeed(seed, mode, index), version: rig.version() };
+      const group = rig.launcher.launch(task, slot, { mode, resources, sampling: { temperature: valTemperature } });
+      const [result] = (await group.results) as [Scored];
+      outcomes[index] = outcomeOf(result);
+      if (index < GLIMPSES) glimpses[index] = glimpseOf(result);
+      onResult?.(result);
+    }
+  }
+  rig.reporter.enter("validating");
+  await Promise.all(Array.from({ length: Math.min(tasks.length, Math.max(IN_FLIGHT, concurrency)) }, work));
+
+  const rewards = outcomes.map(({ reward }) => reward ?? valMissingReward);
+  const score = mean(rewards);
+  const interval = confidenceInterval(rewards);
+  const metrics = {
+    ...tally(mode, outcomes),
+    [`${mode}/reward`]: score,
+    [`${mode}/low`]: interval[0],
+    [`${mode}/high`]: interval[1],
+  };
+  const missing = outcomes.filter(({ reward }) => reward === null).length;
+  return { step, mean: score, interval, count: tasks.length, missing, metrics, glimpses };
+}
+
+function glimpseOf({ rollout, calls, reward }: Scored): Glimpse {
+  const question = calls[0]?.request?.messages.findLast(({ role }) => role === "user")?.content;
+  const replies = calls.slice(-3).map(({ reply, sample }) => sample?.text ?? textOf(reply));
+  const clip = (text: string) => text.slice(0, GLIMPSE_CHARACTERS);
+  return { prompt: clip(question ?? JSON.stringify(rollout.input)), replies: replies.map(clip), reward };
+}
+
+const textOf = (reply: ChatMessage | null) => reply?.content || JSON.stringify(reply?.tool_calls ?? "");

@@ -1,0 +1,62 @@
+import { AglError, type RolloutResult } from "@agl/types";
+import type { Settings } from "../config.js";
+
+/** Enough to name the cause. */
+const MAX_KEPT = 32;
+
+/** Looks at rollouts until one shows that the agent runs, calls the model and gives a reward. */
+export class WiringCheck {
+  passed = false;
+  #count = 0;
+  #faulty: RolloutResult[] = [];
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly purpose: { trains: boolean },
+  ) {}
+
+  see(result: RolloutResult): void {
+    if (this.passed) return;
+    this.#count++;
+    this.passed = this.#findProblem([result]) === null;
+    this.#faulty = [...this.#faulty, result].slice(-MAX_KEPT);
+  }
+
+  /** Throws, with the likely cause, if no rollout has passed. */
+  conclude(): void {
+    const problem = this.passed ? null : this.#findProblem(this.#faulty);
+    if (problem) throw new AglError("AGL_AGENT_NOT_WIRED", problem);
+  }
+
+  #findProblem(results: readonly RolloutResult[]): string | null {
+    const { policy, llm, adapter, rewards } = this.settings;
+    const tried = `${this.#count} rollout(s)`;
+    const calls = results.flatMap((result) => result.calls);
+    const wiring =
+      "Build its client from `ctx.llm`, as in `new OpenAI({ baseURL: llm.baseURL, apiKey: llm.apiKey })`, " +
+      "and await the call.";
+    const succeeded = results.filter(({ rollout }) => rollout.status === "succeeded");
+
+    if (succeeded.length === 0) {
+      const error = results.at(-1)?.rollout.attempt?.error?.message ?? "No attempt finished.";
+      const hint =
+        (policy || llm) && calls.length === 0 ? `\nNo model call reached AGL. If it made one: ${wiring}` : "";
+      return `The agent failed in all ${tried}. The last error: ${error}${hint}`;
+    }
+    if ((policy || llm) && !calls.some(({ outcome }) => outcome === "ok")) {
+      const refusal = calls.findLast(({ error }) => error)?.error?.message;
+      if (refusal) return `Every model call in ${tried} failed. The last error: ${refusal}`;
+      return `The agent never called the model endpoint in ${tried}, so there is nothing to measure or train. ${wiring}`;
+    }
+    if (this.purpose.trains && policy && !succeeded.some(({ spans }) => adapter.adapt(spans).length > 0)) {
+      const names = [...new Set(calls.map(({ agent }) => agent ?? "(unnamed)"))].join(", ");
+      const remedy = "Name the calls to train with `llm.as(name)`, and check `agentMatch`.";
+      return `The adapter selected none of the agent's calls in ${tried}. They were made by: ${names}. ${remedy}`;
+    }
+    // A reward function may compare siblings, and so have nothing to say of one rollout.
+    if (Object.keys(rewards).length === 0 && succeeded.every(({ reward }) => reward === null)) {
+      return `The agent gave no reward in ${tried}. Return a number from it, call \`ctx.reward\`, or set \`rewards\`.`;
+    }
+    return null;
+  }
+}
