@@ -1,0 +1,108 @@
+import { isObject, type Loss, type RolloutResult } from "@agl/types";
+import { z } from "zod";
+import type { TrainingRow } from "./rows.js";
+
+/**
+ * Sees a step's groups, and answers for each rollout of each: one advantage, an array with one for each of its
+ * `calls`, or null to leave it out.
+ */
+export type AdvantageFunction = (
+  groups: { task: unknown; results: RolloutResult[] }[],
+) => Credit[][] | Promise<Credit[][]>;
+export type Credit = number | readonly number[] | null;
+
+const count = z.int().min(1);
+const nameOrFunction = <F, const Names extends string[]>(...names: Names) =>
+  z.union(
+    [z.enum(names), z.custom<F>((value) => typeof value === "function")],
+    `expected ${names.map((name) => `"${name}"`).join(", ")} or a function`,
+  );
+
+const optionsSchema = z.strictObject({
+  preset: z.enum(["dr-grpo", "rloo", "dapo", "gspo"]).optional().describe("Other defaults, for a published variant."),
+  steps: count.optional().describe("20 unless `epochs` is set."),
+  epochs: z.number().positive().optional().describe("Passes over the training tasks, in place of `steps`."),
+  tasksPerStep: count.default(8),
+  groupSize: count.default(8).describe("Rollouts per task."),
+
+  temperature: z.number().positive().default(1),
+  topP: z.number().gt(0).max(1).default(1),
+  topK: z.int().min(0).default(0).describe("0 turns it off."),
+  maxTokens: count.optional().describe("For each call. Unset, the agent's own limit holds."),
+
+  advantage: nameOrFunction<AdvantageFunction, ["grpo", "rloo"]>("grpo", "rloo").default("grpo"),
+  advantageLevel: z.enum(["rollout", "row"]).default("rollout"),
+  normalizeByStd: z.boolean().default(true),
+  stdDdof: z.literal([0, 1]).default(1),
+  advEps: z.number().min(0).default(1e-6),
+  missingReward: z.union([z.literal("exclude"), z.number()], 'expected "exclude" or a number').default("exclude"),
+  dynamicSampling: z.boolean().default(false).describe("Replaces each tied group with a fresh task."),
+  overlongBuffer: count.optional().describe("The last so many of `maxTokens` cost reward."),
+  overlongFactor: z.number().min(0).default(1).describe("The cost of using the whole buffer."),
+
+  rowLevel: z.enum(["trajectory", "transition"]).default("trajectory"),
+  maxPromptTokens: count.optional(),
+  maxRowTokens: count.optional(),
+  maskTruncated: z.boolean().default(false).describe("Leaves replies cut by length out of the loss."),
+
+  loss: nameOrFunction<Loss<TrainingRow>, ["clipped"]>("clipped").default("clipped"),
+  ratioLevel: z.enum(["token", "sequence"]).default("token"),
+  clipLow: z.number().gt(0).max(1).default(0.2).describe("Clips the policy ratio below at 1 − this."),
+  clipHigh: z.number().gt(0).default(0.2).describe("Clips the policy ratio above at 1 + this."),
+  dualClip: z.number().gt(1).nullable().default(3).describe("Caps the ratio where the advantage is negative."),
+  lossAgg: z
+    .enum(["per-rollout-mean", "token-mean", "seq-mean-token-mean", "seq-mean-token-sum", "seq-mean-token-sum-norm"])
+    .default("per-rollout-mean"),
+  klCoef: z.number().min(0).default(0),
+  klType: z.enum(["k1", "k2", "k3"]).default("k3"),
+  entropyCoef: z.number().min(0).default(0),
+  oldLogProbs: z.enum(["recompute", "sampler"]).default("recompute"),
+  tis: z.enum(["token", "off"]).default("token").describe("Truncated importance sampling."),
+  tisCap: z.number().min(1).default(2),
+
+  miniBatchRollouts: count.optional().describe("Unset, a step makes one update."),
+  updateEpochs: count.default(1),
+  learningRate: z.number().min(0).optional().describe("Unset, the policy's own."),
+  weightDecay: z.number().min(0).default(0.01),
+  maxGradNorm: z.number().positive().default(1),
+
+  schedule: z.enum(["sync", "partial", "async"]).default("sync"),
+  poolSize: count.optional().describe("Groups in flight or waiting. Unset, twice `tasksPerStep`."),
+  maxStaleness: z.int().min(0).default(2).describe("How many publishes old a group may be when it trains."),
+  tailPolicy: z.enum(["carry", "drop"]).default("carry"),
+  syncInterval: count.default(1).describe("Steps between publishes."),
+});
+export type GrpoOptions = z.input<typeof optionsSchema>;
+export type GrpoConfig = z.output<typeof optionsSchema>;
+
+const PRESETS: Record<string, GrpoOptions> = {
+  "dr-grpo": { normalizeByStd: false, lossAgg: "seq-mean-token-sum-norm" },
+  rloo: { advantage: "rloo", lossAgg: "seq-mean-token-sum" },
+  dapo: { clipHigh: 0.28, dualClip: 10, lossAgg: "token-mean", dynamicSampling: true },
+  gspo: { ratioLevel: "sequence", clipLow: 3e-4, clipHigh: 4e-4, dualClip: null, lossAgg: "seq-mean-token-mean" },
+};
+
+const withPreset = (options: GrpoOptions) =>
+  isObject(options) ? { ...PRESETS[String(options.preset)], ...options } : options;
+
+export const grpoSchema = z.preprocess(
+  withPreset,
+  optionsSchema
+    .refine(({ steps, epochs }) => !(steps && epochs), "set `steps` or `epochs`, not both")
+    .refine(
+      ({ groupSize, advantage }) => groupSize > 1 || typeof advantage === "function",
+      "`groupSize: 1` leaves a rollout nothing to be compared with. Use 2 or more, or give an `advantage` function",
+    )
+    .refine(
+      ({ maxTokens, lossAgg }) => maxTokens || lossAgg !== "seq-mean-token-sum-norm",
+      "Dr. GRPO's `lossAgg` divides by `maxTokens`, so set that too",
+    )
+    .refine(
+      ({ maxTokens = 0, overlongBuffer = 0 }) => overlongBuffer <= maxTokens,
+      "`overlongBuffer` is the last part of `maxTokens`, so set `maxTokens` to at least as much",
+    )
+    .refine(
+      ({ poolSize = Infinity, tasksPerStep }) => poolSize >= tasksPerStep,
+      "`poolSize` must be at least `tasksPerStep`, or no batch could fill",
+    ),
+);
