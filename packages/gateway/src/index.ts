@@ -1,1 +1,3 @@
-export {};
+export { bindLlm } from "./access.js";
+export { type Gateway, type GatewayOptions, startGateway } from "./gateway.js";
+export type { HostedModel } from "./models/hosted.js";

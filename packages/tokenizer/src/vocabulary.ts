@@ -41,7 +41,7 @@ export function createVocabulary({ definition, config }: TokenizerFiles): Vocabu
   function encodeOrdinary(text: string, section: number): number[] {
     const normal = tokenizer.normalizer?.(text) ?? text;
     const words = tokenizer.pre_tokenizer?.(normal, { section_index: section }) ?? [normal];
-    const pieces = tokenizer.model?.(words) ?? [];
+    const pieces: string[] = tokenizer.model?.(words) ?? [];
     return pieces.flatMap((piece) => tokenizer.token_to_id(piece) ?? tokenizer.model?.unk_token_id ?? []);
   }
 

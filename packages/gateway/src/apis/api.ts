@@ -1,0 +1,120 @@
+import {
+  AglError,
+  type Chat,
+  type ChatMessage,
+  type JsonObject,
+  jsonObjectSchema,
+  type Tool,
+  type ToolCall,
+  type ToolChoice,
+} from "@agl/types";
+import { z } from "zod";
+import type { Answer, Query } from "../models/model.js";
+import type { Visit } from "../sessions.js";
+
+/** One wire format: how to read its requests, and how to write the answer to each. */
+export interface Api {
+  idPrefix: string;
+  read(
+    body: Record<string, unknown>,
+    visit: Visit,
+  ): { query: Omit<Query, "agent">; write(answer: Served): { json: object; events(): ServerEvent[] } };
+}
+
+export type Served = Answer & { id: string; model: string; created: number };
+
+export interface ServerEvent {
+  name?: string;
+  data: object | string;
+}
+
+export const namedEvent = (data: { type: string }): ServerEvent => ({ name: data.type, data });
+
+/** Fields that the gateway does not know are ignored, since SDKs send many that mean nothing here. */
+export function parseRequest<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(body);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues
+    .slice(0, 3)
+    .map(({ path, message }) => `\`${z.core.toDotPath(path)}\`: ${message}`);
+  throw new AglError("AGL_INVALID_INPUT", `The request is not valid. ${problems.join(". ")}.`);
+}
+
+/** Clients spell "not set" both by leaving a field out and as null. */
+export const unset = <Schema extends z.ZodType>(schema: Schema) =>
+  schema.nullish().transform((value) => value ?? undefined);
+
+/** A list, or a string that stands for the one item that `wrap` makes of it. */
+export const listOf = <Item extends z.ZodType>(item: Item, wrap: (text: string) => unknown) =>
+  z.preprocess((value) => (typeof value === "string" ? [wrap(value)] : value), z.array(item));
+
+export const TEXT_ONLY = "the gateway serves text only, so leave out images, audio and files";
+export const FUNCTIONS_ONLY = "the gateway serves only tools that are the agent's own functions";
+
+const textPartSchema = z.discriminatedUnion(
+  "type",
+  [
+    z.object({ type: z.enum(["text", "input_text", "output_text", "summary_text"]), text: z.string() }),
+    z.object({ type: z.literal("refusal"), refusal: z.string() }),
+  ],
+  TEXT_ONLY,
+);
+
+/** A string, or a list of text parts in any API's spelling. */
+export const textSchema = listOf(textPartSchema, (text) => ({ type: "text", text })).transform((parts) =>
+  parts.map((part) => ("text" in part ? part.text : part.refusal)).join("\n"),
+);
+
+/** Each one is searched for after every sampled token. */
+export const stopSchema = unset(
+  listOf(z.string().max(1000), (text) => text)
+    .refine((stops) => stops.length <= 64, "expected 64 stop strings at most")
+    .transform((stops) => stops.filter(Boolean)),
+);
+
+export const commonFields = {
+  model: unset(z.string()),
+  stream: unset(z.boolean()),
+  temperature: unset(z.number().min(0)),
+  top_p: unset(z.number().gt(0).max(1)),
+  // vLLM's clients turn it off with −1.
+  top_k: unset(z.int().transform((k) => Math.max(0, k))),
+  seed: unset(z.int()),
+};
+export const maxTokensSchema = unset(z.int().min(1));
+
+export function commonQuery(request: z.output<z.ZodObject<typeof commonFields>>, maxTokens: number | undefined) {
+  const { model, temperature, top_p: topP, top_k: topK, seed } = request;
+  return { modelName: model, sampling: { temperature, topP, topK, maxTokens, seed } };
+}
+
+export const functionFields = {
+  name: z.string().min(1),
+  description: unset(z.string()),
+  parameters: unset(jsonObjectSchema),
+};
+
+/** Every API's tools take this one form, so the same tool gives the same prompt through any of them. */
+export function toTool({ name, description, parameters }: Tool["function"]): Tool {
+  return { type: "function", function: { name, description, parameters } };
+}
+
+export function toToolCall(id: string, name: string, json: string): ToolCall {
+  return { id, type: "function", function: { name, arguments: json } };
+}
+
+export const forcedTool = (name: string): ToolChoice => ({ type: "function", function: { name } });
+
+export const systemMessage = (content?: string): ChatMessage[] => (content ? [{ role: "system", content }] : []);
+
+/** The schema that stands for "any JSON object". */
+export const ANY_OBJECT: JsonObject = { type: "object" };
+
+export function checkedChat(chat: Chat): Chat {
+  const { tools = [], toolChoice } = chat;
+  const forced = typeof toolChoice === "object" ? toolChoice.function.name : undefined;
+  if (forced !== undefined && !tools.some((tool) => tool.function.name === forced)) {
+    throw new AglError("AGL_INVALID_INPUT", `\`tool_choice\` names ${forced}, which is not in \`tools\`. Add it.`);
+  }
+  return { ...chat, tools: tools.length > 0 ? tools : undefined };
+}

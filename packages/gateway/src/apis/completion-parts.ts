@@ -1,0 +1,34 @@
+import { z } from "zod";
+import { commonFields, maxTokensSchema, type Served, type ServerEvent, stopSchema, unset } from "./api.js";
+
+// What chat completions and plain completions have in common.
+
+export const completionFields = {
+  ...commonFields,
+  max_tokens: maxTokensSchema,
+  stop: stopSchema,
+  n: unset(z.literal(1, "each call gives one reply, so make a call for each that you need")),
+  stream_options: unset(z.object({ include_usage: unset(z.boolean()) })),
+  // vLLM's extension.
+  return_token_ids: unset(z.boolean()),
+};
+
+export function finishReason({ finish, reply }: Served): string {
+  if (finish === "length") return "length";
+  return reply.tool_calls ? "tool_calls" : "stop";
+}
+
+export function usageOf({ usage }: Served): object | undefined {
+  if (!usage) return undefined;
+  const { promptTokens: prompt_tokens, completionTokens: completion_tokens } = usage;
+  return { prompt_tokens, completion_tokens, total_tokens: prompt_tokens + completion_tokens };
+}
+
+/** A sampler gives ids and no text for each, so tokens are spelt as by vLLM's `return_tokens_as_token_ids`. */
+export const spellToken = (id: number) => `token_id:${id}`;
+
+/** A chunk for each choice, then one for the usage if the request asked for it. */
+export function chunkEvents(head: object, choices: object[], usage: object | undefined): ServerEvent[] {
+  const chunks = choices.map((choice) => ({ ...head, choices: [choice] }));
+  return [...chunks, ...(usage ? [{ ...head, choices: [], usage }] : []), "[DONE]"].map((data) => ({ data }));
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { type Api, commonQuery, parseRequest, type Served, unset } from "./api.js";
+import { chunkEvents, completionFields, finishReason, spellToken, usageOf } from "./completion-parts.js";
+
+const promptSchema = z.union([z.string(), z.array(z.int32().min(0))]);
+
+const requestSchema = z.object({
+  ...completionFields,
+  // LangChain sends even a lone prompt as a batch.
+  prompt: z.union(
+    [promptSchema, z.tuple([promptSchema]).transform(([prompt]) => prompt)],
+    "expected one prompt, as a string or a list of token ids",
+  ),
+  logprobs: unset(z.int()),
+  echo: unset(z.literal(false, "the gateway does not repeat or score a prompt")),
+});
+
+/** OpenAI's plain completions, which also take token ids. */
+export const completionsApi: Api = {
+  idPrefix: "cmpl-",
+  read(body) {
+    const request = parseRequest(requestSchema, body);
+    const query = {
+      ...commonQuery(request, request.max_tokens),
+      input: request.prompt,
+      stop: request.stop,
+      native: body,
+    };
+    return { query, write: (answer) => write(answer, request) };
+  },
+};
+
+function write(answer: Served, request: z.output<typeof requestSchema>) {
+  const { id, model, created, reply, prompt, sample } = answer;
+  const usage = usageOf(answer);
+  const head = { id, object: "text_completion", created, model };
+  const logprobs = sample && {
+    tokens: sample.tokens.map(spellToken),
+    token_logprobs: sample.logprobs,
+    top_logprobs: null,
+  };
+  const choice = {
+    index: 0,
+    text: reply.content ?? "",
+    finish_reason: finishReason(answer),
+    stop_reason: sample?.stopString ?? null,
+    logprobs: request.logprobs === undefined ? null : logprobs,
+    ...(request.return_token_ids && { prompt_token_ids: prompt, token_ids: sample?.tokens }),
+  };
+  return {
+    json: { ...head, choices: [choice], usage },
+    events: () => chunkEvents(head, [choice], request.stream_options?.include_usage ? usage : undefined),
+  };
+}

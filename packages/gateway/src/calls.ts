@@ -1,0 +1,93 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Call, type Chat, callSpan, failureOf, type Logger, type Rollout, type Store } from "@agl/types";
+import { type Answer, isChat, type Model, type Query } from "./models/model.js";
+import { perSession, type Visit } from "./sessions.js";
+
+export interface RecorderOptions {
+  store: Store;
+  log: Logger;
+  /** Rewrites a chat before the model sees it. The call keeps both versions. */
+  intercept?: (chat: Chat, rollout: Rollout) => Promise<Chat>;
+  /** Told of each call once it is stored, whatever its outcome. */
+  onCall?: (call: Call, rollout: Rollout) => void;
+}
+
+/** Puts a query to the model. It settles only once the call is stored. */
+export type Recorder = (id: string, query: Query, visit: Visit) => Promise<Answer>;
+
+export function createRecorder(model: Model, { store, log, intercept, onCall }: RecorderOptions): Recorder {
+  const namesAsked = perSession(() => new Set<string>());
+  let warned = false;
+
+  /** A second name is usually a judge or a helper model, whose calls would be trained on without anyone noticing. */
+  function checkModelName({ modelName }: Query, visit: Visit): void {
+    if (warned || modelName === undefined || namesAsked(visit).add(modelName).size < 2) return;
+    warned = true;
+    const problem = `One rollout asked for ${[...namesAsked(visit)].join(" and ")}, but ${model.name} answers both.`;
+    log.warn(`${problem} Give any other model a client with its own base URL.`);
+  }
+
+  async function intercepted({ input }: Query, { rollout }: Visit): Promise<Chat | undefined> {
+    if (!intercept || !isChat(input)) return undefined;
+    // A copy, so that a rewrite in place leaves the record of the request alone.
+    const sent = await intercept(structuredClone(input), rollout);
+    return isDeepStrictEqual(sent, input) ? undefined : sent;
+  }
+
+  async function save(call: Call, { ref, rollout }: Visit, startTime: number): Promise<void> {
+    try {
+      await store.appendSpans([callSpan(ref, call, startTime)]);
+    } catch (error) {
+      if (call.outcome === "abandoned") return; // Nobody is waiting, and the rollout may have been deleted.
+      throw error;
+    }
+    try {
+      onCall?.(call, rollout);
+    } catch (error) {
+      log.warn(`The gateway's onCall threw: ${failureOf(error).message}`);
+    }
+  }
+
+  return async (id, query, visit) => {
+    checkModelName(query, visit);
+    const startTime = Date.now() / 1000;
+    const call: Call = {
+      id,
+      agent: query.agent,
+      outcome: "ok",
+      request: isChat(query.input) ? query.input : null,
+      reply: null,
+      sampling: { ...withoutUnset(query.sampling), ...withoutUnset(visit.rollout.sampling) },
+      prompt: null,
+      sample: null,
+    };
+    const untilAborted = abortable(visit.signal);
+    try {
+      const sent = await untilAborted(intercepted(query, visit));
+      const asked = { ...query, input: sent ?? query.input, sampling: call.sampling };
+      const { prompt, sampling, run } = await untilAborted(model.prepare(asked, visit));
+      Object.assign(call, { sent, prompt, sampling });
+      const answer = await untilAborted(run());
+      Object.assign(call, { reply: answer.reply, sample: answer.sample, usage: answer.usage });
+      return answer;
+    } catch (error) {
+      Object.assign(call, { outcome: visit.signal.aborted ? "abandoned" : "error", error: failureOf(error) });
+      throw error;
+    } finally {
+      await save(call, visit, startTime);
+    }
+  };
+}
+
+function withoutUnset<T extends object>(settings: T): Partial<T> {
+  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)) as Partial<T>;
+}
+
+/** Stops waiting for work when the signal aborts, even if the work pays it no attention. */
+function abortable(signal: AbortSignal): <T>(work: Promise<T>) => Promise<T> {
+  const aborted = new Promise<never>((_, reject) => {
+    if (signal.aborted) reject(signal.reason);
+    signal.addEventListener("abort", () => reject(signal.reason));
+  });
+  return (work) => Promise.race([aborted, work]);
+}

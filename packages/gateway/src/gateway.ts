@@ -1,0 +1,61 @@
+import { randomBytes } from "node:crypto";
+import { listen } from "@agl/internal/http";
+import { isObject, type LlmResource, parseOptions, type Sampler } from "@agl/types";
+import { z } from "zod";
+import { createApp } from "./app.js";
+import { createRecorder, type RecorderOptions } from "./calls.js";
+import { type HostedModel, hostedModel } from "./models/hosted.js";
+import { sampledModel } from "./models/sampled.js";
+import { createSessions } from "./sessions.js";
+
+export interface GatewayOptions extends RecorderOptions {
+  model: Sampler | HostedModel;
+  /** Default 127.0.0.1. */
+  host?: string;
+  /** Default 0, which takes any free port. */
+  port?: number;
+  /** Where agents reach the gateway, when that is not the address that it listens on. */
+  publicUrl?: string;
+}
+
+export interface Gateway {
+  readonly url: string;
+  /** A `proxy_llm` for `bindLlm`. Its key opens every attempt, and dies with this gateway. */
+  readonly resource: LlmResource;
+  /** Frees what is held for a finished rollout, and aborts its pending calls. */
+  release(rolloutId: string): void;
+  close(): Promise<void>;
+}
+
+const object = z.custom(isObject, "expected an object");
+const optionsSchema = z.strictObject({
+  store: object,
+  log: object,
+  model: object,
+  host: z.string().optional(),
+  port: z.int().min(0).max(65_535).optional(),
+  publicUrl: z.url({ protocol: /^https?$/, error: "expected an http or https URL" }).optional(),
+  intercept: z.function().optional(),
+  onCall: z.function().optional(),
+});
+
+/** Serves a model through the OpenAI and Anthropic APIs, and stores each call before answering it. */
+export async function startGateway(options: GatewayOptions): Promise<Gateway> {
+  const { host, port, publicUrl } = parseOptions("startGateway()", optionsSchema, options);
+  const { store, log } = options;
+  const model = "sample" in options.model ? sampledModel(options.model) : hostedModel(options.model, log);
+  const secret = randomBytes(32).toString("base64url");
+  const sessions = createSessions(store);
+  const app = createApp({ model, secret, sessions, log, call: createRecorder(model, options) });
+  const server = await listen(app.fetch, { host, port });
+  const endpoint = (publicUrl ?? server.url).replace(/(\/v1)?\/*$/, "/v1");
+
+  return {
+    url: server.url,
+    resource: { resourceType: "proxy_llm", endpoint, model: model.name, apiKey: secret },
+    release: sessions.release,
+    async close() {
+      await Promise.all([server.close(), sessions.close()]);
+    },
+  };
+}

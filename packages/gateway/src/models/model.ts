@@ -1,0 +1,31 @@
+import type { Call, Chat, ChatMessage, Sample, Sampler, Sampling, Tokens } from "@agl/types";
+import type { Visit } from "../sessions.js";
+
+/** What an agent asks for, whichever API it speaks. */
+export interface Query {
+  input: Chat | string | Tokens;
+  sampling: Sampling;
+  agent: string | null;
+  modelName?: string;
+  stop?: string[];
+  parallelToolCalls?: boolean;
+  /** The request as it came, if that was in the API that a hosted model is called with. */
+  native?: Record<string, unknown>;
+}
+
+export interface Answer extends Pick<Call, "prompt" | "sample" | "usage"> {
+  reply: ChatMessage;
+  finish: Sample["finish"];
+}
+
+export interface Model {
+  name: string;
+  /** Unset for a hosted model. */
+  sampler?: Sampler;
+  /** Settles what will be asked apart from asking it, so that a call which then fails is still recorded in full. */
+  prepare(query: Query, visit: Visit): Promise<Pick<Call, "prompt" | "sampling"> & { run(): Promise<Answer> }>;
+}
+
+export function isChat(input: Query["input"]): input is Chat {
+  return typeof input === "object" && "messages" in input;
+}

@@ -1,0 +1,87 @@
+import { deriveSeed, sum } from "@agl/internal";
+import { AglError, type Chat, type ChatMessage, type Sample, type Sampler, type Tokens } from "@agl/types";
+import { perSession, type Visit } from "../sessions.js";
+import { createHistory, digestOf, type Prompt } from "./history.js";
+import { isChat, type Model, type Query } from "./model.js";
+
+const DEFAULT_MAX_TOKENS = 1024;
+/** No real text averages this many characters a token. */
+const MAX_TOKEN_LENGTH = 100;
+
+/** A model whose token ids the gateway sees, and which can therefore be trained. */
+export function sampledModel(sampler: Sampler): Model {
+  const { model: name, contextLength } = sampler.info;
+  const historyOf = perSession(() => createHistory(sampler));
+  const timesAsked = perSession(() => new Map<string, number>());
+
+  async function encode(input: Query["input"], visit: Visit): Promise<Prompt> {
+    checkEncodable(input, sampler);
+    if (isChat(input)) return historyOf(visit).encode(input);
+    return { tokens: typeof input === "string" ? await sampler.encode(input) : input };
+  }
+
+  /** Counting repeats of a prompt, and not all calls, makes the seed the same in whatever order parallel calls arrive. */
+  function seedFor({ agent, sampling }: Query, prompt: Tokens, visit: Visit): number | undefined {
+    const { seed } = visit.rollout.sampling;
+    if (seed === undefined) return sampling.seed;
+    const key = `${agent}:${digestOf(prompt)}`;
+    const repeats = timesAsked(visit).get(key) ?? 0;
+    timesAsked(visit).set(key, repeats + 1);
+    return deriveSeed(seed, key, repeats);
+  }
+
+  async function parse(sample: Sample, chat: Chat): Promise<ChatMessage> {
+    // The sampled tokens run past the start of a stop string, which the reply must not show.
+    const shown = sample.finish === "stop" ? await sampler.encode(sample.text) : sample.tokens;
+    return sampler.parseReply(shown, chat);
+  }
+
+  return {
+    name,
+    sampler,
+    async prepare(query, visit) {
+      const { input, stop } = query;
+      const { tokens: prompt, remember } = await encode(input, visit);
+      const room = contextLength - prompt.length;
+      const sampling = {
+        temperature: 1,
+        ...query.sampling,
+        maxTokens: Math.max(1, Math.min(query.sampling.maxTokens ?? DEFAULT_MAX_TOKENS, room)),
+        seed: seedFor(query, prompt, visit),
+      };
+
+      async function run() {
+        if (room < 1) throw overflow(`${prompt.length} tokens`, sampler);
+        if (prompt.length === 0) throw new AglError("AGL_INVALID_INPUT", "The prompt is empty. Send some text.");
+        const sample = await sampler.sample({ ...sampling, prompt, stop, signal: visit.signal });
+        const reply: ChatMessage = isChat(input)
+          ? await parse(sample, input)
+          : { role: "assistant", content: sample.text };
+        if (query.parallelToolCalls === false && reply.tool_calls?.[1]) reply.tool_calls.length = 1;
+        else if (sample.finish === "end" && !visit.signal.aborted) remember?.(reply, sample.tokens);
+        const usage = { promptTokens: prompt.length, completionTokens: sample.tokens.length };
+        return { reply, finish: sample.finish, prompt, sample, usage };
+      }
+
+      return { prompt, sampling, run };
+    },
+  };
+}
+
+/** Refuses text that is far past the context without tokenising it, which would block every other call for seconds. */
+export function checkEncodable(input: Query["input"], sampler: Sampler): void {
+  const length = isChat(input) ? lengthOfText(input) : input.length;
+  if (length > sampler.info.contextLength * MAX_TOKEN_LENGTH) throw overflow(`${length} characters`, sampler);
+}
+
+function lengthOfText(value: unknown): number {
+  if (typeof value === "string") return value.length;
+  return typeof value === "object" && value !== null ? sum(Object.values(value).map(lengthOfText)) : 0;
+}
+
+/** Agent frameworks look for "maximum context length" and "prompt is too long" to know when to trim their history. */
+function overflow(size: string, { info }: Sampler): AglError {
+  const problem = `The prompt is too long: it has ${size}, and the maximum context length is ${info.contextLength} tokens`;
+  const remedy = "Shorten the prompt, or raise the policy's `contextLength`.";
+  return new AglError("AGL_CONTEXT_LENGTH", `${problem}, the reply included. ${remedy}`);
+}

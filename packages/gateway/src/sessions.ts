@@ -1,0 +1,89 @@
+import { AglError, type AttemptRef, hasEnded, isFinished, type Rollout, type Store } from "@agl/types";
+
+/** One request from an attempt that was still running when it arrived. */
+export interface Visit {
+  ref: AttemptRef;
+  rollout: Rollout;
+  /** The same object for all of an attempt's requests: the key to its `perSession` state. */
+  session: object;
+  /** Aborts when the client hangs up, the rollout is released or the gateway closes. */
+  signal: AbortSignal;
+}
+
+/** State that each attempt has a copy of, and that goes when its rollout is released. */
+export function perSession<State>(create: () => State): (visit: Visit) => State {
+  const states = new WeakMap<object, State>();
+  return ({ session }) => {
+    const state = states.get(session) ?? create();
+    states.set(session, state);
+    return state;
+  };
+}
+
+interface Session {
+  /** The unanswered requests. */
+  pending: Set<AbortController>;
+}
+
+export type Sessions = ReturnType<typeof createSessions>;
+
+export function createSessions(store: Store) {
+  const byRollout = new Map<string, Map<string, Session>>();
+  const running = new Set<Promise<unknown>>();
+
+  function open({ rolloutId, attemptId }: AttemptRef): Session {
+    const attempts = byRollout.get(rolloutId) ?? new Map<string, Session>();
+    const session = attempts.get(attemptId) ?? { pending: new Set() };
+    byRollout.set(rolloutId, attempts.set(attemptId, session));
+    return session;
+  }
+
+  function end(ref: AttemptRef): void {
+    const attempts = byRollout.get(ref.rolloutId);
+    for (const request of attempts?.get(ref.attemptId)?.pending ?? []) request.abort(ended(ref));
+    attempts?.delete(ref.attemptId);
+    if (attempts?.size === 0) byRollout.delete(ref.rolloutId);
+  }
+
+  function release(rolloutId: string): void {
+    for (const attemptId of byRollout.get(rolloutId)?.keys() ?? []) end({ rolloutId, attemptId });
+  }
+
+  async function runningRollout(ref: AttemptRef): Promise<Rollout> {
+    const [rollout] = (await store.listRollouts({ ids: [ref.rolloutId] })).items;
+    const attempt = rollout?.attempt;
+    if (rollout && !isFinished(rollout) && attempt?.attemptId === ref.attemptId && !hasEnded(attempt)) return rollout;
+    end(ref);
+    throw ended(ref);
+  }
+
+  return {
+    release,
+
+    /** Runs `work` for an attempt, unless it has ended. */
+    visit<T>(ref: AttemptRef, request: AbortController, work: (visit: Visit) => Promise<T>): Promise<T> {
+      // The session opens before the store is asked, so that a release in between finds it.
+      const session = open(ref);
+      session.pending.add(request);
+      const result = runningRollout(ref)
+        .then((rollout) => work({ ref, rollout, session, signal: request.signal }))
+        .finally(() => {
+          session.pending.delete(request);
+          running.delete(result);
+        });
+      running.add(result);
+      return result;
+    },
+
+    /** Resolves once no request will write to the store again. */
+    async close(): Promise<void> {
+      for (const rolloutId of byRollout.keys()) release(rolloutId);
+      await Promise.allSettled(running);
+    },
+  };
+}
+
+function ended({ rolloutId, attemptId }: AttemptRef): AglError {
+  const problem = `Attempt ${attemptId} of rollout ${rolloutId} is not running.`;
+  return new AglError("AGL_CANCELLED", `${problem} Await every call, and use each rollout's own \`llm\`.`);
+}
