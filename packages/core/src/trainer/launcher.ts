@@ -77,7 +77,8 @@ export class Launcher {
         queue: runId,
         groupId: id,
         resourcesId,
-        priority: PRIORITY[mode],
+        // A run that does not learn keeps its tasks in the order launched.
+        priority: this.options.settings.algorithm?.learns === false ? 0 : PRIORITY[mode],
         metadata: { ...metadata, "agl.step": slot.step },
         // Only a dead runner earns another try. An agent that throws would throw again.
         config: { maxAttempts: 5, retryCondition: ["unresponsive"] },
