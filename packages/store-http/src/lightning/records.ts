@@ -1,0 +1,169 @@
+// Agent Lightning 0.3's records, to and from the store's.
+import {
+  type Attempt,
+  attemptSchema,
+  isLlmResource,
+  isObject,
+  type Json,
+  type JsonObject,
+  jsonObjectSchema,
+  jsonSchema,
+  type ResourcesRecord,
+  type Rollout,
+  rolloutSchema,
+  type Worker,
+} from "@agl/types";
+import { z } from "zod";
+
+/** That protocol can set a rollout's metadata to null, where the store always holds an object. */
+const NULL_METADATA = "agentlightning.metadata_is_null";
+
+const config = z
+  .object({
+    timeout_seconds: z.number().nullish(),
+    unresponsive_seconds: z.number().nullish(),
+    max_attempts: z.int().min(1).default(1),
+    retry_condition: z.array(attemptSchema.shape.status).default([]),
+  })
+  .transform((wire) => ({
+    timeoutSeconds: wire.timeout_seconds ?? null,
+    unresponsiveSeconds: wire.unresponsive_seconds ?? null,
+    maxAttempts: wire.max_attempts,
+    retryCondition: wire.retry_condition,
+  }));
+
+const rolloutFields = z.object({
+  input: jsonSchema,
+  mode: rolloutSchema.shape.mode.optional(),
+  resources_id: z.string().nullish(),
+  config: config.nullish(),
+  metadata: jsonObjectSchema.nullish(),
+});
+
+export const newRollout = rolloutFields.transform((wire) => ({
+  input: wire.input,
+  mode: wire.mode,
+  resourcesId: wire.resources_id ?? undefined,
+  config: wire.config ?? undefined,
+  metadata: wire.metadata ?? undefined,
+}));
+
+export const rolloutPatch = rolloutFields
+  .extend({ status: rolloutSchema.shape.status, config })
+  .partial()
+  .transform(({ resources_id, metadata, ...same }) => ({
+    ...same,
+    resourcesId: resources_id,
+    metadata: metadata === null ? { [NULL_METADATA]: true } : metadata,
+  }));
+
+export const attemptPatch = z
+  .object({
+    status: attemptSchema.shape.status,
+    worker_id: z.string(),
+    last_heartbeat_time: z.number(),
+    metadata: jsonObjectSchema,
+  })
+  .partial()
+  .transform(({ worker_id, last_heartbeat_time, ...same }) => ({
+    ...same,
+    workerId: worker_id,
+    lastHeartbeatTime: last_heartbeat_time,
+  }));
+
+export function rolloutOut({ config, metadata, ...rollout }: Rollout) {
+  return {
+    rollout_id: rollout.id,
+    input: rollout.input,
+    start_time: rollout.startTime,
+    end_time: rollout.endTime,
+    mode: rollout.mode,
+    resources_id: rollout.resourcesId,
+    status: rollout.status,
+    config: {
+      timeout_seconds: config.timeoutSeconds,
+      unresponsive_seconds: config.unresponsiveSeconds,
+      max_attempts: config.maxAttempts,
+      retry_condition: config.retryCondition,
+    },
+    metadata: metadata[NULL_METADATA] ? null : metadata,
+  };
+}
+
+/** The client picks a type by whether the `attempt` key is there, so it is never null. */
+export function attemptedRolloutOut(rollout: Rollout) {
+  return { ...rolloutOut(rollout), ...(rollout.attempt && { attempt: attemptOut(rollout.attempt) }) };
+}
+
+export function attemptOut(attempt: Attempt) {
+  return {
+    rollout_id: attempt.rolloutId,
+    attempt_id: attempt.attemptId,
+    sequence_id: attempt.sequenceId,
+    start_time: attempt.startTime,
+    end_time: attempt.endTime,
+    status: attempt.status,
+    worker_id: attempt.workerId,
+    last_heartbeat_time: attempt.lastHeartbeatTime,
+    metadata: Object.keys(attempt.metadata).length > 0 ? attempt.metadata : null,
+  };
+}
+
+export function workerOut(worker: Worker) {
+  return {
+    worker_id: worker.id,
+    status: worker.status,
+    heartbeat_stats: worker.heartbeatStats,
+    last_heartbeat_time: worker.lastHeartbeatTime,
+    last_dequeue_time: worker.lastDequeueTime,
+    last_busy_time: worker.lastBusyTime,
+    last_idle_time: worker.lastIdleTime,
+    current_rollout_id: worker.currentRolloutId,
+    current_attempt_id: worker.currentAttemptId,
+  };
+}
+
+const llm = z.object({
+  resource_type: z.enum(["llm", "proxy_llm"]),
+  endpoint: z.string(),
+  model: z.string(),
+  api_key: z.string().nullable().default(null),
+  sampling_parameters: jsonObjectSchema.default({}),
+});
+const prompt = z.object({
+  resource_type: z.literal("prompt_template"),
+  template: z.string(),
+  engine: z.enum(["f-string", "jinja", "poml"]),
+});
+
+export const resourcesIn = z.record(
+  z.string(),
+  z.discriminatedUnion("resource_type", [llm, prompt]).transform((wire): JsonObject => {
+    const resourceType = wire.resource_type;
+    if (wire.resource_type === "prompt_template") return { resourceType, template: wire.template, engine: wire.engine };
+    const { endpoint, model } = wire;
+    return { resourceType, endpoint, model, apiKey: wire.api_key, samplingParameters: wire.sampling_parameters };
+  }),
+);
+
+/** Undefined for a value that the protocol has no type for: one such would make the client refuse them all. */
+function resourceOut(resource: Json) {
+  if (typeof resource === "string") {
+    return { resource_type: "prompt_template", template: resource.replace(/[{}]/g, "$&$&"), engine: "f-string" };
+  }
+  if (isLlmResource(resource)) {
+    const { resourceType, endpoint, model, apiKey = null, samplingParameters = {} } = resource;
+    return { resource_type: resourceType, endpoint, model, api_key: apiKey, sampling_parameters: samplingParameters };
+  }
+  return isObject(resource) ? prompt.safeParse({ ...resource, resource_type: resource.resourceType }).data : undefined;
+}
+
+export function resourcesOut(record: ResourcesRecord) {
+  return {
+    resources_id: record.id,
+    create_time: record.createTime,
+    update_time: record.updateTime,
+    version: record.version,
+    resources: Object.fromEntries(Object.entries(record.resources).map(([name, value]) => [name, resourceOut(value)])),
+  };
+}

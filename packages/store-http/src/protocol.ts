@@ -1,0 +1,143 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
+import { AglError, type ErrorCode, MAX_JSON_DEPTH } from "@agl/types";
+import type { z } from "zod";
+import { MAX_BODY_BYTES } from "./wire.js";
+
+export interface Reply {
+  status: number;
+  type?: string;
+  body?: string | Uint8Array;
+}
+
+export type Handler = (call: Call) => Reply | Promise<Reply>;
+
+/** One of the dialects that the server speaks, each under a path of its own. */
+export interface Protocol {
+  prefix: string;
+  /** By method and path, as in `"GET /rollouts/:id"`. The first that matches is used. */
+  routes: Record<string, Handler>;
+  refuse(error: HttpError, request: IncomingMessage): Reply;
+}
+
+export function json(value: unknown, status = 200): Reply {
+  return { status, type: "application/json", body: JSON.stringify(value ?? null) };
+}
+
+export class HttpError extends AglError {
+  constructor(
+    readonly status: number,
+    code: ErrorCode,
+    message: string,
+  ) {
+    super(code, message);
+  }
+}
+
+/** A body that cannot be read, or that has the wrong shape at `path`. */
+export class Malformed extends HttpError {
+  constructor(
+    message: string,
+    readonly path: PropertyKey[] = [],
+  ) {
+    super(400, "AGL_INVALID_INPUT", message);
+  }
+}
+
+export function parse<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(body);
+  if (parsed.success) return parsed.data;
+  const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
+  throw new Malformed(path.length > 0 ? `${message} at \`${path.join(".")}\`` : message, path);
+}
+
+const tooLarge = () =>
+  new HttpError(413, "AGL_INVALID_INPUT", `The body is over ${MAX_BODY_BYTES / 2 ** 20} MiB. Send less at a time.`);
+
+/** One request, as a handler sees it. */
+export class Call {
+  constructor(
+    readonly request: IncomingMessage,
+    private readonly response: ServerResponse,
+    private readonly params: Record<string, string>,
+    private readonly search: string,
+  ) {}
+
+  param(name: string): string {
+    return this.params[name] ?? "";
+  }
+
+  query(): URLSearchParams {
+    return new URLSearchParams(this.search);
+  }
+
+  /** Aborts when the caller hangs up, so that a long poll claims nothing for one who has gone. */
+  hangUp(): AbortSignal {
+    const controller = new AbortController();
+    const abort = () => controller.abort(new HttpError(499, "AGL_CANCELLED", "The caller hung up."));
+    if (this.request.socket.destroyed) abort();
+    this.response.once("close", () => this.response.writableEnded || abort());
+    return controller.signal;
+  }
+
+  async bytes(): Promise<Buffer> {
+    const encoding = this.request.headers["content-encoding"] ?? "identity";
+    if (encoding === "identity") return readBody(this.request);
+    if (encoding !== "gzip") throw new HttpError(415, "AGL_INVALID_INPUT", "Send the body plain, or with gzip.");
+    return promisify(gunzip)(await readBody(this.request), { maxOutputLength: MAX_BODY_BYTES }).catch((error) => {
+      throw error.code === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : new Malformed("The body is not valid gzip.");
+    });
+  }
+
+  /** Undefined for an empty body. */
+  async json(): Promise<unknown> {
+    const bytes = await this.bytes();
+    if (bytes.length === 0) return undefined;
+    if (nestsTooDeep(bytes)) throw new Malformed(`The body nests more than ${MAX_JSON_DEPTH} levels deep. Flatten it.`);
+    try {
+      return JSON.parse(bytes.toString());
+    } catch {
+      throw new Malformed("The body is not valid JSON, in which NaN and Infinity have no place either.");
+    }
+  }
+}
+
+function readBody(request: IncomingMessage): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    if (Number(request.headers["content-length"]) > MAX_BODY_BYTES) return reject(tooLarge());
+    const chunks: Buffer[] = [];
+    let size = 0;
+    // Past the limit the rest is read and dropped, since a caller that is cut off never sees the answer.
+    request.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= MAX_BODY_BYTES) chunks.push(chunk);
+      else if (chunks.splice(0).length > 0) reject(tooLarge());
+    });
+    request.on("end", () => resolve(Buffer.concat(chunks)));
+    request.on("error", () => reject(new Malformed("The body was cut short.")));
+  });
+}
+
+/** Room for a protocol's own objects around a user's value. The store applies the exact limit. */
+const ENVELOPE_DEPTH = 10;
+
+/** Checked on the bytes, because parsing megabytes of brackets would take seconds and gigabytes. */
+function nestsTooDeep(bytes: Buffer): boolean {
+  let depth = 0;
+  for (let at = 0; at < bytes.length; at++) {
+    switch (bytes[at]) {
+      case 0x22: // A string: skip to its closing quote, and over whatever a backslash escapes.
+        for (at++; at < bytes.length && bytes[at] !== 0x22; at++) if (bytes[at] === 0x5c) at++;
+        break;
+      case 0x5b: // [
+      case 0x7b: // {
+        if (++depth > MAX_JSON_DEPTH + ENVELOPE_DEPTH) return true;
+        break;
+      case 0x5d: // ]
+      case 0x7d: // }
+        depth--;
+    }
+  }
+  return false;
+}

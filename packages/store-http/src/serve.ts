@@ -1,0 +1,107 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { unescape as unescapeSegment } from "node:querystring";
+import { isLoopback, listenNode, sameSecret } from "@agl/internal/http";
+import { AglError, isObject, type Logger, parseOptions, type Store } from "@agl/types";
+import { TrieRouter } from "hono/router/trie-router";
+import { z } from "zod";
+import { lightning } from "./lightning/routes.js";
+import { native } from "./native.js";
+import { otlp } from "./otlp/routes.js";
+import { Call, type Handler, HttpError, type Protocol, type Reply } from "./protocol.js";
+import { splitToken, tokenSchema } from "./wire.js";
+
+const optionsSchema = z.strictObject({
+  host: z.string().default("127.0.0.1"),
+  port: z.int().min(0).max(65_535).default(0).describe("0 takes any free port."),
+  token: tokenSchema.optional().describe("Required of every caller, and needed to listen beyond loopback."),
+  log: z.custom<Logger>(isObject, "expected a logger").optional(),
+});
+export type ServeOptions = z.input<typeof optionsSchema>;
+
+const STATUS_OF: Record<string, number> = {
+  AGL_INVALID_INPUT: 400,
+  AGL_NOT_FOUND: 404,
+  AGL_CONFLICT: 409,
+  AGL_UNAVAILABLE: 503,
+  AGL_STORAGE: 507,
+};
+
+/** Serves a store to `httpStore()`, to Agent Lightning 0.3 and to OTLP exporters. `close` leaves the store open. */
+export async function serveStore(
+  store: Store,
+  options: ServeOptions = {},
+): Promise<{ url: string; close(): Promise<void> }> {
+  const { host, port, token, log = console } = parseOptions("serveStore", optionsSchema, options);
+  if (token === undefined && !isLoopback(host)) {
+    const problem = `On ${host} other machines could read and change the store.`;
+    throw new AglError("AGL_INVALID_OPTION", `${problem} Set a token, with --token or AGL_TOKEN.`);
+  }
+  const main = native(store);
+  const protocols = [main, lightning(store), otlp(store, log)];
+  const route = routerOf(protocols);
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<Reply> {
+    const [, target = "", search = ""] = /^([^?]*)(.*)$/.exec(request.url ?? "") ?? [];
+    const { token: inPath, path } = splitToken(target.replace(/\/{2,}/g, "/"));
+    try {
+      if (token === undefined) refuseBrowsers(request);
+      else checkToken(token, [inPath, request.headers.authorization?.replace(/^Bearer /i, "")]);
+      const { handler, params } = route(request.method ?? "", path);
+      return await handler(new Call(request, response, params, search));
+    } catch (error) {
+      const refusal = httpErrorOf(error);
+      if (refusal.status >= 500)
+        log.error(`${request.method} ${path} failed:`, AglError.is(error) ? error.message : error);
+      return (protocols.find(({ prefix }) => path.startsWith(`${prefix}/`)) ?? main).refuse(refusal, request);
+    }
+  }
+
+  return listenNode(
+    async (request, response) => {
+      const { status, type = "text/plain", body = "" } = await answer(request, response);
+      response.writeHead(status, { "content-type": type, "content-length": Buffer.byteLength(body) }).end(body);
+    },
+    { host, port },
+  );
+}
+
+function routerOf(protocols: Protocol[]) {
+  const router = new TrieRouter<Handler>();
+  for (const { prefix, routes } of protocols) {
+    for (const [route, handler] of Object.entries(routes)) {
+      const [method = "", path] = route.split(" ");
+      router.add(method, `${prefix}${path}`, handler);
+    }
+  }
+  const match = (method: string, path: string) => router.match(method, path.replace(/\/$/, ""))[0][0];
+  return (method: string, path: string) => {
+    const found = match(method, path);
+    if (found) {
+      const params = Object.entries(found[1]).map(([name, value]) => [name, unescapeSegment(String(value))]);
+      return { handler: found[0], params: Object.fromEntries(params) };
+    }
+    const allowed = ["GET", "POST"].filter((other) => match(other, path));
+    if (allowed.length > 0) throw new HttpError(405, "AGL_INVALID_INPUT", `Use ${allowed.join(" or ")} on this path.`);
+    throw new HttpError(404, "AGL_NOT_FOUND", "This store has no such path. Check its URL, and the client's version.");
+  };
+}
+
+function checkToken(token: string, offered: (string | undefined)[]): void {
+  if (offered.some((candidate) => candidate !== undefined && sameSecret(candidate, token))) return;
+  const remedy = "Give it with --token or AGL_TOKEN, or end the store's URL with /t/<token>.";
+  throw new HttpError(401, "AGL_UNAUTHORIZED", `The store's token is missing or wrong. ${remedy}`);
+}
+
+/** Any web page can make its reader's browser call loopback, by its address or by a name that resolves to it. */
+function refuseBrowsers({ headers: { origin, host = "localhost" } }: IncomingMessage): void {
+  if (origin === undefined && isLoopback(host.replace(/:\d+$|[[\]]/g, "").toLowerCase())) return;
+  const problem = "A store with no token answers only programs that call it as localhost.";
+  throw new HttpError(403, "AGL_UNAUTHORIZED", `${problem} Start it with --token or AGL_TOKEN.`);
+}
+
+/** Only messages written for a caller leave the server. */
+function httpErrorOf(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
+  if (AglError.is(error)) return new HttpError(STATUS_OF[error.code] ?? 500, error.code, error.message);
+  return new HttpError(500, "AGL_INTERNAL", "The store failed. The server's log has the cause.");
+}

@@ -1,0 +1,4 @@
+import { storeContract } from "@agl/testing";
+import { memoryStore } from "../src/index.js";
+
+storeContract("memory", memoryStore);

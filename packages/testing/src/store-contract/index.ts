@@ -1,0 +1,39 @@
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+import type { Store } from "@agl/types";
+import type * as Vitest from "vitest";
+import { attemptCases } from "./attempts.js";
+import { deadlineCases } from "./deadlines.js";
+import { queueCases } from "./queue.js";
+import { recordCases } from "./records.js";
+import { spanCases } from "./spans.js";
+import type { Suite } from "./suite.js";
+import { waitCases } from "./waits.js";
+
+/** Declares, in a vitest file, the tests that every `Store` must pass. `create` makes an empty store for each. */
+export function storeContract(name: string, create: () => Store | Promise<Store>): void {
+  // Loaded here, so that the rest of this package works without vitest. By its path, since vitest turns away `require`.
+  const { describe, expect, test }: typeof Vitest = createRequire(import.meta.url)(
+    fileURLToPath(import.meta.resolve("vitest")),
+  );
+  const it: Suite["it"] = (title, body) =>
+    test(title, async () => {
+      const store = await create();
+      try {
+        await body(store);
+      } finally {
+        await store.close();
+      }
+    });
+  const topics = {
+    queue: queueCases,
+    attempts: attemptCases,
+    deadlines: deadlineCases,
+    waits: waitCases,
+    spans: spanCases,
+    records: recordCases,
+  };
+  describe(`${name} store`, () => {
+    for (const [topic, cases] of Object.entries(topics)) describe(topic, () => cases({ it, expect }));
+  });
+}
