@@ -46,6 +46,7 @@ export interface LauncherOptions {
   signal: AbortSignal;
   reporter: Reporter;
   ledger: Ledger;
+  onResult?(result: Scored): void;
 }
 
 /** Turns a task into a group of rollouts in the store, and waits for their results. */
@@ -122,7 +123,7 @@ export class Launcher {
   }
 
   async #collect(task: unknown, ids: string[]): Promise<Scored[]> {
-    const { store, gateway, settings, signal, reporter, ledger } = this.options;
+    const { store, gateway, settings, signal, reporter, ledger, onResult } = this.options;
     let finished: Rollout[] = [];
     while (finished.length < ids.length) {
       signal.throwIfAborted();
@@ -132,6 +133,7 @@ export class Launcher {
     const results = await scoreGroup(store, task, finished, settings);
     for (const id of ids) ledger.add(id);
     reporter.finished(results);
+    for (const result of results) onResult?.(result);
     return results;
   }
 

@@ -1,7 +1,15 @@
 import { setMaxListeners } from "node:events";
 import { startGateway } from "@agl/gateway";
 import { memoryStore } from "@agl/store-memory";
-import { type Agent, AglError, type AlgorithmContext, type Logger, type Policy, type Store } from "@agl/types";
+import {
+  type Agent,
+  AglError,
+  type AlgorithmContext,
+  type Logger,
+  type Policy,
+  type RolloutResult,
+  type Store,
+} from "@agl/types";
 import { untilAborted } from "../abort.js";
 import type { Settings } from "../config.js";
 import type { Checkpoint } from "../folder/checkpoints.js";
@@ -41,6 +49,7 @@ export interface RigOptions {
   checkpoint: Checkpoint | null;
   /** Whether the store may hold rollouts of an earlier process of this run. */
   resuming: boolean;
+  onResult?(result: RolloutResult): void;
 }
 
 /** Starts policy, gateway, runner and watchdog, runs `work`, and stops them all. A crash in any one stops the rest. */
@@ -63,7 +72,7 @@ export async function withRig<T>(options: RigOptions, work: (rig: Rig) => Promis
 }
 
 async function assemble(
-  { runId, agent, settings, root, signal, checkpoint, resuming }: RigOptions & { signal: AbortSignal },
+  { runId, agent, settings, root, signal, checkpoint, resuming, onResult }: RigOptions & { signal: AbortSignal },
   fail: (error: unknown) => void,
   cleanups: (() => unknown)[],
 ): Promise<Rig> {
@@ -112,7 +121,7 @@ async function assemble(
     : null;
   cleanups.push(() => gateway?.close());
 
-  const launcher = new Launcher({ runId, store, gateway, settings, signal, reporter, ledger });
+  const launcher = new Launcher({ runId, store, gateway, settings, signal, reporter, ledger, onResult });
   cleanups.push(() => launcher.abandon());
   if (concurrency > 0) {
     // This runner lives as long as the run, so it needs no lease.

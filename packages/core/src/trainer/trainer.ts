@@ -34,6 +34,12 @@ type WithTasks<Schema extends z.ZodType, Task> = Omit<z.input<Schema>, keyof Tas
 export type FitOptions<Task> = WithTasks<typeof fitSchema, Task>;
 export type EvaluateOptions<Task> = WithTasks<typeof evaluateSchema, Task>;
 
+export interface DryRun {
+  runId: string;
+  /** Why training would not start with this agent, or null if it would. */
+  problem: string | null;
+}
+
 /** Runs an algorithm against an agent, and owns all around it: start and stop, validation, checkpoints and resume. */
 export class Trainer {
   readonly adapter: Settings["adapter"] & Partial<Pick<TripletAdapter, "agentMatch">>;
@@ -54,13 +60,12 @@ export class Trainer {
   }
 
   /** A dry run that logs each rollout and learns nothing. It uses the config's algorithm only if that does the same. */
-  async dev<Task>(agent: Agent<Task>, options: FitOptions<Task> = {}): Promise<RunSummary> {
+  async dev<Task>(agent: Agent<Task>, options: FitOptions<Task> = {}): Promise<DryRun> {
     const { algorithm } = this.#settings;
-    return this.#run(
-      agent,
-      algorithm?.learns === false ? algorithm : baseline(),
-      parseOptions("dev()", fitSchema, options),
-    );
+    const wiring = new WiringCheck(this.#settings, { trains: true });
+    const dry = algorithm?.learns === false ? algorithm : baseline();
+    const { runId } = await this.#run(agent, dry, parseOptions("dev()", fitSchema, options), wiring.see);
+    return { runId, problem: wiring.problem };
   }
 
   /** Scores the model on the validation tasks: as it comes, or with the best checkpoint of `run`. */
@@ -73,24 +78,26 @@ export class Trainer {
     const checkpoint = run === undefined ? null : await readRun(run).then(() => new Checkpoints(run).best());
     const { step, resources } = checkpoint?.state ?? { step: 0, resources: settings.resources };
     const runId = newRunId();
+    const wiring = new WiringCheck(settings, { trains: false });
+    const parts = { runId, agent: agent as Agent<unknown>, settings, root, signal, checkpoint };
 
     return inFolder(out, false, (folder) =>
-      withRig(
-        { runId, agent: agent as Agent<unknown>, settings, root, signal, checkpoint, resuming: false },
-        async (rig) => {
-          const wiring = new WiringCheck(settings, { trains: false });
-          const onResult = (result: RolloutResult) => wiring.see(result);
-          const score = scoreOf(await validate(rig, tasks, { mode: split, name: split, step, resources, onResult }));
-          wiring.conclude();
-          await folder?.writeRecord(describeRun(runId, settings, origin));
-          await folder?.appendMetrics({ step, ...score.metrics });
-          return score;
-        },
-      ),
+      withRig({ ...parts, resuming: false, onResult: wiring.see }, async (rig) => {
+        const score = scoreOf(await validate(rig, tasks, { mode: split, name: split, step, resources }));
+        wiring.conclude();
+        await folder?.writeRecord(describeRun(runId, settings, origin));
+        await folder?.appendMetrics({ step, ...score.metrics });
+        return score;
+      }),
     );
   }
 
-  async #run<Task>(agent: Agent<Task>, algorithm: Algorithm, given: z.output<typeof fitSchema>): Promise<RunSummary> {
+  async #run<Task>(
+    agent: Agent<Task>,
+    algorithm: Algorithm,
+    given: z.output<typeof fitSchema>,
+    onResult?: (result: RolloutResult) => void,
+  ): Promise<RunSummary> {
     const { out, resume, root, signal, origin } = given;
     if (resume && out === undefined)
       throw new AglError("AGL_INVALID_OPTION", "`resume` needs `out`, the run's folder.");
@@ -105,7 +112,7 @@ export class Trainer {
       const state = checkpoint?.state ?? firstState(settings);
       const options = { runId: record.id, agent: agent as Agent<unknown>, settings, root, signal, checkpoint };
 
-      return withRig({ ...options, resuming: Boolean(previous) }, async (rig) => {
+      return withRig({ ...options, resuming: Boolean(previous), onResult }, async (rig) => {
         announce(rig, state.step, tasks);
         const finished = state.step >= (algorithm.steps ?? Infinity);
         if (algorithm.learns !== false && !finished && tasks.train.length > 0) {

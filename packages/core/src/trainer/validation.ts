@@ -33,12 +33,11 @@ interface ValidateOptions {
   /** Tells apart the validations of one step. */
   name: string;
   resources: Resources;
-  onResult?(result: Scored): void;
 }
 
 /** Runs each task once under the published weights. A task gets the same seed every time, which pairs the scores. */
 export async function validate(rig: Rig, tasks: readonly unknown[], options: ValidateOptions): Promise<Validation> {
-  const { mode, step, name, resources, onResult } = options;
+  const { mode, step, name, resources } = options;
   const { seed, valTemperature, valMissingReward, concurrency } = rig.settings;
   const outcomes: Outcome[] = [];
   const glimpses: Glimpse[] = [];
@@ -51,7 +50,6 @@ export async function validate(rig: Rig, tasks: readonly unknown[], options: Val
       const [result] = (await group.results) as [Scored];
       outcomes[index] = outcomeOf(result);
       if (index < GLIMPSES) glimpses[index] = glimpseOf(result);
-      onResult?.(result);
     }
   }
   rig.reporter.enter("validating");

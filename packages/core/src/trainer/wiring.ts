@@ -15,16 +15,20 @@ export class WiringCheck {
     private readonly purpose: { trains: boolean },
   ) {}
 
-  see(result: RolloutResult): void {
+  readonly see = (result: RolloutResult): void => {
     if (this.passed) return;
     this.#count++;
     this.passed = this.#findProblem([result]) === null;
     this.#faulty = [...this.#faulty, result].slice(-MAX_KEPT);
+  };
+
+  /** The likely cause and its remedy, while no rollout has passed. */
+  get problem(): string | null {
+    return this.passed ? null : this.#findProblem(this.#faulty);
   }
 
-  /** Throws, with the likely cause, if no rollout has passed. */
   conclude(): void {
-    const problem = this.passed ? null : this.#findProblem(this.#faulty);
+    const { problem } = this;
     if (problem) throw new AglError("AGL_AGENT_NOT_WIRED", problem);
   }
 

@@ -1,0 +1,46 @@
+import { AglError, failureOf } from "@agl/types";
+import { CommanderError } from "commander";
+import { createProgram } from "./program.js";
+import { Session } from "./session.js";
+
+const BAD_INPUT = ["INVALID_OPTION", "INVALID_INPUT", "NOT_FOUND", "UNSUPPORTED", "CONFLICT", "UNAUTHORIZED"];
+const SIGNAL_EXITS = { SIGINT: 130, SIGTERM: 143 };
+/** npm passes a terminal's Ctrl-C on to its script, so one press arrives twice. */
+const ECHO_MS = 500;
+
+const stop = new AbortController();
+const session = new Session(stop.signal);
+let interruption: { exitCode: number; time: number } | undefined;
+
+for (const [name, exitCode] of Object.entries(SIGNAL_EXITS)) {
+  process.on(name, () => {
+    if (interruption && performance.now() - interruption.time > ECHO_MS) process.exit(exitCode);
+    interruption ??= { exitCode, time: performance.now() };
+    stop.abort(new AglError("AGL_CANCELLED", "Stopped."));
+  });
+}
+// A promise that an agent forgot to await must not end hours of training, and nor must a closed pipe.
+process.on("unhandledRejection", (error) => {
+  if (!stop.signal.aborted)
+    session.log.warn(`A promise was rejected and nothing awaited it: ${failureOf(error).message}`);
+});
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+function explain(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  if (interruption) return interruption.exitCode;
+  if (!AglError.is(error)) {
+    session.log.error(error); // A bug, here or in the config's own code, so the stack is the useful part.
+    return 1;
+  }
+  session.log.error(error.message);
+  session.log.debug(error);
+  return BAD_INPUT.includes(error.code.slice("AGL_".length)) ? 2 : 1;
+}
+
+const exitCode = await createProgram(session)
+  .parseAsync()
+  .then(() => 0, explain);
+await session.close();
+// An agent that hung may still hold a timer or a socket.
+process.exit(exitCode);

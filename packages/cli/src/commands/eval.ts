@@ -1,0 +1,25 @@
+import { readRun } from "@agl/core";
+import { describeScore } from "../display/summary.js";
+import { type JobFlags, withJob } from "../job.js";
+import type { Session } from "../session.js";
+
+interface Flags extends JobFlags {
+  run?: string;
+  split: "val" | "test";
+  limit?: number;
+}
+
+export async function evaluate(argument: string | undefined, flags: Flags, session: Session): Promise<void> {
+  const { run, split, limit } = flags;
+  const earlier = run === undefined ? undefined : { dir: run, record: await readRun(run) };
+  await withJob(argument, { ...flags, earlier }, session, async ({ trainer, config, options }) => {
+    const score = await trainer.evaluate(config.agent, { ...options, run, split, limit });
+    const { mean, interval, count, missing, step, metrics } = score;
+    const usage = {
+      promptTokens: metrics[`${split}/promptTokens`] ?? 0,
+      completionTokens: metrics[`${split}/completionTokens`] ?? 0,
+    };
+    const subject = run === undefined ? (config.llm?.model ?? "the base model") : `step ${step} of ${run}`;
+    session.report({ mean, interval, count, missing, step, usage, metrics }, describeScore(score, split, subject));
+  });
+}

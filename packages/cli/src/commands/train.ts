@@ -1,0 +1,56 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { readRun } from "@agl/core";
+import { AglError } from "@agl/types";
+import { describeRun } from "../display/summary.js";
+import { type JobFlags, withJob } from "../job.js";
+import { findConfig } from "../load-config.js";
+import { AGL, type Session } from "../session.js";
+
+const RUNS = "runs";
+
+export async function train(
+  argument: string | undefined,
+  flags: JobFlags & { resume?: boolean },
+  session: Session,
+): Promise<void> {
+  const { resume = false } = flags;
+  const out = flags.out ?? (resume ? await latestRun(findConfig(argument)) : newRunName());
+  const earlier = resume && isRun(out) ? { dir: out, record: await readRun(out) } : undefined;
+  if (resume && !earlier) session.terminal.print(`There is no run in ${out} yet, so this starts one.`);
+  const started = performance.now();
+  try {
+    await withJob(argument, { ...flags, out, earlier }, session, async ({ trainer, config, file, options }) => {
+      const summary = await trainer.fit(config.agent, { ...options, resume });
+      const seconds = (performance.now() - started) / 1000;
+      session.report({ ...summary, dir: out, seconds }, describeRun(summary, { out, file, seconds }));
+    });
+  } catch (error) {
+    const hint = isRun(out) ? `To continue from the last checkpoint: ${AGL} train --out ${out} --resume` : "";
+    if (session.signal.aborted) session.terminal.print(`Stopped. ${hint}`.trim());
+    else if (hint && AglError.is(error, "AGL_STORAGE")) throw new AglError(error.code, `${error.message}\n${hint}`);
+    throw error;
+  }
+}
+
+const isRun = (dir: string) => existsSync(join(dir, "run.json"));
+
+/** Named for the local time, so that the folders sort in order. */
+function newRunName(): string {
+  const name = new Date().toLocaleString("sv").replace(" ", "-").replaceAll(":", "");
+  for (let copy = 1; ; copy++) {
+    const dir = join(RUNS, copy === 1 ? name : `${name}-${copy}`);
+    if (!existsSync(dir)) return dir;
+  }
+}
+
+async function latestRun(config: string): Promise<string> {
+  const dirs = existsSync(RUNS) ? readdirSync(RUNS).map((name) => join(RUNS, name)) : [];
+  const runs = await Promise.all(dirs.filter(isRun).map(async (dir) => ({ dir, ...(await readRun(dir)) })));
+  const own = runs.filter(
+    ({ dir, origin, algorithm }) => algorithm && origin && resolve(dir, origin.config) === config,
+  );
+  const latest = own.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt)).at(-1);
+  if (latest) return latest.dir;
+  throw new AglError("AGL_NOT_FOUND", `./${RUNS} holds no run of this config. Name the run to resume with --out DIR.`);
+}

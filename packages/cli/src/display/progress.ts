@@ -1,0 +1,123 @@
+import type { TrainerEvent } from "@agl/core";
+import { mean } from "@agl/internal";
+import type { Metrics } from "@agl/types";
+import { bar, counted, decimal, duration, megabytes } from "./format.js";
+import type { Terminal } from "./terminal.js";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 120;
+const ETA_STEPS = 8;
+/** Smaller files arrive too fast to be worth a line. */
+const LARGE_FILE_BYTES = 5e6;
+
+const ACTIVITIES = {
+  loading: "loading the model",
+  checking: "checking the agent",
+  collecting: "collecting",
+  updating: "updating",
+  validating: "validating",
+  saving: "saving",
+};
+
+/** Draws a run's events: a line for each step and, on a terminal, a live bar beneath them. */
+export class Progress {
+  #step = 0;
+  #steps: number | null = null;
+  #activity = "starting";
+  #detail = "";
+  #reward: number | undefined;
+  #lastStepAt: number | undefined;
+  #stepSeconds: number[] = [];
+  #downloadMark = "";
+  readonly #timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly terminal: Terminal) {
+    if (terminal.isLive) this.#timer = setInterval(() => this.#draw(), FRAME_MS).unref();
+  }
+
+  show(event: TrainerEvent): void {
+    switch (event.type) {
+      case "download":
+        this.#showDownload(event);
+        return;
+      case "start": {
+        [this.#step, this.#steps] = [event.step, event.steps];
+        const tasks = `${counted(event.train, "training task")}, ${counted(event.val, "validation task")}`;
+        const resumed = event.step > 0 ? `, resuming after step ${event.step}` : "";
+        this.terminal.print(`Run ${event.runId}: ${event.model ?? "no model"}, ${tasks}${resumed}`);
+        return;
+      }
+      case "phase":
+        [this.#activity, this.#detail] = [ACTIVITIES[event.phase], ""];
+        if (event.phase === "collecting") this.#lastStepAt ??= performance.now();
+        return;
+      case "rollouts":
+        this.#detail = ` ${event.finished}/${event.total}`;
+        return;
+      case "step":
+        this.#showStep(event.step, event.metrics);
+    }
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+    this.terminal.clearStatus();
+  }
+
+  #showDownload({ file, bytes, totalBytes }: Extract<TrainerEvent, { type: "download" }>): void {
+    if (totalBytes < LARGE_FILE_BYTES) return;
+    const amount = `${megabytes(bytes)} of ${megabytes(totalBytes)}`;
+    this.#activity = bytes < totalBytes ? `downloading ${file}` : ACTIVITIES.loading;
+    this.#detail = bytes < totalBytes ? ` ${bar(bytes / totalBytes)} ${amount}` : "";
+    const quarter = `${file} ${Math.floor((4 * bytes) / totalBytes)}`;
+    if (!this.terminal.isLive && quarter !== this.#downloadMark) this.terminal.print(`Downloading ${file}: ${amount}`);
+    this.#downloadMark = quarter;
+  }
+
+  #showStep(step: number, metrics: Metrics): void {
+    const isNew = step > this.#step;
+    if (isNew) {
+      const now = performance.now();
+      this.#stepSeconds = [...this.#stepSeconds, (now - (this.#lastStepAt ?? now)) / 1000].slice(-ETA_STEPS);
+      [this.#step, this.#lastStepAt, this.#reward] = [step, now, metrics["train/reward"]];
+      const {
+        "train/failed": failed,
+        "train/tiedGroups": tied,
+        "train/groups": groups,
+        "time/step": seconds,
+      } = metrics;
+      const parts = [
+        `reward ${decimal(this.#reward)}`,
+        groups && `${tied}/${groups} groups tied`,
+        failed && `${failed} failed`,
+        duration(seconds ?? 0),
+        !this.terminal.isLive && this.#eta(),
+      ];
+      this.terminal.print(`${this.#label(step)}  ${parts.filter(Boolean).join("  ")}`);
+    }
+    const { "val/reward": reward, "val/low": low, "val/high": high } = metrics;
+    if (reward === undefined || "test/reward" in metrics) return;
+    this.terminal.print(`${this.#label(step)}  validation ${decimal(reward)} (${decimal(low)} to ${decimal(high)})`);
+  }
+
+  #label(step: number): string {
+    const { length } = String(this.#steps ?? "");
+    return `step ${String(step).padStart(length)}${this.#steps ? `/${this.#steps}` : ""}`;
+  }
+
+  #eta(): string {
+    const left = (this.#steps ?? 0) - this.#step;
+    return left > 0 && this.#stepSeconds.length > 0 ? `ETA ${duration(left * mean(this.#stepSeconds))}` : "";
+  }
+
+  #draw(): void {
+    const parts = [
+      SPINNER[Math.floor(performance.now() / FRAME_MS) % SPINNER.length],
+      this.#steps && `${bar(this.#step / this.#steps)} ${this.#step}/${this.#steps}`,
+      this.#reward !== undefined && `reward ${this.#reward.toFixed(2)}`,
+      this.#eta(),
+      this.#activity + this.#detail,
+    ];
+    this.terminal.setStatus(parts.filter(Boolean).join("  "));
+  }
+}

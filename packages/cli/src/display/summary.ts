@@ -1,0 +1,47 @@
+import type { RunSummary, Score } from "@agl/core";
+import { AGL } from "../session.js";
+import { counted, decimal, duration } from "./format.js";
+
+const row = (label: string, text: string) => `  ${label.padEnd(8)} ${text}`;
+const oneLine = (text: string) => text.trim().replace(/\s+/g, " ") || "(nothing)";
+
+function scoreRow(label: string, { mean, interval, missing }: Score, note = ""): string {
+  const gaps = missing > 0 ? `, ${missing} with no reward` : "";
+  return row(label, `${decimal(mean)}  (95% interval ${interval.map(decimal).join(" to ")}${gaps})${note}`);
+}
+
+export function describeRun(summary: RunSummary, run: { out: string; file: string; seconds: number }): string {
+  const { steps, before, after, best, test, example } = summary;
+  const lines = ["", `Finished ${counted(steps, "step")} in ${duration(run.seconds)}.`];
+  if (before && after) {
+    lines.push(
+      "",
+      `Reward on ${counted(after.count, "validation task")}`,
+      scoreRow("before", before),
+      scoreRow("after", after),
+    );
+    if (best && best.step !== after.step) lines.push(scoreRow("best", best, ` at step ${best.step}`));
+  } else lines.push("", "Nothing was validated. Set `val` in the config to see whether the model improved.");
+  if (test) lines.push("", `Reward on ${counted(test.count, "test task")}`, scoreRow(`step ${test.step}`, test));
+  if (example) {
+    const answer = ({ replies, reward }: typeof example.after) =>
+      `${replies.map(oneLine).join("  →  ")}  (reward ${reward})`;
+    lines.push("", "One validation task", row("task", oneLine(example.prompt)));
+    lines.push(row("before", answer(example.before)), row("after", answer(example.after)));
+  }
+  lines.push("", `Saved in ${run.out}`);
+  if (best) lines.push(`To score its best checkpoint: ${AGL} eval ${run.file} --run ${run.out}`);
+  return lines.join("\n");
+}
+
+export function describeScore(score: Score, split: "val" | "test", subject: string): string {
+  const metric = (name: string) => score.metrics[`${split}/${name}`] ?? 0;
+  const parts = Object.entries(score.metrics).filter(([name]) => name.startsWith(`${split}/reward/`));
+  const tokens = `${counted(metric("promptTokens"), "token")} in, ${metric("completionTokens").toLocaleString("en")} out`;
+  return [
+    `Score of ${subject} on ${counted(score.count, split === "val" ? "validation task" : "test task")}`,
+    scoreRow("reward", score),
+    ...parts.map(([name, value]) => row(name.slice(`${split}/reward/`.length), decimal(value))),
+    row("usage", `${counted(metric("calls"), "call")}, ${tokens}`),
+  ].join("\n");
+}

@@ -1,0 +1,79 @@
+import { existsSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { type Config, type RunRecord, Trainer } from "@agl/core";
+import { AglError, mergeOptions } from "@agl/types";
+import { Progress } from "./display/progress.js";
+import { findConfig, loadConfig } from "./load-config.js";
+import { openStore } from "./open-store.js";
+import { type OverrideFlags, parseOverrides, withoutSecrets } from "./overrides.js";
+import type { Session } from "./session.js";
+
+export interface JobFlags extends OverrideFlags {
+  out?: string;
+  store?: string;
+  host?: string;
+  port?: number;
+  publicUrl?: string;
+  llm?: string;
+  model?: string;
+}
+
+export interface Job {
+  trainer: Trainer;
+  config: Config;
+  /** The config file, as the user would type it. */
+  file: string;
+  /** What `fit`, `dev` and `evaluate` all take. */
+  options: { root: string; signal: AbortSignal; out?: string; origin: RunRecord["origin"] };
+}
+
+/** Builds a Trainer from a config and flags. An `earlier` run supplies the config and overrides that it was given. */
+export async function withJob<T>(
+  argument: string | undefined,
+  flags: JobFlags & { earlier?: { dir: string; record: RunRecord } },
+  session: Session,
+  work: (job: Job) => Promise<T>,
+): Promise<T> {
+  const { out, host, port, publicUrl, earlier } = flags;
+  const origin = earlier?.record.origin;
+  const recorded = earlier && origin ? resolve(earlier.dir, origin.config) : "";
+  const file = findConfig(argument ?? (existsSync(recorded) ? recorded : undefined));
+  const overrides = parseOverrides(flags, origin?.overrides);
+  const config = withHostedModel(await loadConfig(file, overrides), flags);
+
+  const location = flags.store ?? (config.store || out === undefined ? undefined : join(out, "store.sqlite"));
+  const store = location === undefined ? config.store : await openStore(location);
+  const progress = new Progress(session.terminal);
+  try {
+    const trainer = new Trainer({
+      ...config,
+      store,
+      logger: config.logger ?? session.log,
+      gateway: mergeOptions(
+        config.gateway ?? {},
+        JSON.parse(JSON.stringify({ host, port, publicUrl })),
+      ) as Config["gateway"],
+      onEvent(event) {
+        progress.show(event);
+        return config.onEvent?.(event);
+      },
+    });
+    const record = out === undefined ? null : { config: relative(out, file), overrides: withoutSecrets(overrides) };
+    const options = { root: dirname(file), signal: session.signal, out, origin: record };
+    return await work({ trainer, config, file: relative(".", file), options });
+  } finally {
+    progress.stop();
+    await store?.close?.().catch(session.log.debug);
+  }
+}
+
+function withHostedModel(config: Config, flags: JobFlags): Config {
+  if (flags.llm === undefined && flags.model === undefined) return config;
+  const { llm: baseURL = config.llm?.baseURL, model = config.llm?.model } = flags;
+  if (baseURL === undefined || model === undefined) {
+    throw new AglError("AGL_INVALID_OPTION", "--llm URL and --model NAME go together: the endpoint, and its model.");
+  }
+  // The config's key belongs to the config's endpoint, and goes to no other.
+  const apiKey = (baseURL === config.llm?.baseURL ? config.llm.apiKey : undefined) ?? process.env.OPENAI_API_KEY;
+  return { ...config, policy: undefined, llm: { baseURL, model, apiKey } };
+}

@@ -1,0 +1,63 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { parseEnv } from "node:util";
+import type { Config } from "@agl/core";
+import { AglError, failureOf, isObject, type JsonObject } from "@agl/types";
+import { createJiti } from "jiti";
+import { applyOverrides } from "./overrides.js";
+
+const NAMES = ["ts", "mts", "js", "mjs"].map((extension) => `agl.config.${extension}`);
+
+/** The config file that an argument names: itself, or the one in that folder. */
+export function findConfig(argument = "."): string {
+  const isFolder = statSync(argument, { throwIfNoEntry: false })?.isDirectory();
+  const found = (isFolder ? NAMES.map((name) => join(argument, name)) : [argument]).find((path) => existsSync(path));
+  if (found) return resolve(found);
+  const problem = isFolder ? `There is no agl.config.ts in ${resolve(argument)}.` : `There is no file ${argument}.`;
+  throw new AglError("AGL_NOT_FOUND", `${problem} Name your config file, or write one with \`agl init\`.`);
+}
+
+/** Reads the `.env` beside the config, runs the config, and lays the overrides over it. */
+export async function loadConfig(file: string, { params, ...overrides }: JsonObject): Promise<Config> {
+  loadEnv(join(dirname(file), ".env"));
+  let config: unknown;
+  try {
+    const jiti = createJiti(file, { virtualModules: lentModules(file), interopDefault: true });
+    config = await jiti.import(file, { default: true });
+    if (typeof config === "function") config = await config({ params: params ?? {} });
+    else if (params) throw invalid(file, "takes no `params`. Write it as defineConfig(({ params }) => ({ … })).");
+  } catch (cause) {
+    if (AglError.is(cause)) throw cause;
+    const { message } = failureOf(cause);
+    const missing = message.match(/Cannot find (?:module|package) '((?:@[^/']+\/)?[^./'][^/']*)/)?.[1];
+    const detail = missing
+      ? `imports ${missing}, which is not installed. Run \`npm install ${missing}\`.`
+      : `did not load: ${message.split("\nRequire stack")[0]}`;
+    throw invalid(file, detail, cause);
+  }
+  if (hasAgent(config)) return applyOverrides(config, overrides);
+  throw invalid(file, "has no `agent`. End it with `export default defineConfig({ agent, … })`.");
+}
+
+/** The Trainer checks the rest. */
+const hasAgent = (value: unknown): value is Config => isObject(value) && typeof value.agent === "function";
+
+const invalid = (file: string, problem: string, cause?: unknown) =>
+  new AglError("AGL_INVALID_OPTION", `${file} ${problem}`, { cause });
+
+/** A variable that is already set wins. */
+function loadEnv(path: string): void {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return;
+  const variables = parseEnv(new TextDecoder().decode(readFileSync(path)));
+  for (const [name, value] of Object.entries(variables)) process.env[name] ??= value;
+}
+
+/** Packages that the config's project lacks and the command has, so that a config works in any folder. */
+function lentModules(file: string): Record<string, unknown> {
+  const [theirs, ours] = [createJiti(file), createJiti(import.meta.url)];
+  const canLend = (id: string) =>
+    /^(@agl\/|openai\b|zod\b)/.test(id) &&
+    !theirs.esmResolve(id, { try: true }) &&
+    Boolean(ours.esmResolve(id, { try: true }));
+  return new Proxy({}, { has: (_, id) => canLend(String(id)), get: (_, id) => import(String(id)) });
+}

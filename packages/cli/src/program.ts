@@ -1,0 +1,111 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import manifest from "../package.json" with { type: "json" };
+import type { Session } from "./session.js";
+
+const whole = (min: number, max = Number.MAX_SAFE_INTEGER) => {
+  return (text: string) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${min}${max < 1e9 ? ` to ${max}` : ""}.`);
+  };
+};
+const port = whole(0, 65_535);
+const STORE_HELP = "a SQLite file, or the URL of `agl store` (its token comes from AGL_TOKEN)";
+
+/** Declares every command. Each one's code loads only when it runs, so that `--help` and `agl store` start at once. */
+export function createProgram(session: Session): Command {
+  const program = new Command("agl")
+    .description("Train the AI agent you already have with reinforcement learning.")
+    .version(manifest.version)
+    .exitOverride()
+    .showHelpAfterError("Add --help for usage.")
+    .hook("preAction", (_, command) => {
+      session.verbose = Boolean(command.opts().verbose);
+      if (command.opts().json) session.useJson();
+    })
+    .addHelpText(
+      "after",
+      "\nStart with `agl init`, then `agl dev`, then `agl train`.\nExit codes: 0 done, 1 the run failed, 2 bad usage or input.",
+    );
+
+  const command = (name: string, description: string, ...examples: string[]) =>
+    program
+      .command(name)
+      .description(description)
+      .addHelpText(
+        "after",
+        `\nExamples:\n${examples.map((example) => `  agl ${name} ${example}`.trimEnd()).join("\n")}`,
+      );
+  const readingConfig = (name: string, description: string, ...examples: string[]) =>
+    command(name, description, ...examples)
+      .argument("[config]", "a config file, or its folder (default: ./agl.config.ts)")
+      .option("--set <key=value>", "change a config key, such as algorithm.steps=3; may be repeated", collect)
+      .option("--seed <n>", "short for --set seed=N", whole(0))
+      .option("--verbose", "also log each rollout, and the stacks of errors");
+  const runningRollouts = (name: string, description: string, ...examples: string[]) =>
+    readingConfig(name, description, ...examples)
+      .option("--store <url>", STORE_HELP)
+      .option("--host <host>", "the address that the model endpoint listens on (default: 127.0.0.1)")
+      .option("--port <n>", "its port (default: any free one)", port)
+      .option("--public-url <url>", "its address as runners on other machines see it")
+      .option("--json", "print the result as one JSON object on stdout");
+  const hosted = () => new Option("--llm <url>", "use a hosted model (its key comes from OPENAI_API_KEY)");
+  const hostedName = () => new Option("--model <name>", "the hosted model's name");
+
+  command("init", "Write a config and small task files that run as they are.", "", "my-agent")
+    .argument("[dir]", "where to write them", ".")
+    .action(async (dir) => (await import("./commands/init.js")).init(dir, session));
+
+  runningRollouts("dev", "Run a few tasks and print each trace, to see whether the agent is wired up.", "", "--limit 1")
+    .option("--limit <n>", "tasks from each set", whole(1), 2)
+    .addOption(hosted())
+    .addOption(hostedName())
+    .action(async (file, flags) => (await import("./commands/dev.js")).dev(file, flags, session));
+
+  runningRollouts(
+    "train",
+    "Train the model, then show its score before and after.",
+    "",
+    "--set algorithm.steps=50 --out runs/long",
+    "--out runs/long --resume",
+  )
+    .option("--out <dir>", "the run folder (default: a new one in ./runs)")
+    .option("--resume", "continue the run in --out, or else this config's latest in ./runs")
+    .action(async (file, flags) => (await import("./commands/train.js")).train(file, flags, session));
+
+  runningRollouts(
+    "eval",
+    "Score the base model, a trained run or a hosted model on the validation tasks.",
+    "",
+    "--run runs/long --json",
+    "--llm http://127.0.0.1:8000/v1 --model my-model",
+  )
+    .addOption(new Option("--run <dir>", "score this run's best checkpoint").conflicts("llm"))
+    .addOption(new Option("--split <set>", "the tasks to score").choices(["val", "test"]).default("val"))
+    .option("--limit <n>", "score only the first N tasks", whole(1))
+    .option("--out <dir>", "keep the rollouts in this folder")
+    .addOption(hosted())
+    .addOption(hostedName())
+    .action(async (file, flags) => (await import("./commands/eval.js")).evaluate(file, flags, session));
+
+  readingConfig("runner", "Run the config's agent for a trainer in another process.", "--store http://127.0.0.1:4747")
+    .option("--store <url>", STORE_HELP)
+    .option("--concurrency <n>", "rollouts at once (default: the config's, or 64)", whole(1))
+    .option("--run-id <id>", "serve only this run (default: every run in the store)")
+    .action(async (file, flags) => (await import("./commands/runner.js")).runner(file, flags, session));
+
+  command(
+    "store",
+    "Serve a store to trainers, runners and Agent Lightning 0.3 clients.",
+    "--port 4747 --db store.sqlite",
+  )
+    .option("--port <n>", "0 takes any free port", port, 4747)
+    .option("--host <host>", "beyond 127.0.0.1, a token is required", "127.0.0.1")
+    .option("--db <path>", "the SQLite file")
+    .addOption(new Option("--token <token>", "the secret that clients must send").env("AGL_TOKEN"))
+    .option("--verbose", "also log the stacks of errors")
+    .action(async (flags) => (await import("./commands/store.js")).store(flags, session));
+
+  return program;
+}
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
