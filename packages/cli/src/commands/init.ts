@@ -1,0 +1,63 @@
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { AglError, failureOf } from "@agl/types";
+import { createJiti } from "jiti";
+import { AGL, type Session } from "../session.js";
+import { STARTER_PACKAGES, starterConfig } from "../starter/config.js";
+import { starterTasks } from "../starter/tasks.js";
+
+const CONFIG = "agl.config.ts";
+
+/** Adds a config and its two task files to a folder. It changes no file that is there. */
+export function init(dir: string, session: Session): void {
+  const files = writeStarter(dir);
+  const config = resolve(dir, CONFIG);
+  const folder = relative(".", dir);
+  const argument = /^[\w./][\w./-]*$|^$/.test(folder) ? folder : `'${resolve(dir).replaceAll("'", "'\\''")}'`;
+  const missing = STARTER_PACKAGES.filter((name) => !canImport(name, config) && !canImport(name, import.meta.url));
+  const lines = [
+    `Wrote ${files.map((name) => join(folder, name)).join(", ")}.`,
+    "The agent in it sends customers' messages to the right team. Train it as it is, then put yours in its place.",
+    ...(missing.length > 0 ? ["", "Install what it imports:", `  npm install ${missing.join(" ")}`] : []),
+    "",
+    "Check the wiring (the first run downloads a 270 MB model), then train:",
+    ...["dev", "train"].map((command) => `  ${AGL} ${command} ${argument}`.trimEnd()),
+  ];
+  session.report({ dir, files }, lines.join("\n"));
+}
+
+const canImport = (name: string, from: string) => Boolean(createJiti(from).esmResolve(name, { try: true }));
+
+/** Writes all of the files or none, and returns their names. */
+function writeStarter(dir: string): string[] {
+  const written: string[] = [];
+  try {
+    mkdirSync(dir, { recursive: true });
+    for (const [name, text] of Object.entries(planFiles(dir))) {
+      writeFileSync(join(dir, name), text, { flag: "wx" });
+      written.push(name);
+    }
+    return written;
+  } catch (cause) {
+    for (const name of written) rmSync(join(dir, name));
+    if (AglError.is(cause)) throw cause;
+    const problem = `Cannot write to ${resolve(dir)} (${failureOf(cause).message}).`;
+    throw new AglError("AGL_INVALID_OPTION", `${problem} Name a folder that you can write to.`, { cause });
+  }
+}
+
+function planFiles(dir: string): Record<string, string> {
+  // On macOS and Windows, `Train.jsonl` is the same file as `train.jsonl`.
+  const taken = readdirSync(dir).map((name) => name.toLowerCase());
+  const existing = taken.find((name) => /^agl\.config\.m?[jt]s$/.test(name));
+  if (existing) {
+    const remedy = `Nothing was changed. For a second one, name a new folder: ${AGL} init starter`;
+    throw new AglError("AGL_CONFLICT", `${resolve(dir)} already has ${existing}. ${remedy}`);
+  }
+  for (let copy = 1; ; copy++) {
+    const suffix = copy === 1 ? "" : `-${copy}`;
+    const [train, val] = [`train${suffix}.jsonl`, `val${suffix}.jsonl`];
+    if (taken.includes(train) || taken.includes(val)) continue;
+    return { [CONFIG]: starterConfig(train, val), [train]: starterTasks("train"), [val]: starterTasks("val") };
+  }
+}
