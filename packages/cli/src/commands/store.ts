@@ -1,0 +1,32 @@
+import { once } from "node:events";
+import { serveStore } from "@agl/store-http";
+import { openStore } from "../open-store.js";
+import type { Session } from "../session.js";
+
+interface Flags {
+  port: number;
+  host: string;
+  db?: string;
+  token?: string;
+}
+
+export async function store({ db = "store.sqlite", host, port, token }: Flags, { signal, log }: Session) {
+  const backend = await openStore(db);
+  try {
+    // Listening comes first, so that a busy port or a missing token leaves no new file behind.
+    const server = await serveStore(backend, { host, port, token: token || undefined, log });
+    try {
+      // A store opens on first use, and one that cannot be used should say so now.
+      await backend.listResources({ latest: true });
+      log.info(`Serving ${nameOf(db)} at ${server.url}. Ctrl-C stops it.`);
+      if (!signal.aborted) await once(signal, "abort");
+    } finally {
+      await server.close();
+    }
+  } finally {
+    await backend.close();
+  }
+}
+
+/** A URL may hold a password or a token, so only its server is named. */
+const nameOf = (db: string) => (URL.canParse(db) && new URL(db).host ? `the store on ${new URL(db).host}` : db);
