@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { AglError } from "@agl/types";
 import type { InferenceSession } from "onnxruntime-node";
-import { type CompileOptions, lower, outputName } from "./lower.js";
+import { type CompileOptions, lower } from "./lower.js";
 import { input, mul, type Value } from "./ops.js";
 import { type Tensor, zeros } from "./tensor.js";
 
@@ -48,14 +48,14 @@ function createDevice(name: DeviceName, ort: typeof import("onnxruntime-node")):
   return {
     name,
     async compile<Output extends string>(outputs: Record<Output, Value>, options: CompileOptions = {}) {
-      const onnx = lower(outputs, options);
+      const { onnx, outputNames } = lower(outputs, options);
       const session = await ort.InferenceSession.create(onnx.finish(), {
         executionProviders: [name],
         externalData: onnx.externalData,
         intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),
         logSeverityLevel: 4,
-        // An arena belongs to one program, so many programs would each keep their own peak.
-        enableCpuMemArena: false,
+        // An arena keeps its program's peak. Programs with constants come one to a layer, too many for that.
+        enableCpuMemArena: !options.constants,
         enableMemPattern: false,
         // Threads spin between the operators of a run, but sleep after it: the next program needs the cores.
         extra: { session: { force_spinning_stop: "1" } },
@@ -72,10 +72,10 @@ function createDevice(name: DeviceName, ort: typeof import("onnxruntime-node")):
             ];
           });
           const results = await session.run(Object.fromEntries(inputs));
-          const entries = Object.keys(outputs).map((key) => {
-            const result = results[outputName(key)];
-            return [key, { data: result?.data, shape: result?.dims }];
-          });
+          const entries = outputNames.map(([key, name]) => [
+            key,
+            { data: results[name]?.data, shape: results[name]?.dims },
+          ]);
           return Object.fromEntries(entries);
         },
       };

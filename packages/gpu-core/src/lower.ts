@@ -6,14 +6,19 @@ import type { Tensors } from "./tensor.js";
 type Named<Args> = { [Key in keyof Args]: Args[Key] extends Value ? string : Args[Key] };
 type Lowering<Op extends Operator> = (onnx: OnnxWriter, args: Named<Operators[Op]>, y: Value<Op>) => string;
 
+function gemm(onnx: OnnxWriter, { a, b, transposeA, transposeB }: Named<Operators["matmul"]>, ...addend: string[]) {
+  return onnx.node("Gemm", [a, b, ...addend], { transA: +transposeA, transB: +transposeB });
+}
+
 const LOWERINGS: { [Op in Operator]: Lowering<Op> } = {
   input: (onnx, { name, type }, { shape }) => onnx.input(name, type, shape),
   scalar: (onnx, { value }) => onnx.float(value),
   add: (onnx, { a, b }) => onnx.node("Add", [a, b]),
   sub: (onnx, { a, b }) => onnx.node("Sub", [a, b]),
   mul: (onnx, { a, b }) => onnx.node("Mul", [a, b]),
-  matmul(onnx, { a, b, transposeA, transposeB }, { shape }) {
-    if (shape.length === 2) return onnx.node("Gemm", [a, b], { transA: +transposeA, transB: +transposeB });
+  matmul(onnx, args, { shape }) {
+    if (shape.length === 2) return gemm(onnx, args);
+    const { a, b, transposeA, transposeB } = args;
     // The runtime folds these transposes into the product.
     const perm = [...shape.slice(2).keys(), shape.length - 1, shape.length - 2];
     const flip = (x: string) => onnx.node("Transpose", [x], { perm });
@@ -57,25 +62,43 @@ export interface CompileOptions {
   constants?: Tensors;
 }
 
-/** Outputs have names of their own, since one may be called the same as an input. */
-export const outputName = (name: string) => `=${name}`;
-
-/** Writes the part of a graph that `outputs` need as an ONNX model. */
-export function lower(outputs: Record<string, Value>, { given = {}, constants = {} }: CompileOptions): OnnxWriter {
+/** Writes the part of a graph that `outputs` need as an ONNX model, and gives each output's name in it. */
+export function lower(outputs: Record<string, Value>, { given = {}, constants = {} }: CompileOptions) {
   const onnx = new OnnxWriter();
-  const givenAs = new Map(Object.entries(given).map(([name, value]) => [value, name]));
-  const names = new Map<Value, string>();
+  const names = new Map(Object.entries(given).map(([name, x]) => [x, onnx.input(name, "float32", x.shape)]));
+  const leaves = new Set(names.keys());
+  const computed = dependencies(Object.values(outputs), leaves).filter((value) => !leaves.has(value));
+  const uses = [...Object.values(outputs), ...computed.flatMap((value) => operands(value).map(([, x]) => x))];
 
-  function write<Op extends Operator>(value: Value<Op>): string {
-    const supplied = givenAs.get(value);
-    if (supplied) return onnx.input(supplied, "float32", value.shape);
-    const { name = "" } = value.args as { name?: string };
-    if (constants[name]) return onnx.constant(name, constants[name]);
-    const named = Object.fromEntries(operands(value).map(([key, operand]) => [key, names.get(operand)]));
-    return LOWERINGS[value.op](onnx, { ...value.args, ...named } as Named<Operators[Op]>, value);
+  /** A product that is only added to something can accumulate onto it, which saves a pass over memory. */
+  function multiplyAdd({ op, args, shape }: Value): string | undefined {
+    if (op !== "add" || shape.length !== 2) return undefined;
+    const { a, b } = args as Operators["add"];
+    const [product, addend] = b.op === "matmul" ? [b, a] : [a, b];
+    const usedOnce = uses.indexOf(product) === uses.lastIndexOf(product);
+    if (product.op !== "matmul" || !usedOnce || leaves.has(product) || `${product.shape}` !== `${shape}`)
+      return undefined;
+    return gemm(onnx, namedArgs(product as Value<"matmul">), nameOf(addend));
   }
 
-  for (const value of dependencies(Object.values(outputs), new Set(givenAs.keys()))) names.set(value, write(value));
-  for (const [name, value] of Object.entries(outputs)) onnx.output(outputName(name), names.get(value) as string);
-  return onnx;
+  function namedArgs<Op extends Operator>(value: Value<Op>): Named<Operators[Op]> {
+    const named = Object.fromEntries(operands(value).map(([key, operand]) => [key, nameOf(operand)]));
+    return { ...value.args, ...named } as Named<Operators[Op]>;
+  }
+
+  function write<Op extends Operator>(value: Value<Op>): string {
+    const { name = "" } = value.args as { name?: string };
+    if (constants[name]) return onnx.constant(name, constants[name]);
+    return multiplyAdd(value) ?? LOWERINGS[value.op](onnx, namedArgs(value), value);
+  }
+
+  function nameOf(value: Value): string {
+    const name = names.get(value) ?? write(value);
+    names.set(value, name);
+    return name;
+  }
+
+  const outputNames = Object.entries(outputs).map(([key, value]) => [key, nameOf(value)] as const);
+  for (const name of new Set(outputNames.map(([, name]) => name))) onnx.output(name);
+  return { onnx, outputNames };
 }

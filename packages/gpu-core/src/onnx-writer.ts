@@ -41,8 +41,7 @@ export class OnnxWriter {
     return name;
   }
 
-  output(name: string, source: string): void {
-    this.#fields.push([1, message([1, source], [2, name], [4, "Identity"])]);
+  output(name: string): void {
     this.#fields.push([12, message([1, name], [2, message([1, message([1, ELEMENT_TYPES.float32])])])]);
   }
 
