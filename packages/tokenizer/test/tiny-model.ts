@@ -1,0 +1,60 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { loadTokenizer } from "@agl/tokenizer";
+
+/** Like SmolLM2's, this template knows nothing of tools. */
+export const PLAIN = `{% for m in messages %}<|start|>{{ m.role }}
+{{ m.content }}<|end|>
+{% endfor %}{% if add_generation_prompt %}<|start|>assistant
+{% endif %}`;
+
+/** Like Qwen3's, this one shows reasoning only since the user last spoke. */
+export const REASONING = `{% set ns = namespace(asked=0) %}
+{% for m in messages %}{% if m.role == "user" and not m.content.startswith("<tool_response>") %}
+{% set ns.asked = loop.index0 %}{% endif %}{% endfor %}
+{% for m in messages %}<|start|>{{ m.role }}
+{% if m.reasoning_content and loop.index0 > ns.asked %}<think>{{ m.reasoning_content }}</think>{% endif %}
+{{ m.content }}<|end|>
+{% endfor %}{% if add_generation_prompt %}<|start|>assistant
+{% if enable_thinking is false %}<think></think>{% endif %}{% endif %}`;
+
+export const START = 256;
+export const END = 257;
+const MERGES = ["t h", "th e", "i n", "e r", "a n", "Ġ a", "t o", "o l", "to ol", "a l", "al l"];
+
+/** A byte-level BPE tokenizer in which ids below 256 are bytes, so that any text also has a spelling with no merges. */
+function definition() {
+  const printable = (byte) => (byte > 32 && byte < 127) || (byte > 160 && byte !== 173);
+  let spare = 256;
+  const bytes = Array.from({ length: 256 }, (_, byte) => String.fromCharCode(printable(byte) ? byte : spare++));
+  const special = ["<|start|>", "<|end|>"];
+  const pieces = [...bytes, ...special, ...MERGES.map((merge) => merge.replace(" ", ""))];
+  const byteLevel = { type: "ByteLevel", add_prefix_space: false, use_regex: true };
+  return {
+    added_tokens: special.map((content, index) => ({ id: START + index, content, special: true })),
+    normalizer: null,
+    pre_tokenizer: byteLevel,
+    post_processor: null,
+    decoder: byteLevel,
+    model: { type: "BPE", vocab: Object.fromEntries(pieces.map((piece, id) => [piece, id])), merges: MERGES },
+  };
+}
+
+/** Loads a tokenizer from a folder that holds `files`, which are text or JSON. */
+export async function loadFiles(files, options = {}) {
+  const dir = await mkdtemp(join(tmpdir(), "agl-tokenizer-"));
+  try {
+    for (const [name, data] of Object.entries(files)) {
+      await writeFile(join(dir, name), typeof data === "string" ? data : JSON.stringify(data));
+    }
+    return await loadTokenizer(dir, options);
+  } finally {
+    await rm(dir, { recursive: true });
+  }
+}
+
+export function tinyTokenizer({ template = PLAIN, ...options } = {}) {
+  const config = { eos_token: "<|end|>", chat_template: template };
+  return loadFiles({ "tokenizer.json": definition(), "tokenizer_config.json": config }, options);
+}
