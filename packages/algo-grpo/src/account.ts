@@ -1,7 +1,9 @@
 import type { Metrics } from "@agl/types";
 import type { DropCause } from "./rows.js";
 
-type Cause = DropCause | "missingReward" | "failed" | "unselected" | "noAdvantage" | "stale" | "tail" | "resampled";
+/** Why a whole group never trained. */
+export type Discard = "stale" | "tail" | "resampled" | "leftOver";
+type Cause = DropCause | Discard | "missingReward" | "failed" | "unselected" | "noAdvantage";
 
 /** Says what became of each model call in a step, so that captured = trained + dropped. */
 export class Account {

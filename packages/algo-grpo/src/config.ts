@@ -21,7 +21,7 @@ const nameOrFunction = <F, const Names extends string[]>(...names: Names) =>
 const optionsSchema = z.strictObject({
   preset: z.enum(["dr-grpo", "rloo", "dapo", "gspo"]).optional().describe("Other defaults, for a published variant."),
   steps: count.optional().describe("20 unless `epochs` is set."),
-  epochs: z.number().positive().optional().describe("Passes over the training tasks, in place of `steps`."),
+  epochs: z.number().positive().optional().describe("Passes over the training tasks, unless `steps` is set."),
   tasksPerStep: count.default(8),
   groupSize: count.default(8).describe("Rollouts per task."),
 
@@ -88,7 +88,6 @@ const withPreset = (options: GrpoOptions) =>
 export const grpoSchema = z.preprocess(
   withPreset,
   optionsSchema
-    .refine(({ steps, epochs }) => !(steps && epochs), "set `steps` or `epochs`, not both")
     .refine(
       ({ groupSize, advantage }) => groupSize > 1 || typeof advantage === "function",
       "`groupSize: 1` leaves a rollout nothing to be compared with. Use 2 or more, or give an `advantage` function",

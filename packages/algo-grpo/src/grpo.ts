@@ -1,4 +1,4 @@
-import { type Algorithm, type AlgorithmContext, definePlugin } from "@agl/types";
+import { type Algorithm, type AlgorithmContext, type AlgorithmInputs, definePlugin } from "@agl/types";
 import { Account } from "./account.js";
 import { createAdviser } from "./advice.js";
 import { prepareBatch } from "./batch.js";
@@ -11,15 +11,20 @@ const DEFAULT_STEPS = 20;
 /** Group relative policy optimisation: runs each task several times, and moves toward the rollouts that scored best. */
 export function grpo(options: GrpoOptions = {}): Algorithm {
   return definePlugin("grpo", grpoSchema, options, (config) => ({
-    steps: config.epochs ? undefined : (config.steps ?? DEFAULT_STEPS),
+    plan: async (inputs: AlgorithmInputs) => ({ steps: countSteps(inputs, config) }),
     run: (ctx: AlgorithmContext) => train(ctx, config),
   }));
 }
 
+function countSteps({ train }: AlgorithmInputs, { steps, epochs, tasksPerStep }: GrpoConfig): number {
+  // With no tasks there is still one step, whose draw says what is missing.
+  return steps ?? (epochs ? Math.ceil((epochs * train.length) / tasksPerStep) || 1 : DEFAULT_STEPS);
+}
+
 async function train(ctx: AlgorithmContext, config: GrpoConfig): Promise<void> {
   const { policy } = ctx;
-  const { epochs, tasksPerStep, syncInterval, schedule } = config;
-  const steps = epochs ? Math.ceil((epochs * ctx.train.length) / tasksPerStep) : (config.steps ?? DEFAULT_STEPS);
+  const { syncInterval, schedule } = config;
+  const steps = countSteps(ctx, config);
   const scheduler = new Scheduler(ctx, config);
   const advise = createAdviser(ctx.log, schedule === "sync" && syncInterval === 1);
 
@@ -29,10 +34,12 @@ async function train(ctx: AlgorithmContext, config: GrpoConfig): Promise<void> {
       const started = performance.now();
       const batch = await prepareBatch(groups, ctx, config, account);
       const learned = await update(batch.rollouts, ctx, config);
+      const updated = performance.now();
       if ((ctx.step + 1) % syncInterval === 0) await policy.publish();
-      return { ...batch.metrics, ...learned, "time/update": (performance.now() - started) / 1000 };
+      const times = { "time/update": (updated - started) / 1000, "time/publish": (performance.now() - updated) / 1000 };
+      return { ...batch.metrics, ...learned, ...times };
     });
-    if (ctx.step + 1 === steps) await scheduler.close();
+    if (ctx.step + 1 === steps) await scheduler.close(account);
     const all = { ...metrics, ...account.metrics, "train/version": policy.version };
     advise(all, account);
     await ctx.endStep(all);

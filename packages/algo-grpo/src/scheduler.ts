@@ -1,6 +1,6 @@
 import { sum } from "@agl/internal";
 import { AglError, type AlgorithmContext, type Group, type Metrics, type RolloutResult } from "@agl/types";
-import type { Account } from "./account.js";
+import type { Account, Discard } from "./account.js";
 import { isTied } from "./advantages.js";
 import { type FinishedGroup, rewardOf } from "./batch.js";
 import type { GrpoConfig } from "./config.js";
@@ -9,7 +9,6 @@ const MAX_ROUNDS = 10;
 const MAX_POOLS = 64;
 
 type Context = Pick<AlgorithmContext, "draw" | "launch" | "hold"> & { policy: { readonly version: number } };
-type Discard = "stale" | "tail" | "resampled";
 
 interface Entry {
   group: Group<unknown>;
@@ -73,10 +72,9 @@ export class Scheduler {
     };
   }
 
-  /** Cancels what will never be trained. */
-  async close(): Promise<void> {
-    await Promise.all(this.#running.map(({ group }) => group.cancel()));
-    this.#pool.clear();
+  /** Discards what the last step leaves in the pool. */
+  close(account: Account): Promise<void> {
+    return this.#discard([...this.#pool], "leftOver", account);
   }
 
   async #collectAll(account: Account): Promise<Entry[]> {
@@ -166,5 +164,5 @@ export class Scheduler {
   }
 }
 
-const noCounts = (): Record<Discard, number> => ({ stale: 0, tail: 0, resampled: 0 });
+const noCounts = (): Record<Discard, number> => ({ stale: 0, tail: 0, resampled: 0, leftOver: 0 });
 const countCalls = (results: RolloutResult[]) => sum(results.map(({ calls }) => calls.length));

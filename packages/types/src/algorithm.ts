@@ -14,19 +14,31 @@ export interface Algorithm<Task = unknown> extends Plugin {
   readonly steps?: number;
   /** False for an algorithm that changes nothing, which needs no preflight, validation or checkpoints. */
   readonly learns?: boolean;
+  /** Runs before a model loads or a rollout starts: the place to refuse bad input, and to count `steps` from the data. */
+  plan?(inputs: AlgorithmInputs<Task>): Promise<{ steps?: number }>;
   run(ctx: AlgorithmContext<Task>): Promise<void>;
 }
 
-export interface AlgorithmContext<Task = unknown> {
+/** What the config gives an algorithm. */
+export interface AlgorithmInputs<Task = unknown> {
+  readonly train: readonly Task[];
+  readonly val: readonly Task[];
+  readonly adapter: Adapter<Triplet[]>;
+  readonly resources: Resources;
+  /** The config's hosted model, for requests of the algorithm's own. Never store or log its key. */
+  readonly llm?: { baseURL: string; apiKey?: string; model: string };
+  /** The folder of the config, from which relative paths start. */
+  readonly root: string;
+}
+
+export interface AlgorithmContext<Task = unknown> extends AlgorithmInputs<Task> {
   /** Steps finished; above 0 after a resume. */
   readonly step: number;
   /** The `runId` and `queue` of this run's rollouts. */
   readonly runId: string;
-  readonly train: readonly Task[];
-  readonly val: readonly Task[];
+  /** Rollouts that this process has launched, with the Trainer's own checks and validations. */
+  readonly launched: number;
   readonly store: Store;
-  readonly adapter: Adapter<Triplet[]>;
-  readonly resources: Resources;
   /** Behind the Trainer's gate. Reading it throws when none is configured. */
   readonly policy: Policy;
   readonly signal: AbortSignal;
@@ -48,6 +60,8 @@ export interface AlgorithmContext<Task = unknown> {
     key: string,
     state: { save(): S | Promise<S>; load(saved: S): void | Promise<void> },
   ): Promise<void>;
+  /** Writes or replaces a file in the run folder, if there is one. */
+  saveFile(name: string, text: string): Promise<void>;
   /** Logs the step, then validates and checkpoints when due. */
   endStep(metrics?: Metrics): Promise<void>;
 }

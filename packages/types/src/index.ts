@@ -3,6 +3,7 @@ export type {
   Adapter,
   Algorithm,
   AlgorithmContext,
+  AlgorithmInputs,
   Evaluation,
   Group,
   LaunchOptions,

@@ -62,7 +62,11 @@ export class RunFolder {
   }
 
   writeRecord(record: RunRecord): Promise<void> {
-    return writing(this.dir, () => replaceFile(join(this.dir, "run.json"), toJson({ format: FORMAT, ...record })));
+    return this.saveFile("run.json", toJson({ format: FORMAT, ...record }));
+  }
+
+  saveFile(name: string, text: string): Promise<void> {
+    return writing(this.dir, () => replaceFile(join(this.dir, name), text));
   }
 
   appendMetrics(line: Metrics): Promise<void> {

@@ -51,6 +51,8 @@ export interface LauncherOptions {
 
 /** Turns a task into a group of rollouts in the store, and waits for their results. */
 export class Launcher {
+  /** Counts rollouts. */
+  launched = 0;
   readonly #open = new Map<string, Launched<unknown>>();
   readonly #published = new Map<string, Promise<string>>();
 
@@ -97,6 +99,7 @@ export class Launcher {
     const cancel = () => enqueued.then(() => this.#cancel({ ids: rolloutIds }));
     const group: Launched<Task> = { id, task, rolloutIds, enqueued, minVersion: null, results, cancel };
     this.#open.set(id, group);
+    this.launched += copies;
     this.options.reporter.launched(copies);
     return group;
   }

@@ -26,6 +26,7 @@ type Rewrite = Parameters<AlgorithmContext["intercept"]>[0];
 export interface Rig {
   readonly runId: string;
   readonly settings: Settings;
+  readonly root: string;
   readonly store: Store;
   /** Behind the gate. */
   readonly policy: Policy | null;
@@ -133,7 +134,7 @@ async function assemble(
   inBackground(watch({ runId, store, gate, reporter, settings, signal, onTimeout: (id) => gateway?.release(id) }));
 
   const gated = policy && gate.forAlgorithm(policy, signal, () => reporter.enter("updating"));
-  return { runId, settings, store, policy: gated, gate, launcher, ledger, reporter, rewrites, signal, version };
+  return { runId, settings, root, store, policy: gated, gate, launcher, ledger, reporter, rewrites, signal, version };
 }
 
 type Download = { file: string; bytes: number; totalBytes: number };

@@ -94,15 +94,16 @@ export class Trainer {
 
   async #run<Task>(
     agent: Agent<Task>,
-    algorithm: Algorithm,
+    plugin: Algorithm,
     given: z.output<typeof fitSchema>,
     onResult?: (result: RolloutResult) => void,
   ): Promise<RunSummary> {
     const { out, resume, root, signal, origin } = given;
     if (resume && out === undefined)
       throw new AglError("AGL_INVALID_OPTION", "`resume` needs `out`, the run's folder.");
-    const settings = { ...this.#settings, algorithm };
     const tasks = await this.#load(agent, given);
+    const algorithm = await planned(plugin, this.#settings, tasks, root);
+    const settings = { ...this.#settings, algorithm };
 
     return inFolder(out, resume, async (folder) => {
       const previous = folder?.previous;
@@ -136,6 +137,14 @@ export class Trainer {
     const sets = await loadTasks({ train, val, test, task }, { root, log: config.logger });
     return { train: sets.train.slice(0, limit), val: sets.val.slice(0, limit), test: sets.test.slice(0, limit) };
   }
+}
+
+/** The algorithm, with the number of steps that it finds from its inputs. */
+async function planned(algorithm: Algorithm, settings: Settings, { train, val }: TaskSets, root: string) {
+  const { adapter, resources, llm } = settings;
+  const { steps = algorithm.steps } = (await algorithm.plan?.({ train, val, adapter, resources, llm, root })) ?? {};
+  const { name, options, learns } = algorithm;
+  return { name, options, learns, steps, run: (ctx) => algorithm.run(ctx) } satisfies Algorithm;
 }
 
 async function inFolder<T>(dir: string | undefined, resume: boolean, work: (folder: RunFolder | null) => Promise<T>) {

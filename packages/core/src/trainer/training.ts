@@ -86,7 +86,12 @@ export class Training {
         const remedy = "Set `policy`, such as onnxPolicy({ model }); a hosted `llm` can only be evaluated or prompted.";
         throw new AglError("AGL_INVALID_OPTION", `This algorithm needs a model that it can train. ${remedy}`);
       },
+      get launched() {
+        return rig.launcher.launched;
+      },
       runId,
+      root: rig.root,
+      llm: settings.llm,
       store,
       signal,
       train: tasks.train,
@@ -109,6 +114,7 @@ export class Training {
         if (Object.hasOwn(state.persisted, key)) await keeper.load(state.persisted[key] as never);
         this.#savers.set(key, () => keeper.save());
       },
+      saveFile: async (name, text) => this.folder?.saveFile(name, text),
       endStep: (metrics) => {
         const ending = this.#endStep(metrics);
         this.#ending = ending;
