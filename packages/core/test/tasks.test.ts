@@ -53,6 +53,7 @@ describe("a spreadsheet", () => {
     ["an empty last column", clean.replace(/(answer|1\.50|TRUE)\n/g, "$1,\n")],
     ["accents saved apart", clean.normalize("NFD")],
     ["a repeated header", clean.replace("\n008", "\nid,question,answer\n008")],
+    ["a row of totals", `${clean}Total,,1.50\n`],
     ["a code fence", `\`\`\`csv\n${clean}\`\`\`\n`],
   ])("with %s loads like the clean one", async (_, content) => {
     expect(await read("t.CSV", content)).toEqual(tasks);
@@ -89,8 +90,9 @@ describe("a spreadsheet", () => {
   });
 
   test("says what it skips, and what may be no task", async () => {
-    await read("t.csv", "March\nq,a,n\nx,y,1\nz,w,2\nTotal,,3");
-    expect(warnings).toEqual([expect.stringMatching(/row 1: skipped "March"/), expect.stringMatching(/row 5.*total/)]);
+    await read("t.csv", "March\nq,a,n\nx,y,1\nz,w,2\nChecked,,\nTotal,,3");
+    const said = [/row 1: skipped "March"/, /row 6: skipped a row of totals/, /row 5: .*read as a task/];
+    expect(warnings).toEqual(said.map((text) => expect.stringMatching(text)));
   });
 
   test("whatever another library writes comes back cell for cell", async () => {
@@ -129,8 +131,19 @@ describe("JSON", () => {
   });
 
   test.each([
-    ["t.jsonl", '{"a": 1}\n\n{"a": NaN}', /t\.jsonl, line 3, column 7: .*`NaN}`/],
-    ["t.json", '[\n{"a": 1},\n]', /t\.json, line 3, column 1/],
+    ["t.jsonl", '// Mine\n{"a": "// NaN,]", "b": [1,],},\n/* Old */\n{"a": NaN} // Later'],
+    ["t.json", '// Mine\n[{"a": "// NaN,]", "b": [1]}, /* Old\n*/ {"a": NaN}, // Later\n]'],
+    ["t.json", '```json\n[{"a": "// NaN,]", "b": [1]},\n{"a": null}]\n```\n'],
+    ["t.jsonl", '```\n{"a": "// NaN,]", "b": [1]}\n{"a": null}\n```'],
+  ])("a %s file that was typed, pasted or written by Python loads: %j", async (name, content) => {
+    expect(await read(name, content)).toEqual([{ a: "// NaN,]", b: [1] }, { a: null }]);
+  });
+
+  test.each([
+    ["t.jsonl", '{"a": 1}\n\n{"b": NaN, "a": Infinity}', /t\.jsonl, line 3, column 17: .*`Infinity}`/],
+    ["t.jsonl", '{"a": 1}\n/* Old\n{"a": 2}\n*/', /t\.jsonl, line 2/],
+    ["t.json", '[ // Mine\n{"a": 1},\n,{"a": 2}]', /t\.json, line 3, column 1/],
+    ["t.json", '[{"a": 1},\n{"a": 2},\n', /t\.json, line 3, column 1/],
     ["t.json", '{"data": [1]}', /If `data` lists them/],
     ["t.jsonl", `{"a": ${"[".repeat(200)}${"]".repeat(200)}}`, /line 1, key `a`.*more than 100 levels/],
   ])("refuses a bad %s with the place", async (name, content, message) => {
@@ -179,6 +192,17 @@ describe("the task schema", () => {
   test("finds the header under notes of the same width", async () => {
     const tasks = await read("t.csv", "By,me\nCity,Size\nOslo,S", z.object({ City: z.string() }));
     expect(tasks).toEqual([{ City: "Oslo", size: "S" }]);
+  });
+
+  test("never takes a gap for 0, or FALSE for true", async () => {
+    const gap = "q,n\nx,0\ny,";
+    const number = z.coerce.number();
+    await expect(read("t.csv", gap, z.object({ n: number }))).rejects.toThrow(/row 3, column `n`: .*read "" as 0/);
+    await expect(read("t.json", '[{"n": null}]', z.object({ n: number }))).rejects.toThrow(/read null as 0/);
+    expect(await read("t.csv", gap, z.object({ n: number.optional() }))).toEqual([{ q: "x", n: 0 }, { q: "y" }]);
+    expect((await read("t.csv", gap, z.object({ n: number.default(7) }))).map(({ n }) => n)).toEqual([0, 7]);
+    await expect(read("t.csv", "b\nFALSE", z.object({ b: z.coerce.boolean() }))).rejects.toThrow(/z\.stringbool/);
+    expect(await read("t.csv", "b\nFALSE", z.object({ b: z.stringbool() }))).toEqual([{ b: false }]);
   });
 
   test("names what is missing, and how to convert", async () => {

@@ -10,7 +10,7 @@ const MAX_COLUMNS = 16_384;
 /** Reads a task from each row below the header. Where several separators fit equally well, the first wins. */
 export function delimitedReader(separators: readonly string[]): Reader {
   return (path, bytes, options) => {
-    const text = unfence(decodeText(path, bytes));
+    const text = decodeText(path, bytes);
     const declared = /^"?sep=([,;\t|])"?\n/i.exec(text);
     const body = declared ? text.slice(declared[0].length) : text;
     const layout = findLayout(body, declared?.slice(1) ?? separators, options.keys);
@@ -34,19 +34,18 @@ export function delimitedReader(separators: readonly string[]): Reader {
       if (rows.push(toTask(row)) > MAX_ROWS) throw overLimit(path, "rows");
       numbers.push(row.number);
     }
+    if (rows.length > 2 && isTotal(rows.at(-1))) {
+      rows.pop();
+      options.log.warn(`${path}, row ${numbers.pop()}: skipped a row of totals.`);
+    }
     const odd = loneIncompleteEnd(rows);
     if (odd !== undefined) {
-      const advice = "It is read as a task, so delete it if it is a total or a note.";
+      const advice = "It is read as a task, so delete it if it is a note.";
       options.log.warn(`${path}, row ${numbers[odd]}: this is the only row with an empty cell. ${advice}`);
     }
     const label = (key: string) => columnLabel(header.cells[names.indexOf(key)] || key);
     return { rows, locate: (index) => `${path}, row ${numbers[index]}`, label, untyped: true };
   };
-}
-
-/** Blanks the code fence around a table that was pasted from a chat. */
-function unfence(text: string): string {
-  return text.startsWith("```") ? text.replace(/^```\w*|(?<=\n)```\s*$/g, "") : text;
 }
 
 /** The key of each column, up to the last that has one. A column with no header has the key "". */
@@ -96,6 +95,13 @@ function taskMaker(path: string, header: Row, names: string[]): (row: Row) => Re
     });
     return task;
   };
+}
+
+/** Whether a row is the one that a spreadsheet adds below a table: "Total", and then only sums and gaps. */
+function isTotal(row: Record<string, string> = {}): boolean {
+  const [label = "", ...sums] = Object.values(row).filter(Boolean);
+  const hasGap = Object.values(row).includes("");
+  return hasGap && /^(grand )?totals?:?$/i.test(label) && sums.every((sum) => !/\p{L}/u.test(sum));
 }
 
 /** The index of the first or last row, if no other row has an empty cell. */

@@ -7,7 +7,7 @@ import { composeAccents, decodeText, hasLooseAccents } from "./text.js";
 export function readJsonLines(path: string, bytes: Buffer): Table {
   const text = decodeText(path, bytes);
   // An array spread over several lines is a `.json` file under the wrong name.
-  const whole = text.trimStart().startsWith("[") ? parse(text) : undefined;
+  const whole = text.trimStart().startsWith("[") ? (parse(text) ?? parse(tidy(text))) : undefined;
   if (!Array.isArray(whole)) return fromLines(path, text);
   if (text.trim().includes("\n")) return fromArray(path, whole);
   const remedy = "If it lists the tasks, rename the file to .json; if it is one task, also wrap it in [ ].";
@@ -17,17 +17,15 @@ export function readJsonLines(path: string, bytes: Buffer): Table {
 /** Reads an array of tasks. */
 export function readJson(path: string, bytes: Buffer): Table {
   const text = decodeText(path, bytes);
-  const whole = parse(text);
-  if (Array.isArray(whole)) return fromArray(path, whole);
-  if (whole !== undefined) {
-    const list = isObject(whole) ? Object.keys(whole).find((key) => Array.isArray(whole[key])) : undefined;
-    const remedy = list ? `If \`${list}\` lists them, save that array alone.` : "Wrap a single task in [ ].";
-    throw invalid(path, `a .json file must hold an array of tasks. ${remedy}`);
-  }
   // Hugging Face's `to_json` and others write one task to a line under this extension.
-  const firstLine = text.trimStart().split("\n", 1)[0];
-  if (!firstLine || isObject(parse(firstLine))) return fromLines(path, text);
-  throw syntaxError(path, text, 1, "");
+  const [first = "", second] = text.trim().split("\n", 2);
+  if (first === "" || (second !== undefined && isObject(parse(tidy(first))))) return fromLines(path, text);
+  const whole = parse(text) ?? parse(tidy(text));
+  if (Array.isArray(whole)) return fromArray(path, whole);
+  if (whole === undefined) throw syntaxError(path, text, 1, "");
+  const list = isObject(whole) ? Object.keys(whole).find((key) => Array.isArray(whole[key])) : undefined;
+  const remedy = list ? `If \`${list}\` lists them, save that array alone.` : "Wrap a single task in [ ].";
+  throw invalid(path, `a .json file must hold an array of tasks. ${remedy}`);
 }
 
 function fromArray(path: string, rows: unknown[]): Table {
@@ -44,7 +42,8 @@ function fromLines(path: string, text: string): Table {
     // Trimming also drops the byte order marks that joining files leaves at the start of lines.
     const json = line.trim();
     if (json === "") continue;
-    const row = parse(json);
+    const row = parse(json) ?? parse(tidy(json));
+    if (row === undefined && tidy(json).trim() === "") continue;
     if (row === undefined) throw syntaxError(path, line, number, " Each line must hold one whole task.");
     if (rows.push(row) > MAX_ROWS) throw overLimit(path, "rows");
     lines.push(number);
@@ -66,6 +65,18 @@ function parse(json: string): unknown {
   }
 }
 
+/** Matches each string, so that nothing inside one is changed, and captures `pattern` between them. */
+const outsideStrings = (pattern: RegExp) => new RegExp(String.raw`"[^"\\]*(?:\\.[^"\\]*)*"?|(${pattern.source})`, "g");
+const COMMENT = outsideStrings(/\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/);
+const SLIP = outsideStrings(/,(?=\s*(?:[\]}]|$))|\bNaN\b/);
+
+/** Blanks comments and trailing commas where they stand, and replaces the `NaN` that Python writes for a gap. */
+function tidy(json: string, nan = "null"): string {
+  return json
+    .replace(COMMENT, (match, comment) => (/^\/\/|\*\/$/.test(comment ?? "") ? match.replace(/./g, " ") : match))
+    .replace(SLIP, (match, slip) => (slip === "NaN" ? nan : slip ? " " : match));
+}
+
 const composeStrings = (_key: string, value: unknown) => (typeof value === "string" ? composeAccents(value) : value);
 
 function quoteIfUnsafe(token: string): string {
@@ -83,7 +94,8 @@ function syntaxError(path: string, json: string, firstLine: number, advice: stri
     throw error;
   };
   try {
-    visit(json, { onError }, { disallowComments: true });
+    // A stand-in as long as `NaN` keeps the columns true.
+    visit(tidy(json, "0.0"), { onError });
   } catch {
     // Throwing is how a visit stops at its first error. Very deep nesting ends it too, and keeps the plain message.
   }

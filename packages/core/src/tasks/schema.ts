@@ -44,11 +44,28 @@ async function applySchema(schema: TaskSchema<unknown>, row: unknown, table: Tab
   try {
     const result = await schema["~standard"].validate(row);
     if (result.issues) return { fault: explain(result.issues[0], row, table) };
+    const { value } = result;
+    if (!isRecord(row) || !isRecord(value)) return { task: value };
+    const key = Object.keys(row).find((key) => isMiscoerced(row[key], value[key]));
     // Object schemas strip the keys that they do not name, but every column must reach the agent.
-    return { task: isRecord(row) && isRecord(result.value) ? { ...row, ...result.value } : result.value };
+    if (key === undefined) return { task: { ...row, ...value } };
+    const { [key]: cell, ...others } = row;
+    const refuse = (remedy: string) => {
+      const problem = `the \`task\` schema would read ${excerpt(cell)} as ${value[key]}. ${remedy}`;
+      return { fault: { path: [key], problem } };
+    };
+    if (value[key] === true) return refuse("Use `z.stringbool()` in place of `z.coerce.boolean()`.");
+    const without = await applySchema(schema, others, table);
+    return without.fault?.path[0] === key ? refuse("Fill it in, or make it optional in the schema.") : without;
   } catch (error) {
     return { fault: { path: [], problem: `the \`task\` schema threw: ${failureOf(error).message}` } };
   }
+}
+
+/** JavaScript's own conversions take a gap for 0, and any word for true. */
+function isMiscoerced(given: unknown, converted: unknown): boolean {
+  if (converted === 0) return given === "" || given === null;
+  return converted === true && typeof given === "string" && /^(false|no|0)$/i.test(given);
 }
 
 function explain(issue: StandardSchemaV1.Issue | undefined, row: unknown, { untyped }: Table): Fault {

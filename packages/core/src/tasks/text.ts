@@ -4,10 +4,16 @@ import { invalid } from "./table.js";
 /** The text of a file in UTF-8, or in the encoding that its byte order mark names, with `\n` ending every line. */
 export function decodeText(path: string, bytes: Uint8Array): string {
   try {
-    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+    return unfence(text.replace(/\r\n?/g, "\n"));
   } catch (cause) {
     throw notUnicode(path, cause);
   }
+}
+
+/** Blanks the code fence around tasks that were pasted from a chat. */
+function unfence(text: string): string {
+  return text.startsWith("```") ? text.replace(/^```\w*|(?<=\n)```\s*$/g, "") : text;
 }
 
 export function notUnicode(path: string, cause?: unknown): Error {
