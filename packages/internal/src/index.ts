@@ -1,2 +1,3 @@
 export { mean, sum } from "./numbers.js";
+export { parseOrRefuse } from "./parse.js";
 export { deriveSeed, randomStream, shuffled } from "./random.js";

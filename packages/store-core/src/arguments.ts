@@ -1,3 +1,4 @@
+import { parseOrRefuse } from "@agl/internal";
 import {
   AglError,
   attemptSchema,
@@ -15,8 +16,8 @@ import { z } from "zod";
 // Databases index these, and cut text at a NUL or replace half of a surrogate pair.
 const id = z
   .string()
-  .max(512)
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "expected text with no control characters");
+  .max(512, { abort: true })
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, { abort: true, error: "expected text with no control characters" });
 const ids = z.array(id);
 const count = z.int().min(0);
 const milliseconds = z.number().or(z.literal(Number.POSITIVE_INFINITY));
@@ -80,11 +81,7 @@ export const schemas = {
 export type Checked<Name extends keyof typeof schemas> = z.output<(typeof schemas)[Name]>;
 
 export function check<Schema extends z.ZodType>(what: string, schema: Schema, value: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
-  const where = path.length > 0 ? ` at \`${path.join(".")}\`` : "";
-  throw refusal(what, `${message}${where}`);
+  return parseOrRefuse(schema, value, (problem) => refusal(what, problem));
 }
 
 /** A checked copy of something to be stored, as every backend will give it back. */

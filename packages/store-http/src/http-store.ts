@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { AglError, isObject, type Logger, parseOptions, type Rollout, type Store } from "@agl/types";
 import { z } from "zod";
+import { MAX_BODY_BYTES, MAX_ITEMS } from "./limits.js";
 import type { Method } from "./native.js";
 import { SILENCE_MS, Transport } from "./transport.js";
-import { MAX_BODY_BYTES, splitToken, tokenSchema } from "./wire.js";
+import { splitToken, tokenSchema } from "./wire.js";
 
 const optionsSchema = z.strictObject({
   url: z.url({ protocol: /^https?$/, error: "expected a URL such as http://127.0.0.1:4747" }),
@@ -42,7 +43,8 @@ export function httpStore(options: HttpStoreOptions | string): Store {
   /** A list too large for one request goes in halves. */
   async function callInParts<T>(method: Method, items: unknown[]): Promise<T[]> {
     const body = encode([items]);
-    if (Buffer.byteLength(body) <= MAX_BODY_BYTES || items.length < 2) return transport.call(method, () => body);
+    const fits = items.length <= MAX_ITEMS && Buffer.byteLength(body) <= MAX_BODY_BYTES;
+    if (fits || items.length < 2) return transport.call(method, () => body);
     const half = items.length >> 1;
     const first = await callInParts<T>(method, items.slice(0, half));
     return first.concat(await callInParts<T>(method, items.slice(half)));

@@ -1,9 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
-import { AglError, type ErrorCode, MAX_JSON_DEPTH } from "@agl/types";
+import { parseOrRefuse } from "@agl/internal";
+import { AglError, type ErrorCode } from "@agl/types";
 import type { z } from "zod";
-import { MAX_BODY_BYTES } from "./wire.js";
+import { excessIn, MAX_BODY_BYTES } from "./limits.js";
 
 export interface Reply {
   status: number;
@@ -46,10 +47,7 @@ export class Malformed extends HttpError {
 }
 
 export function parse<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(body);
-  if (parsed.success) return parsed.data;
-  const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
-  throw new Malformed(path.length > 0 ? `${message} at \`${path.join(".")}\`` : message, path);
+  return parseOrRefuse(schema, body, (problem, path) => new Malformed(problem, path));
 }
 
 const tooLarge = () =>
@@ -94,7 +92,8 @@ export class Call {
   async json(): Promise<unknown> {
     const bytes = await this.bytes();
     if (bytes.length === 0) return undefined;
-    if (nestsTooDeep(bytes)) throw new Malformed(`The body nests more than ${MAX_JSON_DEPTH} levels deep. Flatten it.`);
+    const excess = excessIn(bytes);
+    if (excess) throw new Malformed(`The body ${excess}`);
     try {
       return JSON.parse(bytes.toString());
     } catch {
@@ -117,27 +116,4 @@ function readBody(request: IncomingMessage): Promise<Buffer> {
     request.on("end", () => resolve(Buffer.concat(chunks)));
     request.on("error", () => reject(new Malformed("The body was cut short.")));
   });
-}
-
-/** Room for a protocol's own objects around a user's value. The store applies the exact limit. */
-const ENVELOPE_DEPTH = 10;
-
-/** Checked on the bytes, because parsing megabytes of brackets would take seconds and gigabytes. */
-function nestsTooDeep(bytes: Buffer): boolean {
-  let depth = 0;
-  for (let at = 0; at < bytes.length; at++) {
-    switch (bytes[at]) {
-      case 0x22: // A string: skip to its closing quote, and over whatever a backslash escapes.
-        for (at++; at < bytes.length && bytes[at] !== 0x22; at++) if (bytes[at] === 0x5c) at++;
-        break;
-      case 0x5b: // [
-      case 0x7b: // {
-        if (++depth > MAX_JSON_DEPTH + ENVELOPE_DEPTH) return true;
-        break;
-      case 0x5d: // ]
-      case 0x7d: // }
-        depth--;
-    }
-  }
-  return false;
 }

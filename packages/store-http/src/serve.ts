@@ -50,8 +50,9 @@ export async function serveStore(
       return await handler(new Call(request, response, params, search));
     } catch (error) {
       const refusal = httpErrorOf(error);
-      if (refusal.status >= 500)
+      if (refusal.status >= 500 && !request.socket.destroyed) {
         log.error(`${request.method} ${path} failed:`, AglError.is(error) ? error.message : error);
+      }
       return (protocols.find(({ prefix }) => path.startsWith(`${prefix}/`)) ?? main).refuse(refusal, request);
     }
   }

@@ -5,8 +5,6 @@ import { z } from "zod";
 /** The native protocol is `POST /v1/store/<method>`, with the method's arguments as a JSON array. */
 export const NATIVE_PATH = "/v1/store";
 
-export const MAX_BODY_BYTES = 32 * 2 ** 20;
-
 export const tokenSchema = z.string().regex(/^[!-~]+$/, "expected printable ASCII with no spaces");
 
 /** A client that cannot send a header gives its token as the path prefix `/t/<token>`. */

@@ -1,6 +1,7 @@
 // Reads the part of OTLP's protobuf that a store keeps, into the shape of OTLP's JSON.
 import { MAX_JSON_DEPTH } from "@agl/types";
 import { BinaryReader, BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+import { MAX_ITEMS, MAX_VALUES } from "../limits.js";
 import { Malformed } from "../protocol.js";
 
 type Scalar = [WireType, (reader: BinaryReader) => unknown];
@@ -47,14 +48,11 @@ const resourceSpans: Message = {
   3: ["schemaUrl", string],
 };
 
-/** An empty message takes two bytes to send and hundreds to hold, so the size of the body is no limit by itself. */
-const MAX_MESSAGES = 4_000_000;
-
 export function decodeRequest(body: Uint8Array): unknown {
   let messages = 0;
   function decode(bytes: Uint8Array, message: Message, depth: number): Record<string, unknown> {
     if (depth > MAX_JSON_DEPTH) throw new Error(`it nests more than ${MAX_JSON_DEPTH} levels deep`);
-    if (++messages > MAX_MESSAGES) throw new Error(`it holds more than ${MAX_MESSAGES} values`);
+    if (++messages > MAX_VALUES) throw new Error(`it holds more than ${MAX_VALUES} values`);
     const reader = new BinaryReader(bytes);
     const fields: Record<string, unknown> = {};
     while (reader.pos < reader.len) {
@@ -68,8 +66,8 @@ export function decodeRequest(body: Uint8Array): unknown {
       const isScalar = Array.isArray(type);
       if (wireType !== (isScalar ? type[0] : WireType.LengthDelimited)) throw new Error(`${name} has the wrong type`);
       const value = isScalar ? type[1](reader) : decode(reader.bytes(), type(), depth + 1);
-      if (repeated && name in fields) (fields[name] as unknown[]).push(value);
-      else fields[name] = repeated ? [value] : value;
+      if (!repeated || !(name in fields)) fields[name] = repeated ? [value] : value;
+      else if ((fields[name] as unknown[]).push(value) > MAX_ITEMS) throw new Error(`it has over ${MAX_ITEMS} ${name}`);
     }
     return fields;
   }

@@ -39,7 +39,7 @@ const keyValues = list(z.object({ key: text, value: anyValue.nullish() })).trans
 );
 const attributes = keyValues.transform(flatAttributes);
 
-const hex = orEmpty(z.string().regex(/^[0-9a-f]{0,64}$/i, "expected an id in hex"), "");
+const hex = orEmpty(z.string().regex(/^[0-9a-f]{0,64}$/i, { abort: true, error: "expected an id in hex" }), "");
 const id = (digits: number) => hex.transform((value) => value.toLowerCase().padStart(digits, "0"));
 const seconds = orEmpty(numeric, 0)
   .transform((nanos) => Number(nanos) / 1e9 || null)

@@ -1,0 +1,17 @@
+import type { z } from "zod";
+
+// Left to itself zod describes every fault, which for two megabytes of bad items takes seconds and half a gigabyte.
+// This is the setting behind its `validate`, which its types do not list.
+const FIRST_FAULT_ONLY: object = { abortEarly: true };
+
+/** Parses what a stranger sent. `refuse` is given the first fault, with its place already in the text. */
+export function parseOrRefuse<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  refuse: (problem: string, path: PropertyKey[]) => Error,
+): z.output<Schema> {
+  const parsed = schema.safeParse(value, FIRST_FAULT_ONLY);
+  if (parsed.success) return parsed.data;
+  const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
+  throw refuse(path.length > 0 ? `${message} at \`${path.join(".")}\`` : message, path);
+}
