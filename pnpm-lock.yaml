@@ -45,6 +45,21 @@ importers:
         specifier: 4.1.12
         version: 4.1.12(@opentelemetry/api@1.10.0)(@types/node@20.19.43)(vite@8.4.6(@types/node@20.19.43)(esbuild@0.27.7)(jiti@2.7.0))
 
+  bench/schedule:
+    devDependencies:
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../../packages/algo-grpo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@agl/internal':
+        specifier: workspace:^
+        version: link:../../packages/internal
+      '@agl/testing':
+        specifier: workspace:^
+        version: link:../../packages/testing
+
   bench/tasks:
     devDependencies:
       '@types/papaparse':
@@ -68,12 +83,18 @@ importers:
       '@agl/adapter-triplet':
         specifier: workspace:^
         version: link:../packages/adapter-triplet
+      '@agl/algo-apo':
+        specifier: workspace:^
+        version: link:../packages/algo-apo
       '@agl/algo-baseline':
         specifier: workspace:^
         version: link:../packages/algo-baseline
       '@agl/algo-grpo':
         specifier: workspace:^
         version: link:../packages/algo-grpo
+      '@agl/algo-sft':
+        specifier: workspace:^
+        version: link:../packages/algo-sft
       '@agl/core':
         specifier: workspace:^
         version: link:../packages/core
@@ -156,6 +177,27 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
 
+  examples/custom-algorithm:
+    dependencies:
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../../packages/algo-grpo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@agl/testing':
+        specifier: workspace:^
+        version: link:../../packages/testing
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../../packages/types
+      openai:
+        specifier: 6.49.0
+        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
+
   examples/langgraph:
     dependencies:
       '@agl/algo-grpo':
@@ -198,6 +240,18 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
 
+  examples/prompt-optimisation:
+    dependencies:
+      '@agl/algo-apo':
+        specifier: workspace:^
+        version: link:../../packages/algo-apo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      openai:
+        specifier: 6.49.0
+        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
+
   examples/python-agent:
     dependencies:
       '@agl/algo-grpo':
@@ -215,6 +269,24 @@ importers:
       '@agl/algo-grpo':
         specifier: workspace:^
         version: link:../../packages/algo-grpo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@agl/policy-onnx':
+        specifier: workspace:^
+        version: link:../../packages/policy-onnx
+      openai:
+        specifier: 6.49.0
+        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
+
+  examples/warm-start:
+    dependencies:
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../../packages/algo-grpo
+      '@agl/algo-sft':
+        specifier: workspace:^
+        version: link:../../packages/algo-sft
       '@agl/core':
         specifier: workspace:^
         version: link:../../packages/core

@@ -1,0 +1,2 @@
+export type { SftOptions } from "./options.js";
+export { sft } from "./sft.js";

@@ -1,0 +1,89 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { sum } from "@agl/internal";
+import { AglError, type AlgorithmInputs, type Rollout, readReward, type Span, type Store } from "@agl/types";
+import type { Example } from "./example.js";
+
+const PAGE = 500;
+
+/** The model calls of a run's good rollouts, each distinct one once, and how many answer one of the tasks in `val`. */
+export async function readRollouts(
+  dir: string,
+  minReward: number,
+  { adapter, val }: AlgorithmInputs,
+): Promise<{ examples: Example[]; leaked: number }> {
+  const { store, runId, rewardMode } = await open(dir);
+  const heldOut = new Set(val.map((task) => JSON.stringify(task)));
+  const examples = new Map<string, Example>();
+  let [leaked, highest] = [0, -Infinity];
+  try {
+    for (const { id, input, attempt } of await candidates(store, runId)) {
+      const spans = await store.listSpans(id, { attemptId: attempt?.attemptId });
+      const reward = totalReward(spans, rewardMode);
+      highest = Math.max(highest, reward ?? -Infinity);
+      if (reward === null || reward < minReward) continue;
+      if (heldOut.has(JSON.stringify(input))) leaked++;
+      for (const { call } of adapter.adapt(spans)) {
+        // A reply that was cut off would teach the model to end its turn there.
+        if (!call?.request || !call.reply || call.sample?.finish === "length") continue;
+        const chat = { ...call.request, messages: [...call.request.messages, call.reply] };
+        const example = { ...chat, replies: [chat.messages.length - 1], source: `rollout ${id}` };
+        examples.set(JSON.stringify(chat, withoutCallIds), example);
+      }
+    }
+  } finally {
+    await store.close();
+  }
+  if (examples.size > 0) return { examples: [...examples.values()], leaked };
+  throw new AglError("AGL_INVALID_INPUT", `${dir} has nothing to imitate. ${explain(highest, minReward)}`);
+}
+
+async function open(dir: string): Promise<{ store: Store; runId: string; rewardMode: string }> {
+  const [record, database] = [join(dir, "run.json"), join(dir, "store.sqlite")];
+  const absent = [record, database].find((path) => !existsSync(path));
+  if (absent) {
+    const remedy = "Name a folder that `agl train` or `agl eval --out` wrote with the default store.";
+    throw new AglError("AGL_NOT_FOUND", `sft(): ${absent} does not exist. ${remedy}`);
+  }
+  const { id, settings } = JSON.parse(await readFile(record, "utf8"));
+  const { sqliteStore } = await import("@agl/store-sqlite");
+  return { store: sqliteStore(database), runId: id, rewardMode: settings.rewardMode };
+}
+
+/** A training run's validation rollouts are left out. An evaluation has no others. */
+async function candidates(store: Store, runId: string): Promise<Rollout[]> {
+  const all: Rollout[] = [];
+  for (let total = 1; all.length < total; ) {
+    const page = await store.listRollouts({ runId, statuses: ["succeeded"], offset: all.length, limit: PAGE });
+    all.push(...page.items);
+    total = page.total;
+  }
+  const training = all.filter(({ mode }) => mode === "train");
+  return training.length > 0 ? training : all;
+}
+
+/** As the run counted it: the agent's own reward, plus the weighted scores of the config's `rewards`. */
+function totalReward(spans: Span[], rewardMode: string): number | null {
+  const reported = spans.flatMap((span) => readReward(span) ?? []);
+  // A resumed run may have scored a rollout twice, and the later score stands.
+  const scores = new Map(
+    spans
+      .filter(({ name }) => name === "agl.score")
+      .map(({ attributes }) => [
+        attributes["agl.score.name"],
+        Number(attributes["agl.score.weight"]) * Number(attributes["agl.score.value"]),
+      ]),
+  );
+  const terms = [...(rewardMode === "stepSum" ? reported : reported.slice(-1)), ...scores.values()];
+  return terms.length > 0 ? sum(terms) : null;
+}
+
+function explain(highest: number, minReward: number): string {
+  if (highest === -Infinity) return "None of its rollouts has a reward.";
+  if (highest < minReward) return `Its highest reward is ${highest}, so lower \`minReward\` from ${minReward}.`;
+  return "Its good rollouts have no chat call that ended by itself and that `agentMatch` selects.";
+}
+
+/** Tool calls get random ids, which would make equal conversations look different. */
+const withoutCallIds = (key: string, value: unknown) => (key === "id" || key === "tool_call_id" ? undefined : value);

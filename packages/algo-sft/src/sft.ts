@@ -1,0 +1,97 @@
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { shuffled, sum } from "@agl/internal";
+import {
+  AglError,
+  type Algorithm,
+  type AlgorithmContext,
+  type AlgorithmInputs,
+  definePlugin,
+  failureOf,
+  type Loss,
+  type Row,
+} from "@agl/types";
+import { readChats } from "./chat-file.js";
+import { type Example, rowsOf } from "./example.js";
+import { type Config, optionsSchema, type SftOptions } from "./options.js";
+import { readRollouts } from "./run-folder.js";
+
+/** Supervised fine-tuning: raises the likelihood of the assistant's replies in a file of chats, or in good rollouts. */
+export function sft(options: SftOptions): Algorithm {
+  return definePlugin("sft", optionsSchema, options, (config) => ({
+    plan: (inputs: AlgorithmInputs) => load(inputs, config).then(({ steps }) => ({ steps })),
+    run: (ctx: AlgorithmContext) => train(ctx, config),
+  }));
+}
+
+async function load(inputs: AlgorithmInputs, { from, minReward, steps, epochs, batchSize }: Config) {
+  const path = resolve(inputs.root, from);
+  const stats = await stat(path).catch((cause) => {
+    const remedy = "A relative path starts from the config's folder.";
+    throw new AglError("AGL_NOT_FOUND", `sft(): \`from\` is ${path}, which does not exist. ${remedy}`, { cause });
+  });
+  const { examples, leaked } = stats.isDirectory()
+    ? await readRollouts(path, minReward, inputs)
+    : { examples: await readChats(path), leaked: 0 };
+  return { examples, leaked, steps: steps ?? Math.ceil(epochs * Math.ceil(examples.length / batchSize)) };
+}
+
+async function train(ctx: AlgorithmContext, config: Config): Promise<void> {
+  const { policy, log } = ctx;
+  const { batchSize, learningRate, weightDecay, maxGradNorm } = config;
+  const { examples, leaked, steps } = await load(ctx, config);
+  if (leaked > 0) {
+    log.warn(`${leaked} of the rollouts to imitate answer this run's validation tasks, so its score will flatter it.`);
+  }
+  const stepsPerEpoch = Math.ceil(examples.length / batchSize);
+  let order: Example[] | undefined;
+  let trained = ctx.step > 0;
+
+  while (ctx.step < steps) {
+    const [epoch, place] = [Math.floor(ctx.step / stepsPerEpoch), ctx.step % stepsPerEpoch];
+    if (place === 0 || !order) order = shuffled(examples, ctx.random("order", epoch));
+    const all = await encode(order.slice(place * batchSize, (place + 1) * batchSize), ctx);
+    const rows = all.filter((row) => fits(row, policy.info.contextLength));
+    const tokens = sum(rows.map(({ response }) => response.length));
+    const metrics = { "train/rows": rows.length, "train/tokens": tokens, "train/tooLong": all.length - rows.length };
+
+    if (rows.length > 0) {
+      const { loss } = await policy.forwardBackward(rows, meanSurprise(tokens));
+      const { gradNorm, applied } = await policy.optimStep({ learningRate, weightDecay, maxGradNorm });
+      await policy.publish();
+      Object.assign(
+        metrics,
+        applied ? { "train/loss": loss, "train/gradNorm": gradNorm } : { "train/skippedUpdates": 1 },
+      );
+      trained = true;
+    } else if (!trained && ctx.step + 1 >= Math.min(steps, stepsPerEpoch)) {
+      const problem = `No example fits in the model's context of ${policy.info.contextLength} tokens.`;
+      throw new AglError("AGL_CONTEXT_LENGTH", `${problem} Shorten them, or raise the policy's \`contextLength\`.`);
+    }
+    await ctx.endStep(metrics);
+  }
+}
+
+const fits = ({ prompt, response }: Row, contextLength: number) => prompt.length + response.length <= contextLength;
+
+async function encode(examples: Example[], { policy, log, step }: AlgorithmContext): Promise<Row[]> {
+  const rows = await Promise.all(
+    examples.map((example) =>
+      rowsOf(example, policy).catch((cause) => {
+        throw new AglError("AGL_INVALID_INPUT", `${example.source}: ${failureOf(cause).message}`, { cause });
+      }),
+    ),
+  );
+  const long = examples.filter((_, index) => !rows[index]?.every((row) => fits(row, policy.info.contextLength)));
+  if (long.length > 0) {
+    log.warn(
+      `Step ${step + 1} leaves out replies that outgrow the context, in ${long.map(({ source }) => source).join("; ")}.`,
+    );
+  }
+  return rows.flat();
+}
+
+/** −Σ lp / N, over the N reply tokens of the whole batch. */
+function meanSurprise(tokens: number): Loss {
+  return ({ logprobs }) => ({ value: -sum(logprobs) / tokens, dLogprobs: logprobs.map(() => -1 / tokens) });
+}
