@@ -72,7 +72,7 @@ export function createApp({ model, secret, sessions, call, log }: Parts): Hono<E
   });
   app.onError((error, { req }) => {
     report(error);
-    return errorResponse(failureOf(error), APIS[req.path] === messagesApi ? "anthropic" : "openai");
+    return errorResponse(failureOf(error), req.path.startsWith("/messages") ? "anthropic" : "openai");
   });
   return app;
 }

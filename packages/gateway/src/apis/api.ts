@@ -40,6 +40,13 @@ export function parseRequest<Schema extends z.ZodType>(schema: Schema, body: unk
   throw new AglError("AGL_INVALID_INPUT", `The request is not valid. ${problems.join(". ")}.`);
 }
 
+/** Something from an earlier answer, which a request names and leaves out. */
+export function recall<T>(issued: Map<string, T>, id: string): T {
+  const found = issued.get(id);
+  if (found) return found;
+  throw new AglError("AGL_NOT_FOUND", `This rollout was given nothing with the id ${id}. Send the whole conversation.`);
+}
+
 /** Clients spell "not set" both by leaving a field out and as null. */
 export const unset = <Schema extends z.ZodType>(schema: Schema) =>
   schema.nullish().transform((value) => value ?? undefined);

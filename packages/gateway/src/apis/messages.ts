@@ -1,6 +1,6 @@
-import { type Chat, type ChatMessage, isObject, jsonObjectSchema, type ToolCall } from "@agl/types";
+import { type Chat, type ChatMessage, jsonObjectSchema } from "@agl/types";
 import { z } from "zod";
-import { parseJson } from "../json.js";
+import { perSession } from "../sessions.js";
 import {
   type Api,
   checkedChat,
@@ -11,9 +11,8 @@ import {
   functionFields,
   listOf,
   maxTokensSchema,
-  namedEvent,
   parseRequest,
-  type Served,
+  recall,
   stopSchema,
   systemMessage,
   TEXT_ONLY,
@@ -22,18 +21,18 @@ import {
   toToolCall,
   unset,
 } from "./api.js";
+import { writeMessage } from "./messages-output.js";
 
 const blockSchema = z.discriminatedUnion(
   "type",
   [
     z.object({ type: z.literal("text"), text: z.string() }),
-    z.object({ type: z.literal("thinking"), thinking: z.string(), signature: z.string().default("") }),
+    z.object({ type: z.literal("thinking"), thinking: z.string() }),
     z.object({ type: z.literal("tool_use"), id: z.string(), name: z.string(), input: jsonObjectSchema }),
     z.object({ type: z.literal("tool_result"), tool_use_id: z.string(), content: unset(textSchema) }),
   ],
   TEXT_ONLY,
 );
-type Block = z.output<typeof blockSchema>;
 
 const turnSchema = z.object({
   role: z.enum(["user", "assistant", "system"]),
@@ -55,6 +54,11 @@ const toolChoiceSchema = z.discriminatedUnion("type", [
 
 const formatSchema = unset(z.object({ schema: jsonObjectSchema }));
 
+const threadSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("create") }),
+  z.object({ type: z.literal("continue"), previous_message_id: z.string() }),
+]);
+
 const requestSchema = z.object({
   ...commonFields,
   system: unset(textSchema),
@@ -71,28 +75,43 @@ const requestSchema = z.object({
   tool_choice: unset(toolChoiceSchema),
   output_config: unset(z.object({ format: formatSchema })),
   output_format: formatSchema,
+  thread: unset(threadSchema),
 });
+
+/** A request that continues a thread, as the SDK's tool runner does, leaves out these parts of the chat so far. */
+type Thread = Pick<Chat, "messages" | "tools">;
+const threadsOf = perSession(() => new Map<string, Thread>());
 
 /** Anthropic's messages. */
 export const messagesApi: Api = {
   idPrefix: "msg_",
-  read(body) {
+  read(body, visit) {
     const request = parseRequest(requestSchema, body);
-    const query = {
-      ...commonQuery(request, request.max_tokens),
-      input: readChat(request),
-      stop: request.stop_sequences,
-      parallelToolCalls: request.tool_choice?.disable_parallel_tool_use ? false : undefined,
+    const { thread } = request;
+    const past = thread?.type === "continue" ? recall(threadsOf(visit), thread.previous_message_id) : undefined;
+    const input = readChat(request, past);
+    return {
+      query: {
+        ...commonQuery(request, request.max_tokens),
+        input,
+        stop: request.stop_sequences,
+        parallelToolCalls: request.tool_choice?.disable_parallel_tool_use ? false : undefined,
+      },
+      write(answer) {
+        if (thread)
+          threadsOf(visit).set(answer.id, { tools: input.tools, messages: [...input.messages, answer.reply] });
+        return writeMessage(answer);
+      },
     };
-    return { query, write };
   },
 };
 
-function readChat({ system, messages, tools, tool_choice: choice, ...rest }: z.output<typeof requestSchema>): Chat {
+function readChat(request: z.output<typeof requestSchema>, past: Thread | undefined): Chat {
+  const { system, messages, tools, tool_choice: choice, ...rest } = request;
   const modes = { auto: "auto", any: "required", none: "none" } as const;
   return checkedChat({
-    messages: [...systemMessage(system), ...messages.flatMap(readTurn)],
-    tools: tools?.map((tool) => toTool({ ...tool, parameters: tool.input_schema })),
+    messages: [...(past?.messages ?? systemMessage(system)), ...messages.flatMap(readTurn)],
+    tools: past?.tools ?? tools?.map((tool) => toTool({ ...tool, parameters: tool.input_schema })),
     toolChoice: choice && (choice.type === "tool" ? forcedTool(choice.name) : modes[choice.type]),
     responseSchema: (rest.output_config?.format ?? rest.output_format)?.schema,
   });
@@ -111,64 +130,4 @@ function readTurn({ role, content: blocks }: z.output<typeof turnSchema>): ChatM
   if (results.length > 0 && texts.length === 0) return results;
   const tool_calls = calls.length > 0 ? calls : undefined;
   return [...results, { role, content: texts.join("\n"), reasoning_content: thought, tool_calls }];
-}
-
-function write({ id, model, reply, finish, sample, usage }: Served) {
-  const content = blocksOf(reply);
-  const reasons = { length: "max_tokens", stop: "stop_sequence", end: "end_turn" };
-  const stop = {
-    stop_reason: reply.tool_calls && finish !== "length" ? "tool_use" : reasons[finish],
-    stop_sequence: sample?.stopString ?? null,
-  };
-  const tokens = { input_tokens: usage?.promptTokens ?? 0, output_tokens: usage?.completionTokens ?? 0 };
-  const message = { id, type: "message", role: "assistant", model, content, ...stop, usage: tokens };
-  const unfinished = { content: [], stop_reason: null, stop_sequence: null, usage: { ...tokens, output_tokens: 0 } };
-  return {
-    json: message,
-    events: () =>
-      [
-        { type: "message_start", message: { ...message, ...unfinished } },
-        { type: "ping" },
-        ...content.flatMap(blockEvents),
-        { type: "message_delta", delta: stop, usage: tokens },
-        { type: "message_stop" },
-      ].map(namedEvent),
-  };
-}
-
-type Written = Exclude<Block, { type: "tool_use" | "tool_result" }> | ReturnType<typeof toolUse>;
-
-function blocksOf({ content, reasoning_content: thinking, tool_calls: calls = [] }: ChatMessage): Written[] {
-  return [
-    ...(thinking ? [{ type: "thinking" as const, thinking, signature: "" }] : []),
-    // Agents read `content[0].text`, so even an empty reply has a block.
-    ...(content || calls.length === 0 ? [{ type: "text" as const, text: content ?? "" }] : []),
-    ...calls.map(toolUse),
-  ];
-}
-
-function toolUse({ id, function: call }: ToolCall) {
-  // Only a hosted model can give arguments that are not an object, and this API has no way to say so.
-  const input = parseJson(call.arguments);
-  return { type: "tool_use" as const, id, name: call.name, input: isObject(input) ? input : {} };
-}
-
-function blockEvents(block: Written, index: number) {
-  const [empty, delta] = splitBlock(block);
-  return [
-    { type: "content_block_start", index, content_block: { ...block, ...empty } },
-    { type: "content_block_delta", index, delta },
-    { type: "content_block_stop", index },
-  ];
-}
-
-function splitBlock(block: Written): [empty: object, delta: object] {
-  switch (block.type) {
-    case "text":
-      return [{ text: "" }, { type: "text_delta", text: block.text }];
-    case "thinking":
-      return [{ thinking: "" }, { type: "thinking_delta", thinking: block.thinking }];
-    case "tool_use":
-      return [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(block.input) }];
-  }
 }

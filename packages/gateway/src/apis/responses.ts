@@ -13,6 +13,7 @@ import {
   listOf,
   maxTokensSchema,
   parseRequest,
+  recall,
   systemMessage,
   textSchema,
   toTool,
@@ -103,12 +104,6 @@ export const responsesApi: Api = {
     };
   },
 };
-
-function recall<T>(issued: Map<string, T>, id: string): T {
-  const found = issued.get(id);
-  if (found) return found;
-  throw new AglError("AGL_NOT_FOUND", `This rollout was given nothing with the id ${id}. Send the items in full.`);
-}
 
 /** One assistant message is several items here: its reasoning, its text and each of its calls. */
 function toMessages(items: Item[]): ChatMessage[] {

@@ -60,9 +60,12 @@ function writeRequest({ input, sampling, stop, parallelToolCalls, native = {} }:
 
 function writeChat({ messages, tools, toolChoice, responseSchema }: Chat, native: Record<string, unknown>): object {
   const format = responseSchema && { type: "json_schema", json_schema: { name: "response", schema: responseSchema } };
+  // A chat does not keep a tool's `strict`, which only a hosted model can act on.
+  const asked = (native.tools ?? []) as { function: { name: string; strict?: boolean } }[];
+  const strictness = new Map(asked.map(({ function: { name, strict } }) => [name, strict]));
   return {
     messages,
-    tools,
+    tools: tools?.map(({ type, function: f }) => ({ type, function: { ...f, strict: strictness.get(f.name) } })),
     tool_choice: tools && toolChoice,
     response_format: native.response_format ?? format,
   };
