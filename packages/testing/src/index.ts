@@ -1,2 +1,3 @@
 export { type BigramOptions, bigramPolicy } from "./bigram/policy.js";
+export { policyContract } from "./policy-contract/index.js";
 export { storeContract } from "./store-contract/index.js";

@@ -127,6 +127,7 @@ export function headGraph({ width, vocabulary, normEpsilon }: Architecture) {
   const normalizer = logSumExp(logits);
   const logprobs = sub(sum(mul(state, input("target", [ANY, width]))), normalizer);
   const entropy = sub(normalizer, sum(mul(probabilities, logits)));
-  const slope = (score: Value) => gradients([[score, input("ones", [ANY, 1])]], { x }).x;
+  const ones = input("ones", [ANY, 1]);
+  const slope = (score: Value) => gradients([[score, ones]], { x }).x;
   return { probabilities, logprobs, entropy, logprobSlopes: slope(logprobs), entropySlopes: slope(entropy) };
 }

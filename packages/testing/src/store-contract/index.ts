@@ -1,7 +1,5 @@
-import { createRequire } from "node:module";
-import { fileURLToPath } from "node:url";
 import type { Store } from "@agl/types";
-import type * as Vitest from "vitest";
+import { loadVitest } from "../vitest.js";
 import { attemptCases } from "./attempts.js";
 import { deadlineCases } from "./deadlines.js";
 import { queueCases } from "./queue.js";
@@ -12,10 +10,7 @@ import { waitCases } from "./waits.js";
 
 /** Declares, in a vitest file, the tests that every `Store` must pass. `create` makes an empty store for each. */
 export function storeContract(name: string, create: () => Store | Promise<Store>): void {
-  // Loaded here, so that the rest of this package works without vitest. By its path, since vitest turns away `require`.
-  const { describe, expect, test }: typeof Vitest = createRequire(import.meta.url)(
-    fileURLToPath(import.meta.resolve("vitest")),
-  );
+  const { describe, expect, test } = loadVitest();
   const it: Suite["it"] = (title, body) =>
     test(title, async () => {
       const store = await create();

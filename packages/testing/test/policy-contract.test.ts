@@ -1,0 +1,3 @@
+import { bigramPolicy, policyContract } from "../src/index.js";
+
+policyContract("bigram", bigramPolicy());
