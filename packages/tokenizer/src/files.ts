@@ -44,7 +44,8 @@ export async function readTokenizerFiles(dir: string): Promise<TokenizerFiles> {
   return {
     definition,
     config: config ?? {},
-    template: template ?? config?.chat_template ?? undefined,
+    // Python's Jinja reads every kind of line break as \n, and the JavaScript one does not.
+    template: (template ?? config?.chat_template)?.replace(/\r\n?/g, "\n"),
     endTokenIds: [generation?.eos_token_id ?? []].flat(),
   };
 }
@@ -62,7 +63,7 @@ async function readJson<T>(path: string, schema: z.ZodType<T>): Promise<T | unde
 
 async function readIfPresent(path: string): Promise<string | undefined> {
   try {
-    return await readFile(path, "utf8");
+    return new TextDecoder().decode(await readFile(path));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     throw error;

@@ -19,12 +19,21 @@ export const REASONING = `{% set ns = namespace(asked=0) %}
 {% endfor %}{% if add_generation_prompt %}<|start|>assistant
 {% if enable_thinking is false %}<think></think>{% endif %}{% endif %}`;
 
+/** Like Llama 3.1's, this one lists tools, and writes a call as bare JSON. */
+export const KNOWS_TOOLS = `{% if tools %}<|start|>tools
+{{ tools | tojson }}<|end|>
+{% endif %}{% for m in messages %}<|start|>{{ m.role }}
+{{ m.content }}{% for call in m.tool_calls or [] %}
+{"name": "{{ call.function.name }}", "parameters": {{ call.function.arguments | tojson }}}{% endfor %}<|end|>
+{% endfor %}{% if add_generation_prompt %}<|start|>assistant
+{% endif %}`;
+
 export const START = 256;
 export const END = 257;
 const MERGES = ["t h", "th e", "i n", "e r", "a n", "Ġ a", "t o", "o l", "to ol", "a l", "al l"];
 
 /** A byte-level BPE tokenizer in which ids below 256 are bytes, so that any text also has a spelling with no merges. */
-function definition() {
+export function definition() {
   const printable = (byte) => (byte > 32 && byte < 127) || (byte > 160 && byte !== 173);
   let spare = 256;
   const bytes = Array.from({ length: 256 }, (_, byte) => String.fromCharCode(printable(byte) ? byte : spare++));
