@@ -82,8 +82,11 @@ const PRESETS: Record<string, GrpoOptions> = {
   gspo: { ratioLevel: "sequence", clipLow: 3e-4, clipHigh: 4e-4, dualClip: null, lossAgg: "seq-mean-token-mean" },
 };
 
-const withPreset = (options: GrpoOptions) =>
-  isObject(options) ? { ...PRESETS[String(options.preset)], ...options } : options;
+function withPreset(options: GrpoOptions) {
+  if (!isObject(options)) return options;
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  return { ...PRESETS[String(options.preset)], ...Object.fromEntries(given) };
+}
 
 export const grpoSchema = z.preprocess(
   withPreset,

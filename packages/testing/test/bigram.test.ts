@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { mean, sum } from "@agl/internal";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { score, zeros } from "../src/bigram/table.js";
 import { bigramPolicy } from "../src/index.js";
 
 const open = (options = {}, seed = 0) => bigramPolicy(options).open({ seed, log: console });
@@ -179,4 +180,17 @@ describe("checkpoints", () => {
     if (text) await writeFile(join(dir, "bigram.json"), text);
     await expect((await open()).load(dir)).rejects.toMatchObject({ code });
   });
+});
+
+test.each([
+  [1, -0.407606, 0.832396],
+  [0.5, -0.142932, 0.441057],
+])("logits [2, 1, 0] at temperature %d, worked by hand", (temperature, logprob, entropy) => {
+  const table = zeros().fill(-1000);
+  table.set([2, 1, 0]);
+  const scores = score(table, { prompt: [0], response: [0], temperature }, true);
+  expect([scores.logprobs[0], scores.entropy[0]]).toEqual([
+    expect.closeTo(logprob, 5.69),
+    expect.closeTo(entropy, 5.69),
+  ]);
 });

@@ -1,4 +1,3 @@
-import { sum } from "@agl/internal";
 import type { OptimOptions } from "@agl/types";
 import { at, type Table } from "./table.js";
 
@@ -20,7 +19,7 @@ export function adamw(
   gradient: Table,
   { learningRate, weightDecay = 0, maxGradNorm = Infinity }: OptimOptions & { learningRate: number },
 ): { gradNorm: number; applied: boolean } {
-  const gradNorm = Math.sqrt(sum(gradient.map((g) => g * g)));
+  const gradNorm = Math.sqrt(gradient.reduce((total, g) => total + g * g, 0));
   if (!Number.isFinite(gradNorm)) return { gradNorm, applied: false };
 
   const scale = gradNorm > maxGradNorm ? maxGradNorm / gradNorm : 1;
@@ -28,6 +27,8 @@ export function adamw(
   learner.updates++;
   const [bias1, bias2] = [1 - BETA1 ** learner.updates, 1 - BETA2 ** learner.updates];
   for (let i = 0; i < weights.length; i++) {
+    // Most pairs of bytes never occur, and stay at zero.
+    if (gradient[i] === 0 && m[i] === 0 && v[i] === 0 && weights[i] === 0) continue;
     const g = scale * at(gradient, i);
     m[i] = BETA1 * at(m, i) + (1 - BETA1) * g;
     v[i] = BETA2 * at(v, i) + (1 - BETA2) * g * g;

@@ -1,7 +1,8 @@
-import { sum } from "@agl/internal";
 import type { Sample, SampleRequest, Sampling } from "@agl/types";
 import { at, nextLogprobs, type Table } from "./table.js";
-import { decode, END } from "./tokenizer.js";
+import { decode, END, VOCABULARY } from "./tokenizer.js";
+
+const BYTES = [...Array(VOCABULARY).keys()];
 
 export function sample(
   table: Table,
@@ -31,19 +32,19 @@ export function sample(
 
 /** One of the `topK` likeliest tokens, and among those, of the fewest that hold `topP` of their probability. */
 function draw(probabilities: Float64Array, { topK = 0, topP = 1 }: Sampling, random: () => number): number {
-  const p = (token: number) => at(probabilities, token);
+  const p = (token: number) => probabilities[token] as number;
   const indexAtShare = (tokens: number[], share: number) => {
-    let remaining = share * sum(tokens.map(p));
-    for (const [index, token] of tokens.entries()) {
+    let remaining = share * tokens.reduce((total, token) => total + p(token), 0);
+    const index = tokens.findIndex((token) => {
       remaining -= p(token);
-      if (remaining <= 0) return index;
-    }
-    return tokens.length - 1;
+      return remaining <= 0;
+    });
+    return index < 0 ? tokens.length - 1 : index;
   };
 
-  let candidates = [...probabilities.keys()];
+  let candidates = BYTES;
   if (topK > 0 || topP < 1) {
-    candidates = candidates.sort((a, b) => p(b) - p(a)).slice(0, topK || undefined);
+    candidates = candidates.toSorted((a, b) => p(b) - p(a)).slice(0, topK || undefined);
     candidates = candidates.slice(0, indexAtShare(candidates, topP) + 1);
   }
   return at(candidates, indexAtShare(candidates, random()));

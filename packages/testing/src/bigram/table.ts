@@ -16,10 +16,16 @@ const rowOf = (table: Table, previous: number) => table.subarray(previous * VOCA
 /** log softmax(z / T) of the byte after `previous`. Temperature 0 is scored as temperature 1. */
 export function nextLogprobs(table: Table, previous: number, temperature: number): Float64Array {
   const logits = rowOf(table, previous);
-  const max = logits.reduce((a, b) => Math.max(a, b));
-  const shifted = logits.map((logit) => (logit - max) / (temperature || 1));
-  const logTotal = Math.log(sum(shifted.map(Math.exp)));
-  return shifted.map((logit) => logit - logTotal);
+  const logprobs = new Float64Array(VOCABULARY);
+  let [max, total] = [-Infinity, 0];
+  for (let v = 0; v < VOCABULARY; v++) max = Math.max(max, at(logits, v));
+  for (let v = 0; v < VOCABULARY; v++) {
+    logprobs[v] = (at(logits, v) - max) / (temperature || 1);
+    total += Math.exp(at(logprobs, v));
+  }
+  const logTotal = Math.log(total);
+  for (let v = 0; v < VOCABULARY; v++) logprobs[v] = at(logprobs, v) - logTotal;
+  return logprobs;
 }
 
 /** H = −Σ p log p */
