@@ -28,8 +28,8 @@ export function onnxPolicy(options: OnnxPolicyOptions): PolicyPlugin {
 /** Whatever can be refused is refused before the weights are downloaded. */
 async function open(options: Options, context: OpenOptions): Promise<Policy> {
   const { model, revision, toolFormat, thinking } = options;
-  const { seed, log, signal, root = "." } = context;
-  const from = options.from && resolve(root, options.from);
+  const { seed, log, signal, root = ".", findCheckpoint = async (dir) => dir } = context;
+  const from = options.from && (await findCheckpoint(resolve(root, options.from)));
   const { rank, alpha, targets } = from ? await readLora(from) : DEFAULT_LORA;
   const lora = {
     rank: options.lora?.rank ?? rank,

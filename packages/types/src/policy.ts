@@ -12,6 +12,8 @@ export interface OpenOptions extends Abortable {
   log: Logger;
   /** The folder that relative paths start from: the config's, under the command. */
   root?: string;
+  /** The checkpoint that a folder stands for: a run's best, or else the folder itself. */
+  findCheckpoint?(dir: string): Promise<string>;
   onDownload?(progress: { file: string; bytes: number; totalBytes: number }): void;
 }
 

@@ -33,6 +33,11 @@ export async function readRun(dir: string): Promise<RunRecord> {
   throw new AglError("AGL_NOT_FOUND", `${dir} is not a run folder: it has no run.json. Name one that training wrote.`);
 }
 
+/** A run's best checkpoint, or the folder itself if it holds no run. */
+export async function findCheckpoint(dir: string): Promise<string> {
+  return existsSync(join(dir, "run.json")) ? (await new Checkpoints(dir).best()).dir : dir;
+}
+
 /** The one writer of a run's files. */
 export class RunFolder {
   readonly checkpoints: Checkpoints;

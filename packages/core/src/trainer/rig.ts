@@ -13,6 +13,7 @@ import {
 import { untilAborted } from "../abort.js";
 import type { Settings } from "../config.js";
 import type { Checkpoint } from "../folder/checkpoints.js";
+import { findCheckpoint } from "../folder/run-folder.js";
 import { Runner } from "../runner/runner.js";
 import { Gate } from "./gate.js";
 import { Launcher } from "./launcher.js";
@@ -89,7 +90,7 @@ async function assemble(
   signal.throwIfAborted();
   reporter.emit({ type: "phase", phase: "loading" });
   const onDownload = (progress: Download) => reporter.emit({ type: "download", ...progress });
-  const policy = (await settings.policy?.open({ seed, log, root, signal, onDownload })) ?? null;
+  const policy = (await settings.policy?.open({ seed, log, root, signal, findCheckpoint, onDownload })) ?? null;
   cleanups.push(() => policy?.close());
   if (checkpoint) await policy?.load(checkpoint.dir);
   const version = () => policy?.version ?? 0;
