@@ -40,8 +40,10 @@ export const agent = defineAgent(async (task: Task, { llm, signal, reward }) => 
     parameters: z.object({ order: z.number() }),
     async execute({ order }) {
       // Paying for a repeated lookup would teach the model to repeat it.
-      if (order === task.order && !found) await reward(0.5, { reason: "Looked up the right order." });
-      found ||= order === task.order;
+      if (order === task.order && !found) {
+        found = true;
+        await reward(0.5, { reason: "Looked up the right order." });
+      }
       return `Order ${order} is in ${cityOf(order)}.`;
     },
   });

@@ -1,5 +1,5 @@
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { isAbsolute, join, relative, resolve } from "node:path";
 import { AglError, failureOf } from "@agl/types";
 import { createJiti } from "jiti";
 import { AGL, type Session } from "../session.js";
@@ -12,18 +12,23 @@ const CONFIG = "agl.config.ts";
 export function init(dir: string, session: Session): void {
   const files = writeStarter(dir);
   const config = resolve(dir, CONFIG);
-  const folder = relative(".", dir);
-  const argument = /^[\w./][\w./-]*$|^$/.test(folder) ? folder : `'${resolve(dir).replaceAll("'", "'\\''")}'`;
+  const folder = isAbsolute(dir) ? dir : relative(".", dir);
   const missing = STARTER_PACKAGES.filter((name) => !canImport(name, config) && !canImport(name, import.meta.url));
   const lines = [
     `Wrote ${files.map((name) => join(folder, name)).join(", ")}.`,
-    "The agent in it sends customers' messages to the right team. Train it as it is, then put yours in its place.",
+    "Its agent picks out the product that a customer asks for. Train it as it is, then put yours in its place.",
     ...(missing.length > 0 ? ["", "Install what it imports:", `  npm install ${missing.join(" ")}`] : []),
     "",
     "Check the wiring (the first run downloads a 270 MB model), then train:",
-    ...["dev", "train"].map((command) => `  ${AGL} ${command} ${argument}`.trimEnd()),
+    ...["dev", "train"].map((command) => `  ${AGL} ${command} ${shellWord(folder)}`.trimEnd()),
   ];
   session.report({ dir, files }, lines.join("\n"));
+}
+
+/** A path as it must be typed to be read as one argument, and not as a flag. */
+function shellWord(path: string): string {
+  if (/^(?!-)[\w./-]*$/.test(path)) return path;
+  return `'${isAbsolute(path) ? "" : "./"}${path.replaceAll("'", "'\\''")}'`;
 }
 
 const canImport = (name: string, from: string) => Boolean(createJiti(from).esmResolve(name, { try: true }));

@@ -8,18 +8,14 @@ import { onnxPolicy } from "@agl/policy-onnx";
 // One line of a task file. Every field reaches the agent.
 interface Task {
   message: string;
-  team: string;
+  product: string;
 }
 
 // A small model needs a worked example to get the form of its reply right some of the time.
 const prompt = [
-  { role: "system", content: "Which team handles the message: billing, shipping or repairs? Reply with one word." },
-  { role: "user", content: "My order is still at the depot." },
-  { role: "assistant", content: "shipping" },
-  { role: "user", content: "The screen has gone black." },
-  { role: "assistant", content: "repairs" },
-  { role: "user", content: "How much do I owe?" },
-  { role: "assistant", content: "billing" },
+  { role: "system", content: "Which product does the customer want? Reply with one word." },
+  { role: "user", content: "Could I have a table?" },
+  { role: "assistant", content: "table" },
 ];
 
 // Put your own agent here. Any OpenAI client works: give it llm.baseURL, llm.apiKey and llm.model.
@@ -33,10 +29,10 @@ const agent = defineAgent(async (task: Task, { llm, signal }) => {
   });
   if (!response.ok) throw new Error(await response.text());
   const { choices } = (await response.json()) as { choices: { message: { content: string | null } }[] };
-  const team = choices[0]?.message.content?.trim().toLowerCase() ?? "";
+  const product = choices[0]?.message.content?.trim().toLowerCase() ?? "";
 
   // Training makes replies with a higher reward more likely.
-  return { reward: team === task.team ? 1 : 0, output: team };
+  return { reward: product === task.product ? 1 : 0, output: product };
 });
 
 export default defineConfig({

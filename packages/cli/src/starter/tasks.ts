@@ -1,53 +1,45 @@
-/** For each team, what customers write to it. The last two are kept for validation, so the model never trains on them. */
-const MESSAGES = {
-  billing: [
-    "I was charged twice for the *.",
-    "Please refund what I paid for the *.",
-    "The invoice for my * shows the wrong price.",
-    "My card was declined when I paid for the *.",
-    "Why is there an extra fee on the bill for my *?",
-    "Can I pay for the * in monthly payments?",
-    "I need a receipt that shows the tax on my *.",
-    "You took too much money for the *.",
-    "The discount was left off what I paid for the *.",
-    "When will the refund for my * reach my bank?",
-  ],
-  shipping: [
-    "My * has not arrived yet.",
-    "Where is the parcel with my *?",
-    "The tracking number for my * shows nothing.",
-    "Can you deliver the * to another address?",
-    "The courier left my * at the wrong house.",
-    "How many days will the * take to get here?",
-    "I missed the delivery of my *.",
-    "Has the * I ordered been sent?",
-    "The package with my * is a week late.",
-    "Could the driver bring my * on Friday?",
-  ],
-  repairs: [
-    "My * will not turn on.",
-    "The * makes a loud noise and then stops.",
-    "A button on my * is broken.",
-    "My * gets very hot after a few minutes.",
-    "Can you fix the crack in my *?",
-    "The * stopped working yesterday.",
-    "There is a loose wire in my *.",
-    "My * keeps switching itself off.",
-    "Smoke came out of my * and now it is dead.",
-    "The switch on the * is stuck and does not work.",
-  ],
-};
-const PRODUCTS = {
-  train: ["lamp", "kettle", "printer", "radio", "toaster", "camera", "fan", "drill"],
-  val: ["blender", "heater", "speaker", "scanner", "clock", "monitor", "mixer", "projector"],
+/** Each message names the product that the customer wants (`+`) and another (`-`). No wording is in both sets. */
+const SETS = {
+  train: {
+    products: ["lamp", "kettle", "printer", "radio", "toaster", "camera", "fan", "drill", "chair", "mirror", "tent"],
+    messages: [
+      "I already have a -, so send me a +.",
+      "Send me a +, not a -.",
+      "Forget the -. I will take the +.",
+      "I would like a + to go with my -.",
+      "The - is too expensive, but I can buy the +.",
+      "Please order a + instead of a -.",
+      "My friend bought a -, and I need a +.",
+      "One +, please. I do not need the -.",
+      "No - for me, just the +.",
+      "I want the + that is next to the -.",
+      "I looked at the - but chose the +.",
+      "Get me the + and leave the -.",
+    ],
+  },
+  val: {
+    products: ["blender", "heater", "clock", "ladder", "guitar", "pillow", "bucket", "helmet"],
+    messages: [
+      "I own a -. Now I want a +.",
+      "I will buy the + rather than the -.",
+      "Not the -, please. Make it the +.",
+      "A + for me. My sister has the -.",
+      "Skip the - and bring the +.",
+      "I need a +, because I have a - already.",
+      "The - can wait. Today I am buying a +.",
+      "Ship the +, and never mind the -.",
+    ],
+  },
 };
 
 /** The starter's tasks as JSON Lines: every message about every product. */
-export function starterTasks(split: "train" | "val"): string {
-  const tasks = PRODUCTS[split].flatMap((product) =>
-    Object.entries(MESSAGES).flatMap(([team, messages]) => {
-      const own = split === "val" ? messages.slice(-2) : messages.slice(0, -2);
-      return own.map((message) => ({ message: message.replace("*", product), team }));
+export function starterTasks(split: keyof typeof SETS): string {
+  const { products, messages } = SETS[split];
+  const tasks = products.flatMap((product, p) =>
+    messages.map((message, m) => {
+      const others = products.filter((other) => other !== product);
+      const other = others[(p + m) % others.length] ?? "";
+      return { message: message.replace("+", product).replace("-", other), product };
     }),
   );
   return tasks.map((task) => `${JSON.stringify(task)}\n`).join("");
