@@ -45,6 +45,24 @@ importers:
         specifier: 4.1.12
         version: 4.1.12(@opentelemetry/api@1.10.0)(@types/node@20.19.43)(vite@8.4.6(@types/node@20.19.43)(esbuild@0.27.7)(jiti@2.7.0))
 
+  bench/gateway:
+    devDependencies:
+      '@agl/gateway':
+        specifier: workspace:^
+        version: link:../../packages/gateway
+      '@agl/internal':
+        specifier: workspace:^
+        version: link:../../packages/internal
+      '@agl/store-sqlite':
+        specifier: workspace:^
+        version: link:../../packages/store-sqlite
+      '@agl/tokenizer':
+        specifier: workspace:^
+        version: link:../../packages/tokenizer
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../../packages/types
+
   bench/schedule:
     devDependencies:
       '@agl/algo-grpo':
@@ -77,6 +95,48 @@ importers:
       zod:
         specifier: 4.6.7
         version: 4.6.7
+
+  bench/train:
+    devDependencies:
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../../packages/algo-grpo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@agl/gpu-core':
+        specifier: workspace:^
+        version: link:../../packages/gpu-core
+      '@agl/internal':
+        specifier: workspace:^
+        version: link:../../packages/internal
+      '@agl/policy-onnx':
+        specifier: workspace:^
+        version: link:../../packages/policy-onnx
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../../packages/types
+
+  bench/trainer:
+    dependencies:
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../../packages/algo-grpo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@agl/store-sqlite':
+        specifier: workspace:^
+        version: link:../../packages/store-sqlite
+      '@agl/testing':
+        specifier: workspace:^
+        version: link:../../packages/testing
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../../packages/types
+      openai:
+        specifier: 6.49.0
+        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
 
   e2e:
     devDependencies:
@@ -275,6 +335,24 @@ importers:
       '@agl/policy-onnx':
         specifier: workspace:^
         version: link:../../packages/policy-onnx
+      openai:
+        specifier: 6.49.0
+        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
+
+  examples/remote-runners:
+    dependencies:
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../../packages/algo-grpo
+      '@agl/cli':
+        specifier: workspace:^
+        version: link:../../packages/cli
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@agl/testing':
+        specifier: workspace:^
+        version: link:../../packages/testing
       openai:
         specifier: 6.49.0
         version: 6.49.0(ws@8.23.4)(zod@4.6.7)
