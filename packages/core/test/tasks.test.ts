@@ -167,6 +167,10 @@ test("Parquet values become JSON without loss", async () => {
   await expect(read("t.parquet", file.slice(0, -9))).rejects.toThrow(/cannot be read as Parquet/);
 });
 
+test("a value with millions of escapes is refused with the cause", async () => {
+  await expect(read("t.csv", `a,b\n"${'""'.repeat(2e7)}`)).rejects.toThrow(/one quoted value is many megabytes/);
+});
+
 test("any text gives tasks or an AglError", async () => {
   const text = fc.string({ unit: fc.constantFrom(...'a1 ,;\t"\n\r{}[]:\\\0') });
   const property = fc.asyncProperty(fc.constantFrom("csv", "tsv", "json", "jsonl", "parquet"), text, (format, text) =>
@@ -209,6 +213,8 @@ describe("the task schema", () => {
     const schema = z.object({ answer: z.number() });
     await expect(read("t.csv", "q,a\nx,1", schema)).rejects.toThrow(/column `answer`: it is missing.*\["q","a"\]/);
     await expect(read("t.csv", "q,answer\nx,1", schema)).rejects.toThrow(/z\.coerce\.number/);
+    const converting = z.object({ answer: z.coerce.number() });
+    await expect(read("t.csv", "q,answer\nx,n/a", converting)).rejects.toThrow(/received NaN\)\.$/);
     await expect(load({ train: [{ answer: 1 }, { answer: "" }], task: schema })).rejects.toThrow(/`train\[1\]`, key/);
   });
 });

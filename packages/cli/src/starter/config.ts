@@ -40,6 +40,6 @@ export default defineConfig({
   train: "${train}",
   val: "${val}",
   policy: onnxPolicy({ model: "HuggingFaceTB/SmolLM2-135M-Instruct" }), // A name on Hugging Face, or a folder.
-  algorithm: grpo({ steps: 20, tasksPerStep: 8, groupSize: 8 }),
+  algorithm: grpo({ steps: 10, tasksPerStep: 8, groupSize: 8 }),
 });
 `;

@@ -24,10 +24,20 @@ export async function readTaskFile(name: string, path: string, options: ReadOpti
   if (!reader) throw invalid(path, `a task file ends in ${[...READERS.keys()].join(", ")}. Save it as one of these.`);
   if (stats.size > MAX_BYTES) throw overLimit(path, "bytes");
   const bytes = await readFile(path).catch((error) => cannotOpen(name, path, error));
-  const table = bytes.length > 0 ? await reader(path, bytes, options) : undefined;
+  const table = bytes.length > 0 ? await readWith(reader, path, bytes, options) : undefined;
   if (!table?.rows.length) throw invalid(path, `the file holds no tasks. Add some, or point \`${name}\` at another.`);
   if (table.rows.length > MAX_ROWS) throw overLimit(path, "rows");
   return table;
+}
+
+async function readWith(reader: Reader, path: string, bytes: Buffer, options: ReadOptions) {
+  try {
+    return await reader(path, bytes, options);
+  } catch (cause) {
+    // A regular expression runs out of stack within one quoted value that has millions of escapes.
+    if (!(cause instanceof RangeError)) throw cause;
+    throw invalid(path, "one quoted value is many megabytes long. Close its quote, or keep it in another file.", cause);
+  }
 }
 
 async function cannotOpen(name: string, path: string, cause: NodeJS.ErrnoException): Promise<never> {

@@ -76,7 +76,8 @@ function explain(issue: StandardSchemaV1.Issue | undefined, row: unknown, { unty
     const found = isObject(row) && path.length === 1 ? ` Found ${excerpt(Object.keys(row))}.` : "";
     return { path, problem: `it is missing, and the \`task\` schema needs it (${reason}).${found}` };
   }
-  const wantsConversion = untyped && /(expected|must be) (an? )?(number|int|boolean|array|object)/i.test(reason);
+  const wantsOtherType = /(expected|must be) (an? )?(number|int|boolean|array|object)/i.test(reason);
+  const wantsConversion = untyped && wantsOtherType && !/NaN|received number/.test(reason);
   const hint = wantsConversion ? " Cells are text until the schema converts them, as `z.coerce.number()` does." : "";
   return { path, problem: `the \`task\` schema refuses ${excerpt(value)} (${reason}).${hint}` };
 }
