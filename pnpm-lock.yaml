@@ -78,6 +78,27 @@ importers:
         specifier: workspace:^
         version: link:../../packages/testing
 
+  bench/store:
+    devDependencies:
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../../packages/algo-grpo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@agl/store-http':
+        specifier: workspace:^
+        version: link:../../packages/store-http
+      '@agl/store-sqlite':
+        specifier: workspace:^
+        version: link:../../packages/store-sqlite
+      '@agl/testing':
+        specifier: workspace:^
+        version: link:../../packages/testing
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../../packages/types
+
   bench/tasks:
     devDependencies:
       '@types/papaparse':
@@ -118,7 +139,7 @@ importers:
         version: link:../../packages/types
 
   bench/trainer:
-    dependencies:
+    devDependencies:
       '@agl/algo-grpo':
         specifier: workspace:^
         version: link:../../packages/algo-grpo
