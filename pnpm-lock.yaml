@@ -568,9 +568,6 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
-      hono:
-        specifier: 4.13.28
-        version: 4.13.28
       zod:
         specifier: 4.6.7
         version: 4.6.7

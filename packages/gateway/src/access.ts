@@ -1,4 +1,5 @@
 import { createHmac } from "node:crypto";
+import type { IncomingMessage } from "node:http";
 import { unescape as decode } from "node:querystring";
 import { sameSecret } from "@agl/internal/http";
 import { AglError, type AttemptRef, type Llm, type LlmResource } from "@agl/types";
@@ -38,7 +39,7 @@ function attemptKey(secret: string, { rolloutId, attemptId }: AttemptRef): strin
 }
 
 /** The path with the caller's prefixes and `/v1` removed, such as `/chat/completions`. */
-export function routeOf(request: Request): string {
+export function routeOf(request: IncomingMessage): string {
   return readPath(request).route;
 }
 
@@ -47,21 +48,21 @@ export interface Caller {
   agent: string | null;
 }
 
-export function identify(request: Request, secret: string): Caller {
-  const { headers } = request;
+export function identify(request: IncomingMessage, secret: string): Caller {
+  const header = (name: string) => request.headers[name]?.toString();
   const path = readPath(request);
-  const key = path.token ?? headers.get("x-api-key") ?? headers.get("authorization")?.replace(/^bearer +/i, "") ?? "";
+  const key = path.token ?? header("x-api-key") ?? header("authorization")?.replace(/^bearer +/i, "") ?? "";
   const ref = path.ref ?? attemptNamedBy(key);
   const remedy = "Give the client the `llm.baseURL` and `llm.apiKey` that this rollout received.";
   if (!ref) throw new AglError("AGL_INVALID_INPUT", `Neither the URL nor the API key names a rollout. ${remedy}`);
   if (!sameSecret(key, attemptKey(secret, ref)) && !sameSecret(key, secret)) {
     throw new AglError("AGL_UNAUTHORIZED", `The API key is not that of rollout ${ref.rolloutId}. ${remedy}`);
   }
-  return { ref, agent: headers.get("x-agl-agent") || path.agent || null };
+  return { ref, agent: header("x-agl-agent") || path.agent || null };
 }
 
-function readPath({ url }: Request) {
-  const [, token, rolloutId, attemptId, agent, route = ""] = PATH.exec(new URL(url).pathname) ?? [];
+function readPath({ url = "" }: IncomingMessage) {
+  const [, token, rolloutId, attemptId, agent, route = ""] = PATH.exec(url.replace(/\?.*/, "")) ?? [];
   const ref = rolloutId && attemptId ? { rolloutId: decode(rolloutId), attemptId: decode(attemptId) } : undefined;
   return { token, ref, agent: agent && decode(agent), route };
 }

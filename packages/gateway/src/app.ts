@@ -1,29 +1,28 @@
 import { randomBytes } from "node:crypto";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { AglError, failureOf, type Logger } from "@agl/types";
-import { type Context, Hono } from "hono";
 import { type Caller, identify, routeOf } from "./access.js";
 import type { Api, ServerEvent } from "./apis/api.js";
 import { chatApi } from "./apis/chat.js";
 import { completionsApi } from "./apis/completions.js";
-import { errorResponse, isExpected } from "./apis/errors.js";
+import { isExpected, sendFailure } from "./apis/errors.js";
 import { messagesApi } from "./apis/messages.js";
 import { describeModels, tokenize } from "./apis/model-info.js";
 import { responsesApi } from "./apis/responses.js";
-import { readBody } from "./body.js";
+import { readBody, sendJson } from "./body.js";
 import type { Recorder } from "./calls.js";
 import { holdFor } from "./hold.js";
 import type { Model } from "./models/model.js";
 import type { Sessions } from "./sessions.js";
 
 const APIS: Record<string, Api> = {
-  "/chat/completions": chatApi,
-  "/completions": completionsApi,
-  "/responses": responsesApi,
-  "/messages": messagesApi,
+  "POST /chat/completions": chatApi,
+  "POST /completions": completionsApi,
+  "POST /responses": responsesApi,
+  "POST /messages": messagesApi,
 };
-
-type Env = { Bindings: { incoming: IncomingMessage; outgoing: ServerResponse }; Variables: { caller: Caller } };
+const TOKENIZE = "POST /tokenize";
+const MODELS = "GET /models";
 
 interface Parts {
   model: Model;
@@ -33,17 +32,12 @@ interface Parts {
   log: Logger;
 }
 
-export function createApp({ model, secret, sessions, call, log }: Parts): Hono<Env> {
-  function report(error: unknown): void {
-    if (!isExpected(error)) log.warn(`A model call failed: ${failureOf(error).message}`);
-  }
-
-  async function answer(api: Api, { env: { incoming, outgoing }, var: { caller } }: Context<Env>): Promise<Response> {
+export function createApp({ model, secret, sessions, call, log }: Parts): RequestListener {
+  function answer(api: Api, body: Record<string, unknown>, caller: Caller, response: ServerResponse): Promise<void> {
     const request = new AbortController();
-    outgoing.once("close", () => {
-      if (!outgoing.writableEnded) request.abort(new AglError("AGL_CANCELLED", "The client stopped waiting."));
+    response.once("close", () => {
+      if (!response.writableEnded) request.abort(new AglError("AGL_CANCELLED", "The client stopped waiting."));
     });
-    const body = await readBody(incoming);
     const streamed = body.stream === true;
     const text = sessions.visit(caller.ref, request, async (visit) => {
       const { query, write } = api.read(body, visit);
@@ -52,29 +46,28 @@ export function createApp({ model, secret, sessions, call, log }: Parts): Hono<E
       const { json, events } = write({ ...answer, id, model: model.name, created: Math.floor(Date.now() / 1000) });
       return streamed ? events().map(writeEvent).join("") : JSON.stringify(json);
     });
-    return holdFor(text, streamed ? "text/event-stream" : "application/json", (error) => {
-      report(error);
-      outgoing.destroy();
-    });
+    return holdFor(text, streamed ? "text/event-stream" : "application/json", response);
   }
 
-  const app = new Hono<Env>({ getPath: routeOf });
-  app.use((c, next) => {
-    c.set("caller", identify(c.req.raw, secret));
-    return next();
-  });
-  for (const [route, api] of Object.entries(APIS)) app.post(route, (c) => answer(api, c));
-  app.post("/tokenize", async (c) => c.json(await tokenize(await readBody(c.env.incoming), model)));
-  app.get("/models", (c) => c.json(describeModels(model)));
-  app.all("*", ({ req }) => {
-    const routes = `POST ${Object.keys(APIS).join(", ")} and /tokenize, and GET /models`;
-    throw new AglError("AGL_NOT_FOUND", `The gateway has no ${req.method} ${req.path}. It serves ${routes}.`);
-  });
-  app.onError((error, { req }) => {
-    report(error);
-    return errorResponse(failureOf(error), req.path.startsWith("/messages") ? "anthropic" : "openai");
-  });
-  return app;
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const caller = identify(request, secret);
+    const route = `${request.method} ${routeOf(request)}`;
+    const api = APIS[route];
+    if (api) return answer(api, await readBody(request), caller, response);
+    if (route === TOKENIZE) return sendJson(response, 200, await tokenize(await readBody(request), model));
+    if (route === MODELS) return sendJson(response, 200, describeModels(model));
+    const routes = [...Object.keys(APIS), TOKENIZE, MODELS].join(", ");
+    throw new AglError("AGL_NOT_FOUND", `The gateway has no ${route}. It serves ${routes}.`);
+  }
+
+  return (request, response) =>
+    serve(request, response).catch((error) => {
+      const failure = failureOf(error);
+      if (!isExpected(failure)) log.warn(`A model call failed: ${failure.message}`);
+      // Once the status has gone out, only a broken connection tells a client that this is no empty reply.
+      if (response.headersSent) response.destroy();
+      else sendFailure(response, failure, routeOf(request).startsWith("/messages") ? "anthropic" : "openai");
+    });
 }
 
 function writeEvent({ name, data }: ServerEvent): string {

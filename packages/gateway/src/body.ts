@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { AglError, failureOf, isObject, MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types";
 
 /** Several times the text of a million-token context. */
@@ -15,6 +15,10 @@ export async function readBody(request: IncomingMessage): Promise<Record<string,
   if (!isObject(body)) throw invalid("must be a JSON object");
   if (nestsDeeperThan(body, MAX_JSON_DEPTH)) throw invalid(`nests more than ${MAX_JSON_DEPTH} levels deep`);
   return body;
+}
+
+export function sendJson(response: ServerResponse, status: number, body: object): void {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 }
 
 function readBytes(request: IncomingMessage): Promise<Buffer> {

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { listen } from "@agl/internal/http";
+import { listenNode } from "@agl/internal/http";
 import { isObject, type LlmResource, parseOptions, type Sampler } from "@agl/types";
 import { z } from "zod";
 import { createApp } from "./app.js";
@@ -47,7 +47,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const secret = randomBytes(32).toString("base64url");
   const sessions = createSessions(store);
   const app = createApp({ model, secret, sessions, log, call: createRecorder(model, options) });
-  const server = await listen(app.fetch, { host, port });
+  const server = await listenNode(app, { host, port });
   const endpoint = (publicUrl ?? server.url).replace(/(\/v1)?\/*$/, "/v1");
 
   return {

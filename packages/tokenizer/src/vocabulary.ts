@@ -30,6 +30,7 @@ export function createVocabulary({ definition, config }: TokenizerFiles): Vocabu
   const added = new Map([...tokenizer.get_added_tokens_decoder().values()].map((token) => [token.content, token]));
   const special = [...added.values()].filter((token) => token.special).map((token) => token.content);
   const addedToken = new RegExp(`(${anyOf([...added.keys()])})`);
+  const specialToken = new RegExp(anyOf(special));
   const specialTokenStart = new RegExp(`(?=${anyOf(special)}).`, "gsu");
   const cache = new LRUCache<string, number[]>({
     max: CACHED_TEXTS,
@@ -56,7 +57,9 @@ export function createVocabulary({ definition, config }: TokenizerFiles): Vocabu
   }
 
   return {
-    quote: (text) => quoteMarks(text).replace(specialTokenStart, `$&${MARK}`),
+    // Looking ahead finds spellings that overlap, and is slow, so it is kept for the rare text that has any.
+    quote: (text) =>
+      specialToken.test(text) ? quoteMarks(text).replace(specialTokenStart, `$&${MARK}`) : quoteMarks(text),
 
     encode(text) {
       const sections = text.split(addedToken); // Ordinary text at even indices, added tokens at odd ones.

@@ -1,4 +1,6 @@
-import { type Failure, failureOf } from "@agl/types";
+import type { ServerResponse } from "node:http";
+import type { Failure } from "@agl/types";
+import { sendJson } from "../body.js";
 
 const STATUSES: Record<string, number> = {
   AGL_INVALID_INPUT: 400,
@@ -22,9 +24,9 @@ const TYPES: Record<number, string> = {
 const statusOf = ({ code }: Failure) => STATUSES[code] ?? 500;
 
 /** Whether the fault lies with the request, in which case telling the agent is enough. */
-export const isExpected = (error: unknown) => statusOf(failureOf(error)) < 500;
+export const isExpected = (failure: Failure) => statusOf(failure) < 500;
 
-export function errorResponse(failure: Failure, shape: "openai" | "anthropic"): Response {
+export function sendFailure(response: ServerResponse, failure: Failure, shape: "openai" | "anthropic"): void {
   const { message } = failure;
   const status = statusOf(failure);
   const type = TYPES[status] ?? (status < 500 ? "invalid_request_error" : "api_error");
@@ -34,6 +36,6 @@ export function errorResponse(failure: Failure, shape: "openai" | "anthropic"): 
       ? { type: "error", error: { type, message } }
       : { error: { message, type, param: null, code } };
   // The gateway has already retried a hosted model, and the SDK's retries would multiply with its own.
-  const headers = failure.code === "AGL_UPSTREAM" ? { "x-should-retry": "false" } : undefined;
-  return Response.json(body, { status, headers });
+  if (failure.code === "AGL_UPSTREAM") response.setHeader("x-should-retry", "false");
+  sendJson(response, status, body);
 }
