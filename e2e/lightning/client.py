@@ -132,7 +132,8 @@ async def main():
     totals = {key: statistics[f"total_{key}"] for key in ("rollouts", "attempts", "spans", "resources", "workers")}
     transcript.append({"method": "statistics", "result": totals})
     transcript.append({"method": "capabilities", "result": client.capabilities})
-    transcript.append({"method": "otlp_traces_endpoint", "result": client.otlp_traces_endpoint().replace(sys.argv[1], "")})
+    endpoint = client.otlp_traces_endpoint().removeprefix(sys.argv[1])
+    transcript.append({"method": "otlp_traces_endpoint", "result": endpoint})
     await call("close")
 
     # Random ids and addresses become their order of appearance, so that two transcripts can be compared.
