@@ -1,1 +1,2 @@
-export {};
+export { apo } from "./apo.js";
+export type { ApoOptions } from "./options.js";

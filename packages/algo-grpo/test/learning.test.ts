@@ -1,4 +1,4 @@
-import { deriveSeed, mean, randomStream, shuffled } from "@agl/internal";
+import { deriveSeed, mean, randomStream } from "@agl/internal";
 import { bigramPolicy } from "@agl/testing";
 import { expect, test } from "vitest";
 import { call, simulate } from "./simulation.js";
@@ -9,17 +9,17 @@ const GROUP = 12;
 const promptOf = (task) => [1 + (task % 2)];
 const isRight = (task, token) => token >> 5 === task % 2;
 
-/** The exact probability of a right answer after training. `control` deals each group's rewards out at random. */
+/** The exact probability of a right answer after training. `control` swaps rewards between neighbouring tasks. */
 async function train(options, seed, control = false) {
   const policy = await bigramPolicy({ learningRate: 1.5 }).open({ seed });
   const sample = (task, copy) =>
     policy.sample({ prompt: promptOf(task), maxTokens: 1, seed: deriveSeed(seed, task, copy) });
   const play = async (task, copy, { ask, wait }) => {
-    const donor = shuffled([...Array(GROUP).keys()], randomStream(seed, task))[copy];
-    const [own, scored] = await Promise.all([sample(task, copy), control && sample(task, donor)]);
+    const own = await sample(task, copy);
     await ask(() => call(promptOf(task), own.tokens, own));
     await wait(randomStream(seed, task, copy)() < 0.05 ? 30 : 10);
-    return Number(isRight(task, (scored || own).tokens[0]));
+    const [judged, { tokens }] = control ? [task ^ 1, await sample(task ^ 1, copy)] : [task, own];
+    return Number(isRight(judged, tokens[0]));
   };
   const { steps } = await simulate({ steps: 6, tasksPerStep: 4, groupSize: GROUP, maxTokens: 1, ...options }, play, {
     policy,
