@@ -174,6 +174,8 @@ test.each([
   ["/chat/completions", ask([{ type: "image_url", image_url: {} }]), 400, "text only"],
   ["/chat/completions", ask("Hi", { functions: [ADD] }), 400, "old form of `tools`"],
   ["/completions", { prompt: ["a", "b"] }, 400, "expected one prompt"],
+  ["/chat/completions", ask(Array(1e6).fill(0)), 400, "`messages.0.content.0`"],
+  ["/completions", { prompt: Array(1e6).fill(-1) }, 400, "a list of token ids"],
   ["/completions", { prompt: "" }, 400, "prompt is empty"],
   ["/responses", { input: "Hi", tools: [{ type: "web_search" }] }, 400, "the agent's own functions"],
   ["/responses", { input: "Hi", conversation: "c" }, 400, "previous_response_id"],

@@ -1,3 +1,4 @@
+import { parseOrRefuse } from "@agl/internal";
 import {
   AglError,
   type Chat,
@@ -32,12 +33,7 @@ export const namedEvent = (data: { type: string }): ServerEvent => ({ name: data
 
 /** Fields that the gateway does not know are ignored, since SDKs send many that mean nothing here. */
 export function parseRequest<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(body);
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues
-    .slice(0, 3)
-    .map(({ path, message }) => `\`${z.core.toDotPath(path)}\`: ${message}`);
-  throw new AglError("AGL_INVALID_INPUT", `The request is not valid. ${problems.join(". ")}.`);
+  return parseOrRefuse(schema, body, (problem) => new AglError("AGL_INVALID_INPUT", `Bad request: ${problem}.`));
 }
 
 /** Something from an earlier answer, which a request names and leaves out. */
@@ -74,7 +70,7 @@ export const textSchema = listOf(textPartSchema, (text) => ({ type: "text", text
 
 /** Each one is searched for after every sampled token. */
 export const stopSchema = unset(
-  listOf(z.string().max(1000), (text) => text)
+  listOf(z.string().max(1000, { abort: true }), (text) => text)
     .refine((stops) => stops.length <= 64, "expected 64 stop strings at most")
     .transform((stops) => stops.filter(Boolean)),
 );
@@ -96,7 +92,7 @@ export function commonQuery(request: z.output<z.ZodObject<typeof commonFields>>,
 }
 
 export const functionFields = {
-  name: z.string().min(1),
+  name: z.string().min(1, { abort: true }),
   description: unset(z.string()),
   parameters: unset(jsonObjectSchema),
 };

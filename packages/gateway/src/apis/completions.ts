@@ -2,7 +2,8 @@ import { z } from "zod";
 import { type Api, commonQuery, parseRequest, type Served, unset } from "./api.js";
 import { chunkEvents, completionFields, finishReason, spellToken, usageOf } from "./completion-parts.js";
 
-const promptSchema = z.union([z.string(), z.array(z.int32().min(0))]);
+const tokenSchema = z.custom<number>((id) => typeof id === "number" && id >= 0 && id === (id | 0));
+const promptSchema = z.union([z.string(), z.array(tokenSchema)]);
 
 const requestSchema = z.object({
   ...completionFields,

@@ -6,7 +6,7 @@ import { isChat, type Model, type Query } from "./model.js";
 
 const DEFAULT_MAX_TOKENS = 1024;
 /** No real text averages this many characters a token. */
-const MAX_TOKEN_LENGTH = 100;
+const MAX_TOKEN_LENGTH = 32;
 
 /** A model whose token ids the gateway sees, and which can therefore be trained. */
 export function sampledModel(sampler: Sampler): Model {
@@ -71,7 +71,8 @@ export function sampledModel(sampler: Sampler): Model {
 /** Refuses text that is far past the context without tokenising it, which would block every other call for seconds. */
 export function checkEncodable(input: Query["input"], sampler: Sampler): void {
   const length = isChat(input) ? lengthOfText(input) : input.length;
-  if (length > sampler.info.contextLength * MAX_TOKEN_LENGTH) throw overflow(`${length} characters`, sampler);
+  const unit = Array.isArray(input) ? "tokens" : "characters";
+  if (length > sampler.info.contextLength * MAX_TOKEN_LENGTH) throw overflow(`${length} ${unit}`, sampler);
 }
 
 function lengthOfText(value: unknown): number {
