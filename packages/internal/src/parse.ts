@@ -8,10 +8,10 @@ const FIRST_FAULT_ONLY: object = { abortEarly: true };
 export function parseOrRefuse<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
-  refuse: (problem: string, path: PropertyKey[]) => Error,
+  refuse: (problem: string, path: PropertyKey[], withoutPlace: string) => Error,
 ): z.output<Schema> {
   const parsed = schema.safeParse(value, FIRST_FAULT_ONLY);
   if (parsed.success) return parsed.data;
   const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
-  throw refuse(path.length > 0 ? `${message} at \`${path.join(".")}\`` : message, path);
+  throw refuse(path.length > 0 ? `${message} at \`${path.join(".")}\`` : message, path, message);
 }

@@ -33,7 +33,12 @@ export const namedEvent = (data: { type: string }): ServerEvent => ({ name: data
 
 /** Fields that the gateway does not know are ignored, since SDKs send many that mean nothing here. */
 export function parseRequest<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
-  return parseOrRefuse(schema, body, (problem) => new AglError("AGL_INVALID_INPUT", `Bad request: ${problem}.`));
+  return parseOrRefuse(
+    schema,
+    body,
+    (_, path, problem) =>
+      new AglError("AGL_INVALID_INPUT", `The request's \`${path.join(".")}\` is not valid: ${problem}.`),
+  );
 }
 
 /** Something from an earlier answer, which a request names and leaves out. */
