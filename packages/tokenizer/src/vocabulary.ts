@@ -22,6 +22,8 @@ const MARKED = /\uFDD0(.)/gs;
 /** About 16 MB. */
 const CACHED_TOKENS = 2_000_000;
 const CACHED_TEXTS = 20_000;
+/** V8 copies a slice that is shorter than this. */
+const SHORT_TEXT = 13;
 
 export const quoteMarks = (text: string) => text.replaceAll(MARK, MARK + MARK);
 
@@ -49,9 +51,11 @@ export function createVocabulary({ definition, config }: TokenizerFiles): Vocabu
   // What lies between two special tokens is one turn, and agents repeat most of their turns in every request.
   function encodeCached(text: string, section: number): number[] {
     if (text === "") return [];
-    // A slice of a string keeps the whole string alive, so the key is a hash. Some models treat the first section apart.
-    const key = `${section === 0}:${hash("sha256", text, "base64")}`;
-    const ids = cache.get(key) ?? encodeOrdinary(text.replace(MARKED, "$1"), section);
+    // A long slice of a string keeps the whole string alive, so its key is a hash. Some models treat section 0 apart.
+    const key = `${section === 0}:${text.length < SHORT_TEXT ? text : hash("sha256", text, "base64")}`;
+    const known = cache.get(key);
+    if (known) return known;
+    const ids = encodeOrdinary(text.replace(MARKED, "$1"), section);
     cache.set(key, ids);
     return ids;
   }
