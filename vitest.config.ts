@@ -4,7 +4,7 @@ const interop = "**/*.interop.test.ts";
 const exclude = ["**/node_modules/**", "**/dist/**"];
 
 export default defineConfig({
-  ssr: { resolve: { conditions: ["agl-source", "node", "import", "default"] } },
+  ssr: { resolve: { conditions: ["agl-source", "node"] } },
   test: {
     testTimeout: 60_000,
     hookTimeout: 60_000,
