@@ -80,21 +80,12 @@ importers:
 
   bench/store:
     devDependencies:
-      '@agl/algo-grpo':
-        specifier: workspace:^
-        version: link:../../packages/algo-grpo
-      '@agl/core':
-        specifier: workspace:^
-        version: link:../../packages/core
       '@agl/store-http':
         specifier: workspace:^
         version: link:../../packages/store-http
       '@agl/store-sqlite':
         specifier: workspace:^
         version: link:../../packages/store-sqlite
-      '@agl/testing':
-        specifier: workspace:^
-        version: link:../../packages/testing
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
@@ -194,6 +185,9 @@ importers:
       '@agl/store-memory':
         specifier: workspace:^
         version: link:../packages/store-memory
+      '@agl/store-postgres':
+        specifier: workspace:^
+        version: link:../packages/store-postgres
       '@agl/store-sqlite':
         specifier: workspace:^
         version: link:../packages/store-sqlite
@@ -233,6 +227,9 @@ importers:
       ai:
         specifier: 6.0.347
         version: 6.0.347(zod@4.6.7)
+      pg:
+        specifier: 8.23.1
+        version: 8.23.1
       zod:
         specifier: 4.6.7
         version: 4.6.7

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { httpStore } from "@agl/store-http";
 import { sqliteStore } from "@agl/store-sqlite";
+import { POSTGRES_BIN, startPostgres } from "../../e2e/support/postgres.js";
 import { type Server, startAglStore, startLightningStore } from "../../e2e/support/servers.js";
 import { type Client, lightningClient, nativeClient, rolloutsPerSecond } from "./load.js";
 
@@ -59,6 +60,16 @@ async function servers(): Promise<void> {
   await ours("SQLite", newFile(), "Agent Lightning", lightningClient, 10);
   await ours("SQLite", newFile(), "Native, a span a call", oneByOne, 30);
   await ours("SQLite", newFile(), "Native, ten spans a call", together, 30);
+
+  if (!POSTGRES_BIN) return console.error("PostgreSQL is not installed, so its rows are left out.");
+  const { url, remove } = await startPostgres();
+  try {
+    await ours("PostgreSQL", `${url}?schema=one`, "Agent Lightning", lightningClient, 10);
+    await ours("PostgreSQL", `${url}?schema=two`, "Native, a span a call", oneByOne, 10);
+    await ours("PostgreSQL", `${url}?schema=three`, "Native, ten spans a call", together, 10);
+  } finally {
+    await remove();
+  }
 }
 
 async function growth(): Promise<void> {
@@ -76,18 +87,9 @@ async function growth(): Promise<void> {
   target(Math.min(...rates) >= 0.8 * (rates[0] ?? 0), "a large store keeps 80% of a small one's rate");
 }
 
-async function trainer(): Promise<void> {
-  table("Rollouts trained on", "Rollouts/s", "Trainer's live memory (MB)");
-  const thousands = await (await import("./trainer.js")).trainerByThousand(newFile());
-  for (const [index, { rate, megabytes }] of thousands.entries()) row(1000 * (index + 1), rate, megabytes);
-  const [first, last] = [thousands[0], thousands[9]];
-  const isFlat = first && last && last.megabytes <= 1.1 * first.megabytes && last.rate >= 0.8 * first.rate;
-  target(Boolean(isFlat), "a trainer keeps 80% of its rate, and its memory grows by under 10%");
-}
-
 try {
   const wanted = process.argv.slice(2);
-  for (const part of [trainer, servers, growth]) if (wanted.length === 0 || wanted.includes(part.name)) await part();
+  for (const part of [servers, growth]) if (wanted.length === 0 || wanted.includes(part.name)) await part();
 } finally {
   rmSync(folder, { recursive: true });
 }

@@ -9,7 +9,7 @@ const whole = (min: number, max = Number.MAX_SAFE_INTEGER) => {
   };
 };
 const port = whole(0, 65_535);
-const STORE_HELP = "a SQLite file, or the URL of `agl store` (its token comes from AGL_TOKEN)";
+const STORE_HELP = "a SQLite file, a postgres:// URL, or the URL of `agl store` (its token comes from AGL_TOKEN)";
 
 /** Declares every command. Each one's code loads only when it runs, so that `--help` and `agl store` start at once. */
 export function createProgram(session: Session): Command {
@@ -100,7 +100,7 @@ export function createProgram(session: Session): Command {
   )
     .option("--port <n>", "0 takes any free port", port, 4747)
     .option("--host <host>", "beyond 127.0.0.1, a token is required", "127.0.0.1")
-    .option("--db <path>", "the SQLite file")
+    .option("--db <path>", "a SQLite file or a postgres:// URL (default: store.sqlite)")
     .addOption(new Option("--token <token>", "the secret that clients must send").env("AGL_TOKEN"))
     .option("--verbose", "also log the stacks of errors")
     .action(async (flags) => (await import("./commands/store.js")).store(flags, session));

@@ -1,2 +1,2 @@
-export type { Entry, Records, Storage, Tables } from "./storage.js";
+export type { Entry, Records, Scope, Storage, Tables } from "./storage.js";
 export { createStore } from "./store.js";

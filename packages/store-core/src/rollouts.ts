@@ -93,6 +93,10 @@ export async function updateRollout(tx: Transaction, id: string, patch: Checked<
   return rolloutOf(entry);
 }
 
+export async function deleteRollouts(tx: Transaction, ids: string[]): Promise<void> {
+  for (const id of ids) await tx.delete(id);
+}
+
 export async function listRollouts(tx: Transaction, query: Checked<"rolloutQuery">) {
   const { limit, offset, ...filter } = query;
   const ids = limit === 0 ? [] : await tx.tables.findIds(query);

@@ -7,11 +7,28 @@ export interface Storage {
   /**
    * Runs `work` apart from every other writer, and keeps all of its writes or none. One store runs one transaction
    * at a time, and `work` fails only if a method of `tables` does: storage that cannot fail needs no rollback.
+   * After a rollback, `work` may be run again.
    */
-  transaction<T>(work: (tables: Tables) => Promise<T>, access: "read" | "write"): Promise<T>;
+  transaction<T>(work: (tables: Tables) => Promise<T>, access: "read" | "write", scope: Scope): Promise<T>;
   /** For storage that processes share: calls back soon after another has written, until `close`. */
   watch?(onChange: () => void): void;
   close?(): Awaitable<void>;
+}
+
+/**
+ * What a transaction's calls have named, for storage that locks rows or reads ahead. Any other may ignore it.
+ * Apart from new entries, `work` changes only these and those that `firstQueued` and `firstDue` give it.
+ */
+export interface Scope {
+  rolloutIds: string[];
+  /** Claims, whose entries `claimedBy` will be asked for. */
+  requestIds: string[];
+  /** Every span that may be added. Their rollouts are in `rolloutIds`. */
+  spans: Pick<Span, "rolloutId" | "attemptId" | "spanId">[];
+  /** Resources that will be rewritten. */
+  resourcesIds: string[];
+  /** Only a hint: an attempt's end changes its worker too. */
+  workerIds: string[];
 }
 
 /** Every value is plain JSON. Keep a copy of what is put, and hand out copies. */

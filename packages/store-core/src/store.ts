@@ -2,15 +2,29 @@ import { isFinished, type Store } from "@agl/types";
 import { accept, acceptSpans, check, schemas } from "./arguments.js";
 import { rolloutOf, UNFINISHED } from "./lifecycle.js";
 import { listResources, putResources } from "./resources.js";
-import { claim, enqueue, heartbeat, listRollouts, sweep, updateAttempt, updateRollout } from "./rollouts.js";
+import {
+  claim,
+  deleteRollouts,
+  enqueue,
+  heartbeat,
+  listRollouts,
+  sweep,
+  updateAttempt,
+  updateRollout,
+} from "./rollouts.js";
 import { appendSpans, listSpans, reserveSequence } from "./spans.js";
-import type { Awaitable, Storage } from "./storage.js";
+import type { Awaitable, Scope, Storage } from "./storage.js";
 import { type Transaction, Transactions } from "./transactions.js";
 import { Waiters } from "./waiters.js";
 import { Watchdog } from "./watchdog.js";
-import { changeWorker } from "./workers.js";
+import { noteHeartbeat } from "./workers.js";
+
+type Work<T> = (tx: Transaction) => Awaitable<T>;
 
 const ANY_WORK = "";
+
+const listOf = (id: string | undefined) => (id === undefined ? [] : [id]);
+const rolloutIdsOf = (refs: { rolloutId: string }[]) => refs.map(({ rolloutId }) => rolloutId);
 
 /** A whole `Store` over a backend's storage, which is opened on first use. */
 export function createStore(open: () => Awaitable<Storage>): Store {
@@ -23,8 +37,8 @@ export function createStore(open: () => Awaitable<Storage>): Store {
     catchUp();
     return storage;
   }, announce);
-  const read = <T>(work: (tx: Transaction) => Awaitable<T>) => transactions.run("read", work);
-  const write = <T>(work: (tx: Transaction) => Awaitable<T>) => transactions.run("write", work);
+  const read = <T>(work: Work<T>, scope: Partial<Scope> = {}) => transactions.run("read", work, scope);
+  const write = <T>(work: Work<T>, scope: Partial<Scope> = {}) => transactions.run("write", work, scope);
 
   function announce({ saved, deleted }: Transaction): void {
     for (const { rollout, deadline } of saved) {
@@ -55,14 +69,15 @@ export function createStore(open: () => Awaitable<Storage>): Store {
   return {
     async enqueue(requests) {
       const checked = accept("rollouts", schemas.requests, requests);
-      return write((tx) => enqueue(tx, checked));
+      return write((tx) => enqueue(tx, checked), { rolloutIds: checked.flatMap(({ id }) => listOf(id)) });
     },
 
     async claim(options = {}) {
       const checked = check("claim", schemas.claim, options);
-      const { waitMs = 0, signal } = checked;
+      const { waitMs = 0, signal, rolloutId, requestId, workerId } = checked;
+      const scope = { rolloutIds: listOf(rolloutId), requestIds: listOf(requestId), workerIds: listOf(workerId) };
       const look = async () => {
-        const value = await write((tx) => (signal?.aborted ? [] : claim(tx, checked)));
+        const value = await write((tx) => (signal?.aborted ? [] : claim(tx, checked)), scope);
         return { done: value.length > 0, value };
       };
       return claimers.poll({ topics: [ANY_WORK], waitMs, signal, wakesOn: () => true, look });
@@ -85,19 +100,19 @@ export function createStore(open: () => Awaitable<Storage>): Store {
 
     async heartbeat(refs) {
       const checked = check("attempts", schemas.refs, refs);
-      return write((tx) => heartbeat(tx, checked));
+      return write((tx) => heartbeat(tx, checked), { rolloutIds: rolloutIdsOf(checked) });
     },
 
     async updateAttempt(ref, patch) {
       const target = check("attempt", schemas.ref, ref);
       const checked = accept("update", schemas.attemptPatch, patch);
-      return write((tx) => updateAttempt(tx, target, checked));
+      return write((tx) => updateAttempt(tx, target, checked), { rolloutIds: [target.rolloutId] });
     },
 
     async updateRollout(id, patch) {
       check("id", schemas.id, id);
       const checked = accept("update", schemas.rolloutPatch, patch);
-      return write((tx) => updateRollout(tx, id, checked));
+      return write((tx) => updateRollout(tx, id, checked), { rolloutIds: [id] });
     },
 
     async listRollouts(query = {}) {
@@ -107,24 +122,22 @@ export function createStore(open: () => Awaitable<Storage>): Store {
 
     async listAttempts(rolloutId) {
       check("id", schemas.id, rolloutId);
-      return read(async (tx) => (await tx.find(rolloutId))?.attempts ?? []);
+      return read(async (tx) => (await tx.find(rolloutId))?.attempts ?? [], { rolloutIds: [rolloutId] });
     },
 
     async deleteRollouts(ids) {
       const checked = check("ids", schemas.ids, ids);
-      return write(async (tx) => {
-        for (const id of checked) await tx.delete(id);
-      });
+      return write((tx) => deleteRollouts(tx, checked), { rolloutIds: checked });
     },
 
     async appendSpans(spans) {
       const checked = acceptSpans(spans);
-      return write((tx) => appendSpans(tx, checked));
+      return write((tx) => appendSpans(tx, checked), { rolloutIds: rolloutIdsOf(checked), spans: checked });
     },
 
     async reserveSequence(rolloutId) {
       check("id", schemas.id, rolloutId);
-      return write((tx) => reserveSequence(tx, rolloutId));
+      return write((tx) => reserveSequence(tx, rolloutId), { rolloutIds: [rolloutId] });
     },
 
     async listSpans(rolloutId, query = {}) {
@@ -136,7 +149,7 @@ export function createStore(open: () => Awaitable<Storage>): Store {
     async putResources(resources, options = {}) {
       const checked = accept("resources", schemas.resources, resources);
       const { id } = check("options", schemas.resourcesOptions, options);
-      return write((tx) => putResources(tx, checked, id));
+      return write((tx) => putResources(tx, checked, id), { resourcesIds: listOf(id) });
     },
 
     async listResources(query = {}) {
@@ -147,9 +160,7 @@ export function createStore(open: () => Awaitable<Storage>): Store {
     async updateWorker(id, stats) {
       check("id", schemas.id, id);
       const heartbeatStats = accept("statistics", schemas.stats, stats);
-      return write((tx) =>
-        changeWorker(tx, id, () => ({ lastHeartbeatTime: tx.now, ...(heartbeatStats && { heartbeatStats }) })),
-      );
+      return write((tx) => noteHeartbeat(tx, id, heartbeatStats), { workerIds: [id] });
     },
 
     listWorkers: () => read(({ tables }) => tables.listRecords("worker")),

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { AglError } from "@agl/types";
 import { deadlineOf } from "./lifecycle.js";
-import type { Awaitable, Entry, Storage, Tables } from "./storage.js";
+import type { Awaitable, Entry, Scope, Storage, Tables } from "./storage.js";
 
 /** A request that the lifecycle turns down. It is thrown before any write, so the transaction goes on. */
 export class Refusal extends AglError {}
@@ -52,9 +52,20 @@ export class Transaction {
 
 interface Job {
   access: "read" | "write";
+  scope: Partial<Scope>;
   /** Does the work, and returns what answers its caller after the commit. */
   run(tx: Transaction): Promise<() => void>;
   reject(error: unknown): void;
+}
+
+function scopeOf(jobs: Job[]): Scope {
+  return {
+    rolloutIds: jobs.flatMap(({ scope }) => scope.rolloutIds ?? []),
+    requestIds: jobs.flatMap(({ scope }) => scope.requestIds ?? []),
+    spans: jobs.flatMap(({ scope }) => scope.spans ?? []),
+    resourcesIds: jobs.flatMap(({ scope }) => scope.resourcesIds ?? []),
+    workerIds: jobs.flatMap(({ scope }) => scope.workerIds ?? []),
+  };
 }
 
 /**
@@ -72,7 +83,7 @@ export class Transactions {
     private readonly onCommit: (tx: Transaction) => void,
   ) {}
 
-  run<T>(access: Job["access"], work: (tx: Transaction) => Awaitable<T>): Promise<T> {
+  run<T>(access: Job["access"], work: (tx: Transaction) => Awaitable<T>, scope: Job["scope"]): Promise<T> {
     if (this.#closed) return Promise.reject(storeClosed());
     return new Promise((resolve, reject) => {
       const run = async (tx: Transaction) => {
@@ -84,7 +95,7 @@ export class Transactions {
           throw error;
         }
       };
-      this.#jobs.push({ access, run, reject });
+      this.#jobs.push({ access, scope, run, reject });
       this.#draining ??= this.#drain();
     });
   }
@@ -105,14 +116,15 @@ export class Transactions {
 
   async #commit(jobs: Job[]): Promise<void> {
     const access = jobs.some((job) => job.access === "write") ? "write" : "read";
+    const work = async (tables: Tables) => {
+      const tx = new Transaction(tables);
+      const answers = [];
+      for (const job of jobs) answers.push(await job.run(tx));
+      return { tx, answers };
+    };
     try {
       this.#storage ??= await this.open();
-      const { tx, answers } = await this.#storage.transaction(async (tables) => {
-        const tx = new Transaction(tables);
-        const answers = [];
-        for (const job of jobs) answers.push(await job.run(tx));
-        return { tx, answers };
-      }, access);
+      const { tx, answers } = await this.#storage.transaction(work, access, scopeOf(jobs));
       for (const answer of answers) answer();
       this.onCommit(tx);
     } catch (error) {

@@ -1,10 +1,10 @@
-import { type Attempt, hasEnded, type Worker } from "@agl/types";
+import { type Attempt, hasEnded, type JsonObject, type Worker } from "@agl/types";
 import type { Transaction } from "./transactions.js";
 
 const NO_WORK = { currentRolloutId: null, currentAttemptId: null };
 
 /** A worker's record is made on first mention. */
-export async function changeWorker(
+async function changeWorker(
   { tables }: Transaction,
   id: string,
   change: (worker: Worker) => Partial<Worker>,
@@ -22,6 +22,10 @@ export async function changeWorker(
   const worker = { ...before, ...change(before) };
   await tables.putRecord("worker", id, worker);
   return worker;
+}
+
+export function noteHeartbeat(tx: Transaction, id: string, heartbeatStats?: JsonObject): Promise<Worker> {
+  return changeWorker(tx, id, () => ({ lastHeartbeatTime: tx.now, ...(heartbeatStats && { heartbeatStats }) }));
 }
 
 export async function noteAttempt(tx: Transaction, attempt: Attempt): Promise<void> {
