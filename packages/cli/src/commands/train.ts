@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readRun } from "@agl/core";
 import { AglError } from "@agl/types";
@@ -26,6 +26,9 @@ export async function train(
       session.report({ ...summary, dir: out, seconds }, describeRun(summary, { out, file, seconds }));
     });
   } catch (error) {
+    // A folder that this command named, for a run that never began, holds nothing but an empty store.
+    const isLitter = flags.out === undefined && !isRun(out) && !AglError.is(error, "AGL_CONFLICT");
+    if (isLitter) rmSync(out, { recursive: true, force: true });
     const hint = isRun(out) ? `To continue from the last checkpoint: ${AGL} train --out ${out} --resume` : "";
     if (session.signal.aborted) session.terminal.print(`Stopped. ${hint}`.trim());
     else if (hint && AglError.is(error, "AGL_STORAGE")) throw new AglError(error.code, `${error.message}\n${hint}`);

@@ -1,5 +1,4 @@
 import type { TrainerEvent } from "@agl/core";
-import { mean } from "@agl/internal";
 import type { Metrics } from "@agl/types";
 import { bar, counted, decimal, duration, megabytes } from "./format.js";
 import type { Terminal } from "./terminal.js";
@@ -107,7 +106,8 @@ export class Progress {
 
   #eta(): string {
     const left = (this.#steps ?? 0) - this.#step;
-    return left > 0 && this.#stepSeconds.length > 0 ? `ETA ${duration(left * mean(this.#stepSeconds))}` : "";
+    const median = this.#stepSeconds.toSorted((a, b) => a - b)[(this.#stepSeconds.length - 1) >> 1];
+    return left > 0 && median !== undefined ? `ETA ${duration(left * median)}` : "";
   }
 
   #draw(): void {

@@ -1,0 +1,120 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { agl, aglJson, project, readMetrics, start, toyProject } from "./support/agl.js";
+
+const STACK = /\n\s+at .*:\d+/;
+
+async function listen(handler) {
+  const server = createServer(handler);
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => void server.close());
+  return server.address().port;
+}
+
+test("trains, saves each run apart, and reproduces both scores in a new process", async () => {
+  const dir = toyProject("{ valTemperature: 1 }");
+  const first = await aglJson(dir, ["train"]);
+  const second = await agl(dir, ["train", "--set", "algorithm.steps=2"]);
+  expect(first.after.mean).toBeGreaterThan(first.before.mean);
+  expect(readdirSync(join(dir, "runs")).map((run) => readMetrics(join(dir, "runs", run)).length)).toEqual([7, 3]);
+
+  expect(second.stderr).toMatch(/^step 1\/2 {2}reward 0\.\d+ .* ETA /m);
+  expect(second.stdout).toMatch(/before .*95% interval.*after .*One validation task.*Saved in runs/s);
+  expect(second.output).not.toContain("\x1b");
+
+  const [trained, base] = await Promise.all([aglJson(dir, ["eval", "--run", first.dir]), aglJson(dir, ["eval"])]);
+  expect(trained).toMatchObject({ mean: first.after.mean, interval: first.after.interval, step: 6 });
+  expect(base).toMatchObject({ mean: first.before.mean, step: 0 });
+});
+
+describe("stops with the cause and no stack trace", () => {
+  const weights = JSON.stringify({ model_type: "mamba", architectures: ["MambaForCausalLM"] });
+  test.each([
+    ["a misspelt option", "{ algorithm: grpo({ groupsize: 4 }) }", [], 2, /groupsize.*groupSize/s],
+    ["a misspelt key", "{ valEvry: 4 }", [], 2, /valEvry.*valEvery/s],
+    ["a misspelt --set", "{}", ["--set", "algorithm.stpes=1"], 2, /stpes.*steps/s],
+    ["a misspelt flag", "{}", ["--resum"], 2, /--resum.*--resume/s],
+    ["a missing task file", '{ train: "tasks.jsonl" }', [], 2, /tasks\.jsonl/],
+    ["a missing config", "{}", ["other.config.ts"], 2, /no file other\.config\.ts.*agl init/],
+    ["a config that does not parse", "{ steps: }", [], 2, /agl\.config\.ts.*\d+:\d+/s],
+    ["an unknown model", '{ policy: onnxPolicy({ model: "no/such-model" }) }', [], 2, /no\/such-model/],
+    ["an unsupported architecture", '{ policy: onnxPolicy({ model: "./model" }) }', [], 2, /mamba.*llama/is],
+    ["an agent that never calls the model", "{ agent: () => 1 }", [], 1, /never called.*ctx\.llm/s],
+    ["nothing to resume", "{}", ["--resume"], 2, /no run of this config.*--out/],
+  ])("on %s", async (_, changes, flags, exitCode, cause) => {
+    const hub = await listen((_, response) => response.writeHead(404).end());
+    const dir = toyProject(changes, { "model/config.json": weights });
+    const env = { HF_ENDPOINT: `http://127.0.0.1:${hub}`, HF_HOME: join(dir, "hub") };
+    const { code, output } = await agl(dir, ["train", ...flags], { env });
+    expect(output).toMatch(cause);
+    expect(output).not.toMatch(STACK);
+    expect(code).toBe(exitCode);
+    expect(readdirSync(dir, { recursive: true }).filter((path) => path.startsWith("runs/"))).toEqual([]);
+  });
+
+  test("on a busy port", async () => {
+    const port = await listen(() => {});
+    const { output } = await agl(toyProject(), ["train", "--port", String(port)]);
+    expect(output).toMatch(new RegExp(`${port}.*(in use|busy)`));
+    expect(output).not.toMatch(STACK);
+  });
+
+  test("on a package that is not installed", async () => {
+    const { output } = await agl(project({ "agl.config.ts": 'import "left-out";' }), ["train"]);
+    expect(output).toContain("npm install left-out");
+  });
+});
+
+test("Ctrl-C stops a run whose agents hang, and says how to go on", async () => {
+  const hang = "process.env.HANG && ctx.rollout.id.includes('-2-g') ? new Promise(() => {}) : agent(task, ctx)";
+  const dir = toyProject(`{ agent: (task, ctx) => ${hang} }`);
+  const run = start(dir, ["train", "--out", "run", "--set", "algorithm.steps=3"], { env: { HANG: "1" } });
+  await run.printed(/step 2\/3/);
+  run.child.kill("SIGINT");
+  const { code, output } = await run.done;
+  expect(code).toBe(130);
+  expect(output).toContain("agl train --out run --resume");
+  expect(output).not.toMatch(STACK);
+  expect(readdirSync(join(dir, "run")).filter((name) => name.startsWith("lock"))).toEqual([]);
+  expect((await aglJson(dir, ["train", "--out", "run", "--resume"])).steps).toBe(3);
+});
+
+test("a config reads `params` and the .env beside it, and no key is stored", async () => {
+  const dir = project({
+    "sub/.env": '\uFEFFexport SCORE="3"\r\nTAKEN=1\r\n',
+    "sub/tasks.csv": "name\nfirst\n",
+    "sub/agl.config.ts": `
+      import { defineConfig } from "@agl/core";
+      export default defineConfig(({ params }) => ({
+        agent: () => process.env.SCORE * process.env.TAKEN * params.scale,
+        val: "tasks.csv",
+      }));`,
+  });
+  const flags = ["--set", "params.scale=5", "--set", "params.apiKey=sk-secret", "--out", "kept"];
+  expect((await aglJson(dir, ["eval", "sub", ...flags], { env: { TAKEN: "2" } })).mean).toBe(30);
+  for (const name of readdirSync(join(dir, "kept"))) {
+    expect(readFileSync(join(dir, "kept", name), "latin1")).not.toContain("sk-secret");
+  }
+});
+
+test("`dev` prints each trace, writes nothing, and fails an agent that is not wired up", async () => {
+  const [good, bad] = [toyProject(), toyProject("{ agent: () => 1 }")];
+  const [passed, failed] = await Promise.all([agl(good, ["dev"]), agl(bad, ["dev"])]);
+  expect(passed.stdout).toMatch(/user: "question 0 <".*Finished 4 rollouts.*wired up/s);
+  expect(existsSync(join(good, "runs"))).toBe(false);
+  expect([passed.code, failed.code]).toEqual([0, 1]);
+  expect(failed.stderr).toMatch(/never called the model/);
+});
+
+test("a task's text cannot drive the terminal", async () => {
+  const dir = toyProject('{ steps: 1, val: [{ question: "\\x1b[2J\\x07<" }] }');
+  const { stdout } = await agl(dir, ["train"]);
+  expect(stdout).toContain("\uFFFD[2J\uFFFD<");
+});
+
+test.each(["init", "dev", "train", "eval", "runner", "store"])("`%s --help` gives examples", async (command) => {
+  const { code, stdout } = await agl(project(), [command, "--help"]);
+  expect([code, stdout]).toEqual([0, expect.stringContaining(`Examples:\n  agl ${command}`)]);
+});
