@@ -95,7 +95,8 @@ function checkToken(token: string, offered: (string | undefined)[]): void {
 
 /** Any web page can make its reader's browser call loopback, by its address or by a name that resolves to it. */
 function refuseBrowsers({ headers: { origin, host = "localhost" } }: IncomingMessage): void {
-  if (origin === undefined && isLoopback(host.replace(/:\d+$|[[\]]/g, "").toLowerCase())) return;
+  const name = host.replace(/:\d+$|[[\]]/g, "").toLowerCase();
+  if (origin === undefined && (name === "127.0.0.1" || isLoopback(name))) return;
   const problem = "A store with no token answers only programs that call it as localhost.";
   throw new HttpError(403, "AGL_UNAUTHORIZED", `${problem} Start it with --token or AGL_TOKEN.`);
 }
