@@ -21,10 +21,10 @@ export function tasks(split: "train" | "val"): Task[] {
     PRODUCTS[split]
       .filter((other) => other !== wanted)
       .flatMap((other) => [
-        `I already have a ${other}. How much is the ${wanted}?`,
-        `What does the ${wanted} cost? It is to go with my ${other}.`,
-        `Forget the ${other}, tell me the price of the ${wanted}.`,
-        `How much would I pay for a ${wanted} instead of a ${other}?`,
+        `I like the ${wanted} more than the ${other}. How much is it?`,
+        `The ${other} is too big, so I need the ${wanted}. What is the price?`,
+        `I want a ${wanted}, not a ${other}. What will it cost?`,
+        `My ${other} is fine but my ${wanted} broke. How much is a new one?`,
       ])
       .map((question) => ({ question, price: PRICES.get(wanted) ?? Number.NaN })),
   );

@@ -8,15 +8,15 @@ const CITIES = ["Oslo", "Lisbon", "Dublin", "Vienna", "Madrid", "Prague", "Athen
 /** Stands in for a courier's database. */
 export const cityOf = (order: number) => CITIES[order % CITIES.length] ?? "";
 
-/** Messages that hold an order's number beside another number. */
+/** Messages that name two orders, and ask after one. */
 export function tasks(): Task[] {
   return Array.from({ length: 160 }, (_, index) => {
-    const [order, other] = [100 + ((index * 37) % 900), 2 + (index % 27)];
+    const [order, other] = [100 + ((index * 37) % 900), 101 + ((index * 73) % 899)];
     const messages = [
-      `Where is order ${order}? I have waited ${other} days.`,
-      `I bought ${other} cups in order ${order}. Where are they now?`,
-      `Please find order ${order}, which goes to flat ${other}.`,
-      `I paid ${other} dollars for delivery. Where is order ${order}?`,
+      `Order ${other} came today, but where is order ${order}?`,
+      `Where is order ${order}? I already have order ${other}.`,
+      `I cancelled order ${other}. Please find order ${order}.`,
+      `Please find order ${order}, not order ${other}.`,
     ];
     return { message: messages[index % messages.length] ?? "", order };
   });
