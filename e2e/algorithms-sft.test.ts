@@ -93,6 +93,7 @@ describe("from a chat file", () => {
 
   test.each([
     ["a byte order mark, CRLF and blank lines", `\ufeff${CHATS.replace("\n", "\r\n \r\n")}\r\n`],
+    ["one array", `[\n${CHATS.replace("\n", ",\n")}\n]`],
     ["UTF-16", Buffer.from(`\ufeff${CHATS}`, "utf16le")],
     [
       "nulls and other columns",

@@ -5,7 +5,7 @@ import { defineAgent, Trainer } from "@agl/core";
 import { mean, randomStream } from "@agl/internal";
 import { bigramPolicy } from "@agl/testing";
 
-const TOOL_MS = 500;
+const TOOL_MS = 300;
 const TARGET = 0.9;
 const SEEDS = [1, 2, 3];
 const MAX_STEPS = 60;
@@ -17,9 +17,9 @@ const CONTENDERS: Record<string, GrpoOptions> = {
   "`async`": { schedule: "async" },
 };
 
-/** Each of eight signs wants a byte from a range of its own, which chance finds one time in eight. */
-const SIGNS = [..."abcdefgh"];
-const tasks = (count: number, from: number) => Array.from({ length: count }, (_, n) => `${from + n}${SIGNS[n % 8]}`);
+/** A task ends in one of 36 signs. Each sign wants a byte from one eighth of the range, and must be learned by itself. */
+const SIGNS = [..."abcdefghijklmnopqrstuvwxyz0123456789"];
+const tasks = (name: string) => SIGNS.map((sign) => `${name} ${sign}`);
 
 const agent = defineAgent(async (task: string, { llm, rollout, signal }) => {
   const response = await fetch(`${llm.baseURL}/chat/completions`, {
@@ -32,7 +32,7 @@ const agent = defineAgent(async (task: string, { llm, rollout, signal }) => {
   // Validation skips the tool, so that it gives the pool no free time.
   if (rollout.mode === "train")
     await sleep(randomStream(rollout.seed)() < 0.1 ? 10 * TOOL_MS : TOOL_MS, null, { signal });
-  return choices[0].message.content.charCodeAt(0) >> 5 === SIGNS.indexOf(task.slice(-1));
+  return choices[0].message.content.charCodeAt(0) >> 5 === SIGNS.indexOf(task.slice(-1)) % 8;
 });
 
 /** Wall time from the end of the first validation to the first that meets the target. */
@@ -52,7 +52,7 @@ async function race(options: GrpoOptions, seed: number): Promise<{ seconds: numb
       stop.abort();
     },
   });
-  await trainer.fit(agent, { train: tasks(64, 0), val: tasks(8, 64), signal: stop.signal }).catch((error) => {
+  await trainer.fit(agent, { train: tasks("train"), val: tasks("val"), signal: stop.signal }).catch((error) => {
     if (!result) throw error;
   });
   if (result) return result;

@@ -43,23 +43,32 @@ const toolSchema = z.object({
 
 const chatSchema = z.object({ messages: z.array(messageSchema), tools: optional(z.array(toolSchema)) });
 
-/** Reads one `{ messages, tools? }` from each line. Every assistant message is imitated, unless its `weight` is 0. */
+/** Reads chats of the form `{ messages, tools? }`. Every assistant message is imitated, unless its `weight` is 0. */
 export async function readChats(path: string): Promise<Example[]> {
-  const lines = (await readText(path)).split(/\r\n?|\n/);
-  // Trimming also drops the byte order marks that joining files leaves at the start of lines.
-  const examples = lines.flatMap((line, index) =>
-    line.trim() ? readChat(line.trim(), `${path}, line ${index + 1}`) : [],
-  );
+  const text = await readText(path);
+  const examples = text.trimStart().startsWith("[") ? fromArray(text, path) : fromLines(text, path);
   if (examples.length > 0) return examples;
   throw invalid(path, `the file is empty. ${SHAPE}`);
 }
 
-function readChat(line: string, source: string): Example {
-  const parsed = chatSchema.safeParse(parseJson(line, source));
+function fromArray(text: string, path: string): Example[] {
+  return (parseJson(text, path) as unknown[]).map((chat, index) => readChat(chat, `${path}, item ${index + 1}`));
+}
+
+function fromLines(text: string, path: string): Example[] {
+  return text.split(/\r\n?|\n/).flatMap((line, index) => {
+    // Trimming also drops the byte order marks that joining files leaves at the start of lines.
+    const [json, source] = [line.trim(), `${path}, line ${index + 1}`];
+    return json ? readChat(parseJson(json, source), source) : [];
+  });
+}
+
+function readChat(chat: unknown, source: string): Example {
+  const parsed = chatSchema.safeParse(chat);
   if (!parsed.success) {
     const { path, message } = parsed.error.issues[0] as z.core.$ZodIssue;
     const reason = message.replace(/^[A-Z][a-z ]+: /, "");
-    throw invalid(source, `\`${z.core.toDotPath(path) || "the line"}\` is not valid: ${reason}. ${SHAPE}`);
+    throw invalid(source, `\`${z.core.toDotPath(path) || "the chat"}\` is not valid: ${reason}. ${SHAPE}`);
   }
   const { messages, tools } = parsed.data;
   const replies = messages.flatMap(({ role, weight }, index) =>
@@ -72,9 +81,9 @@ function readChat(line: string, source: string): Example {
   return { messages: messages.map(({ weight: _, ...message }) => message), tools, replies, source };
 }
 
-function parseJson(line: string, source: string): unknown {
+function parseJson(json: string, source: string): unknown {
   try {
-    return JSON.parse(line);
+    return JSON.parse(json);
   } catch (cause) {
     throw invalid(source, `this is not valid JSON (${failureOf(cause).message}). ${SHAPE}`);
   }
