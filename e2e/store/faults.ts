@@ -11,24 +11,26 @@ import { stopProcess } from "../support/servers.js";
 const RUNNER = fileURLToPath(new URL("runner.mjs", import.meta.url));
 const [ROUNDS, PER_ROUND] = [20, 100];
 
-/** Drops 2% of the replies of the server that `target` names, after the server has done what it was asked. */
-export async function lossyProxy(target) {
+/**
+ * Cuts a connection in place of passing on a reply, 2% of the time unless `drops` decides. `target` names the server
+ * for each new connection.
+ */
+export async function lossyProxy(target, { server = createServer().listen(0, "127.0.0.1"), drops = null } = {}) {
+  if (!server.listening) await once(server, "listening");
+  onTestFinished(() => void server.close());
   const random = randomStream(1);
-  const proxy = { url: "", dropped: 0 };
-  const server = createServer({ noDelay: true }, (caller) => {
-    const { hostname: host, port } = new URL(target());
-    const store = caller.pipe(connect({ host, port, noDelay: true }));
+  const { port } = server.address();
+  const proxy = { port, url: `http://127.0.0.1:${port}`, dropped: 0 };
+  server.on("connection", (caller) => {
+    const store = caller.setNoDelay().pipe(connect(Number(new URL(target()).port), "127.0.0.1").setNoDelay());
     const cut = () => [caller, store].map((socket) => socket.destroy());
     for (const socket of [caller, store]) socket.on("error", cut).on("close", cut);
     store.on("data", (reply) => {
-      if (random() > 0.02) return caller.write(reply);
+      if (!(drops?.(reply) ?? random() < 0.02)) return caller.write(reply);
       proxy.dropped++;
       cut();
     });
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  proxy.url = `http://127.0.0.1:${server.address().port}`;
   return proxy;
 }
 

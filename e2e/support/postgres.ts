@@ -43,8 +43,6 @@ export async function startPostgres() {
   await start();
   return {
     url: `postgres://agl:sesame@127.0.0.1:${port}/postgres`,
-    /** Reaches it from any network namespace. */
-    socketUrl: `postgres://agl:sesame@${encodeURIComponent(folder)}:${port}/postgres`,
     start,
     crash,
     remove: () => crash().finally(() => rmSync(folder, { recursive: true })),
