@@ -86,7 +86,10 @@ export class Progress {
         "time/step": seconds,
       } = metrics;
       const parts = [
-        `reward ${decimal(this.#reward)}`,
+        // Supervised steps run no rollouts, and have only a loss to show.
+        "train/loss" in metrics && !("train/rollouts" in metrics)
+          ? `loss ${decimal(metrics["train/loss"])}`
+          : `reward ${decimal(this.#reward)}`,
         groups && `${tied}/${groups} groups tied`,
         failed && `${failed} failed`,
         duration(seconds ?? 0),
