@@ -27,7 +27,8 @@ test("openai-agents pays half for the lookup, once, and half for the reply", asy
   const config = await example("openai-agents");
   const call = (id, order) => ({ id, type: "function", function: { name: "track", arguments: `{"order":${order}}` } });
   const lookUp = (messages, slip = 0) => {
-    const order = Number(last(messages).match(/(?:where is|find) order (\d+)/i)[1]) + slip;
+    const { content } = messages.findLast(({ role }) => role === "user");
+    const order = Number(content.match(/(?:where is|find) order (\d+)/i)[1]) + slip;
     return { tool_calls: [call(`a${messages.length}`, order), call(`b${messages.length}`, order)] };
   };
   const play = (reply, slip) => (messages) =>

@@ -1,6 +1,6 @@
 const DAY_MS = 86_400_000;
 
-/** Dates 53 days apart, as in "Friday 23 February 2001", "17 Apr 2001", "June 9, 2001" and "8/1/01". */
+/** Dates 53 days apart, as in "Friday, 23 February 2001", "17 Apr 2001", "June 9, 2001" and "8/1/01". */
 export function dates(): { text: string; date: string }[] {
   const styles = [
     ["en-GB", "full"],
