@@ -34,7 +34,10 @@ const MAX_THREADS = 16;
 /** Loads ONNX Runtime, and runs a small program to prove that the device is there. */
 export async function openDevice(name: DeviceName): Promise<Device> {
   try {
-    const device = createDevice(name, (await import("onnxruntime-node")).default);
+    const { default: ort } = await import("onnxruntime-node");
+    // Failures arrive as exceptions, and need not be printed as well.
+    ort.env.logLevel = "fatal";
+    const device = createDevice(name, ort);
     const x = input("x", [1]);
     await (await device.compile({ y: mul(x, x) })).run({ x: zeros(1) });
     return device;
@@ -54,6 +57,8 @@ function createDevice(name: DeviceName, ort: typeof import("onnxruntime-node")):
         externalData: onnx.externalData,
         intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),
         logSeverityLevel: 4,
+        // Graphs run as written: the optimiser would undo a product's chosen order.
+        graphOptimizationLevel: "disabled",
         // An arena keeps its program's peak. Programs with constants come one to a layer, too many for that.
         enableCpuMemArena: !options.constants,
         enableMemPattern: false,

@@ -19,7 +19,6 @@ const LOWERINGS: { [Op in Operator]: Lowering<Op> } = {
   matmul(onnx, args, { shape }) {
     if (shape.length === 2) return gemm(onnx, args);
     const { a, b, transposeA, transposeB } = args;
-    // The runtime folds these transposes into the product.
     const perm = [...shape.slice(2).keys(), shape.length - 1, shape.length - 2];
     const flip = (x: string) => onnx.node("Transpose", [x], { perm });
     return onnx.node("MatMul", [transposeA ? flip(a) : a, transposeB ? flip(b) : b]);

@@ -30,7 +30,7 @@ export function takeRows({ data, shape }: Tensor, indices: readonly number[]): T
 }
 
 /** table[indices[i]] = rows[i] */
-export function putRows(table: Tensor, indices: readonly number[], { data }: Tensor): void {
+export function putRows(table: Tensor, indices: readonly number[] | Int32Array, { data }: Tensor): void {
   const width = data.length / indices.length;
   for (const [i, row] of indices.entries()) table.data.set(data.subarray(i * width, (i + 1) * width), row * width);
 }

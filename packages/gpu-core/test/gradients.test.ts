@@ -4,7 +4,7 @@ import * as ops from "../src/ops.js";
 
 const { add, expand, gather, input, matmul, mul, reshape, rmsNorm, rotary, scalar, scatter, sub, sum, transpose } = ops;
 
-const device = await openDevice("cpu");
+const device = await openDevice(process.env.AGL_TEST_DEVICE ?? "cpu");
 afterAll(() => device.close());
 
 const wave = (shape, phase) => ({

@@ -32,12 +32,6 @@ const peftSchema = z.object({
   peft_type: z.literal("LORA"),
   r: z.int().positive(),
   lora_alpha: z.number().positive(),
-  target_modules: z.array(
-    z
-      .string()
-      .transform((path) => path.split(".").at(-1))
-      .pipe(z.enum(PROJECTIONS)),
-  ),
   use_rslora: unused,
   use_dora: unused,
   alpha_pattern: unused,
@@ -46,8 +40,10 @@ const peftSchema = z.object({
 /** The settings of the PEFT adapter in `dir`. */
 export async function readLora(dir: string): Promise<Lora> {
   const remedy = "Name a folder that holds a checkpoint or a plain LoRA adapter in PEFT's format.";
-  const { r, lora_alpha, target_modules } = await readJson(join(dir, CONFIG), peftSchema, remedy);
-  return { rank: r, alpha: lora_alpha, targets: PROJECTIONS.filter((name) => target_modules.includes(name)) };
+  const { r, lora_alpha } = await readJson(join(dir, CONFIG), peftSchema, remedy);
+  // The tensors name the targets plainly, where `target_modules` may hold paths or a pattern.
+  const names = Object.keys(await readSafetensors(join(dir, WEIGHTS))).join();
+  return { rank: r, alpha: lora_alpha, targets: PROJECTIONS.filter((name) => names.includes(`.${name}.`)) };
 }
 
 /** Fills `tensors` from a file that holds exactly those. */

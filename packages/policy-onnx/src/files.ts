@@ -8,7 +8,7 @@ export const isMissing = (error: unknown) => ["ENOENT", "ENOTDIR"].includes((err
 /** `remedy` is what to do if the file is absent or malformed. */
 export async function readJson<T>(path: string, schema: z.ZodType<T>, remedy: string): Promise<T> {
   try {
-    return schema.parse(JSON.parse(await readFile(path, "utf8")));
+    return schema.parse(JSON.parse(new TextDecoder().decode(await readFile(path))));
   } catch (cause) {
     if (isMissing(cause)) throw new AglError("AGL_NOT_FOUND", `${path} does not exist. ${remedy}`, { cause });
     const issue = cause instanceof z.ZodError ? cause.issues[0] : undefined;

@@ -45,16 +45,15 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
     const problem = `\`contextLength\` is ${contextLength}, but ${model} reads at most ${architecture.maxPositions} tokens.`;
     throw new AglError("AGL_INVALID_OPTION", `onnxPolicy(): ${problem} Lower it or leave it unset.`);
   }
-  const memory = planMemory(architecture, lora, contextLength, machineBytes());
-  memory.microBatchTokens = options.microBatchTokens ?? memory.microBatchTokens;
-  const device = options.device === "auto" ? "cpu" : options.device;
-  log.debug(`${model} runs on the ${device} device, in up to ${gigabytes(memory.bytes)} of memory.`);
+  const memory = planMemory(architecture, lora, contextLength, machineBytes(), options.microBatchTokens);
 
   const thread = new EngineThread();
   const stop = () => thread.close();
   signal?.addEventListener("abort", stop);
   try {
-    await thread.call("probe", device, signal);
+    const device = await thread.call("probe", options.device, signal);
+    const placement = `${model} runs on the ${device} device, in up to ${gigabytes(memory.bytes)} of memory.`;
+    log[options.device === "auto" ? "info" : "debug"](placement);
     await Promise.all(TOKENIZER_FILES.map(source.fetch));
     const { dir } = source;
     const engine = { base: { model, revision }, dir, architecture, lora, from, memory, seed };

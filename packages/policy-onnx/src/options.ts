@@ -15,7 +15,10 @@ export const optionsSchema = z.strictObject({
     .optional()
     .describe("What is not set comes from the adapter in `from`, or else is rank 8, alpha 8 and every projection."),
   from: z.string().min(1).optional().describe("A run folder, checkpoint or PEFT adapter to start from."),
-  device: z.enum([...DEVICE_NAMES, "auto"]).default("auto"),
+  device: z
+    .enum([...DEVICE_NAMES, "auto"])
+    .default("cpu")
+    .describe("`auto` is CUDA if that works here, else the CPU."),
   contextLength: z.int().min(2).optional().describe("The longest prompt and reply together. Unset, it is the model's."),
   microBatchTokens: z.int().min(1).optional().describe("Distinct tokens trained at once. Unset, memory decides."),
   ...tokenizerOptionsSchema.shape,

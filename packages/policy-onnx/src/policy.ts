@@ -51,7 +51,7 @@ export function createPolicy(parts: Parts): Policy {
 
   function batchesOf(rows: Row[]): { indices: number[]; rows: Row[] }[] {
     const plain = rows.map((row, index) => plainRow(row, index, parts));
-    return microBatches(plain, memory.microBatchTokens).map((indices) => ({
+    return microBatches(plain, memory).map((indices) => ({
       indices,
       rows: indices.map((index) => plain[index] as Row),
     }));

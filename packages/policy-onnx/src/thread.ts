@@ -3,7 +3,10 @@ import type { DeviceName } from "@agl/gpu-core";
 import { AglError, type ErrorCode, type Failure } from "@agl/types";
 import type { Engine, EngineOptions } from "./engine/engine.js";
 
-type Methods = Engine & { probe(device: DeviceName): Promise<void>; open(options: EngineOptions): Promise<void> };
+type Methods = Engine & {
+  probe(device: DeviceName | "auto"): Promise<DeviceName>;
+  open(options: EngineOptions): Promise<void>;
+};
 
 export interface Call {
   id: number;

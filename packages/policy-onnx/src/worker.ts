@@ -9,9 +9,14 @@ const running = new Map<number, AbortController>();
 let device: Device;
 let engine: Engine;
 
+async function probe(name: DeviceName | "auto"): Promise<DeviceName> {
+  device = await (name === "auto" ? openDevice("cuda").catch(() => openDevice("cpu")) : openDevice(name));
+  return device.name;
+}
+
 async function perform({ method, argument }: Call, signal: AbortSignal): Promise<unknown> {
-  if (method === "probe") device = await openDevice(argument as DeviceName);
-  else if (method === "open") engine = await openEngine(device, argument as EngineOptions);
+  if (method === "probe") return probe(argument as DeviceName | "auto");
+  if (method === "open") engine = await openEngine(device, argument as EngineOptions);
   else return engine[method](argument as never, signal);
 }
 

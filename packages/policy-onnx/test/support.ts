@@ -26,7 +26,11 @@ export const log = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** A policy that closes when the test ends. */
 export async function open(options, context = {}) {
-  const policy = await onnxPolicy(options).open({ seed: 0, log, ...context });
+  const policy = await onnxPolicy({ device: process.env.AGL_TEST_DEVICE, ...options }).open({
+    seed: 0,
+    log,
+    ...context,
+  });
   onTestFinished(() => policy.close());
   return policy;
 }

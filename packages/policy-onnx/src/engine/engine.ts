@@ -30,7 +30,7 @@ export type Engine = Awaited<ReturnType<typeof openEngine>>;
 export async function openEngine(device: Device, options: EngineOptions) {
   const { base, dir, architecture, lora, memory } = options;
   const weights = await readWeights(architecture, options.weightFiles);
-  const model = { architecture, weights, programs: createPrograms(device, architecture, lora, weights, memory.packed) };
+  const model = { architecture, weights, programs: createPrograms(device, architecture, lora, weights) };
 
   let initial = new Adapter(architecture, lora);
   if (options.from) initial = await readAdapter(options.from, initial);
@@ -80,7 +80,7 @@ export async function openEngine(device: Device, options: EngineOptions) {
 
     async forward({ rows, entropy }: { rows: Row[]; entropy: boolean }, signal?: AbortSignal): Promise<Scores[]> {
       sampler.rest();
-      pass = await forwardPass(model, adapter, rows, { training: { entropy, keepTokens: memory.keepTokens }, signal });
+      pass = await forwardPass(model, adapter, rows, { training: { entropy, memory }, signal });
       return pass.scores;
     },
 

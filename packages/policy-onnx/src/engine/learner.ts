@@ -2,6 +2,7 @@ import { addInto, sliceRows, type Tensor, type Tensors, takeRows, zeros } from "
 import { sum } from "@agl/internal";
 import type { Row, Scores } from "@agl/types";
 import type { Adapter } from "../model/lora.js";
+import { keptTokens, type MemoryPlan } from "./memory.js";
 import { packRows, type Target } from "./prefix-tree.js";
 import {
   type Activations,
@@ -28,10 +29,7 @@ export interface Pass {
 
 export interface PassOptions {
   /** Unset, nothing is kept for a backward pass. */
-  training?: {
-    entropy: boolean /** Tokens whose MLP activations are kept rather than recomputed. */;
-    keepTokens: number;
-  };
+  training?: { entropy: boolean; memory: MemoryPlan };
   signal?: AbortSignal;
 }
 
@@ -52,13 +50,11 @@ export async function forwardPass(
   }));
 
   const output = zeros(nodes.length, architecture.width);
-  let room = (training?.keepTokens ?? 0) * architecture.layers;
+  let room = (training ? keptTokens(training.memory, nodes.length) : 0) * architecture.layers;
   for (const { nodes, tape, rowsOf } of chunks) {
-    const record = (layer: Activations) => {
-      room -= nodes.length;
-      tape.push(room >= 0 ? layer : { ...layer, inner: undefined });
-    };
-    rowsOf(output).data.set((await forward(model, { nodes, adapter, keyValues, signal }, training && record)).data);
+    const recording = training && { tape, innerLayers: Math.floor(room / nodes.length) };
+    room -= architecture.layers * nodes.length;
+    rowsOf(output).data.set((await forward(model, { nodes, adapter, keyValues, signal }, recording)).data);
   }
 
   const scored = await scoreTargets(model, output, targets, { training, signal });

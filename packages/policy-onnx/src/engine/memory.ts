@@ -16,16 +16,20 @@ const MIN_ROW_TOKENS = 512;
 
 /** How the engine spends memory. */
 export interface MemoryPlan {
-  /** Whether the forward programs get their own copy of the weights. */
-  packed: boolean;
   cacheTokens: number;
+  /** The most distinct tokens that are trained at once. */
   microBatchTokens: number;
-  /** Tokens of a micro-batch whose MLP activations are kept. The rest are computed again. */
+  /** The most whose MLP activations are kept. The rest are computed again. */
   keepTokens: number;
   /** The longest row that can be trained. */
   maxRowTokens: number;
   /** The expected peak, with a full micro-batch. */
   bytes: number;
+}
+
+/** Of a micro-batch of `tokens`, how many keep their MLP activations: these use the room that a full one would take. */
+export function keptTokens({ microBatchTokens, keepTokens }: MemoryPlan, tokens: number): number {
+  return keepTokens * Math.max(0, Math.min(1, 4 * (1 - tokens / microBatchTokens)));
 }
 
 /** The machine's memory, or the container's if that is less. */
@@ -39,6 +43,7 @@ export function planMemory(
   lora: Lora,
   contextLength: number,
   available: number,
+  microBatchTokens?: number,
 ): MemoryPlan {
   const { layers, width, mlpWidth, heads, kvHeads, headSize } = architecture;
   const bytesOf = (shapes: Shapes) => FLOAT * sum(Object.values(shapes).map(sizeOf));
@@ -60,17 +65,19 @@ export function planMemory(
     );
   }
 
-  const packed = weights < 3 * GB && needed + weights < available / 2;
-  const resident = fixed + (packed ? weights : 0);
-  const spare = available - resident;
-  const [batchBytes, keptBytes] = [Math.min(2.4 * GB, spare / 2), Math.min(0.25 * GB, spare / 8)];
+  const spare = available - fixed;
+  const maxRowTokens = Math.floor(spare / trainedToken);
+  if (microBatchTokens && microBatchTokens > maxRowTokens) {
+    const problem = `\`microBatchTokens\` is ${microBatchTokens}, and ${gigabytes(available)} of memory holds ${maxRowTokens}.`;
+    throw new AglError("AGL_OUT_OF_MEMORY", `${problem} Lower it or leave it unset.`);
+  }
+  const batchBytes = microBatchTokens ? microBatchTokens * trainedToken : Math.min(2.4 * GB, spare / 2);
   return {
-    packed,
     // One more than the longest sequence, so that a lone request always has room.
     cacheTokens: Math.max(contextLength + 1, Math.floor(Math.min(2 * GB, spare / 4) / cachedToken)),
     microBatchTokens: Math.floor(batchBytes / trainedToken),
-    keepTokens: Math.floor(keptBytes / keptToken),
-    maxRowTokens: Math.floor(spare / trainedToken),
-    bytes: resident + batchBytes + keptBytes,
+    keepTokens: Math.floor(batchBytes / 4 / keptToken),
+    maxRowTokens,
+    bytes: fixed + batchBytes,
   };
 }

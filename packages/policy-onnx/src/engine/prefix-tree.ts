@@ -1,4 +1,5 @@
 import type { Row, Tokens } from "@agl/types";
+import type { MemoryPlan } from "./memory.js";
 import type { TreeNode } from "./tiles.js";
 
 export function sharedLength(a: Tokens, b: Tokens): number {
@@ -25,14 +26,19 @@ function contextsOf(rows: readonly Row[]): { index: number; tokens: Tokens }[] {
   return contexts.sort((a, b) => compareTokens(a.tokens, b.tokens));
 }
 
-/** Groups the indices of rows so that each group's tree has at most `maxTokens` nodes, or holds one longer path. */
-export function microBatches(rows: readonly Row[], maxTokens: number): number[][] {
+/**
+ * Groups the indices of rows so that each group's tree has at most `microBatchTokens` nodes, or holds one longer path.
+ * Past `keepTokens` a tree recomputes activations, so it is cut there too if that repeats only a short prefix.
+ */
+export function microBatches(rows: readonly Row[], { microBatchTokens, keepTokens }: MemoryPlan): number[][] {
   const batches: number[][] = [];
   let previous: Tokens = [];
   let size = 0;
   for (const { index, tokens } of contextsOf(rows)) {
-    size += tokens.length - sharedLength(previous, tokens);
-    if (batches.length === 0 || size > Math.max(maxTokens, tokens.length)) {
+    const shared = sharedLength(previous, tokens);
+    size += tokens.length - shared;
+    const limit = shared < keepTokens / 4 ? keepTokens : microBatchTokens;
+    if (batches.length === 0 || size > Math.max(limit, tokens.length)) {
       batches.push([]);
       size = tokens.length;
     }

@@ -1,23 +1,22 @@
 import type { Device, Feeds, Program, Tensors, Value } from "@agl/gpu-core";
 import type { Architecture } from "../model/architecture.js";
-import { attendGraph, headGraph, mixGraph, projectGraph } from "../model/graphs.js";
+import { attendGraph, headGraph, type Layout, mixGraph, projectGraph } from "../model/graphs.js";
 import type { Lora } from "../model/lora.js";
 import type { Weights } from "../model/weights.js";
 
+/** Up to here, the `fewRows` layout is the faster on a CPU. */
+const FEW_ROWS = 96;
+
 export type Programs = ReturnType<typeof createPrograms>;
 
+/** A program that has yet to be given the frozen weights of a layer, or of the head. */
+type Template<Output extends string> = (frozen: Tensors) => Program<Output>;
+
 /**
- * The model's programs, each compiled when it first runs. One program serves every layer, and takes the frozen
- * weights as inputs. With `packed`, the forward programs are compiled for each layer around a second copy of its
- * weights: that doubles their memory, and makes products of a few rows three times as fast.
+ * The model's programs, each compiled when it first runs. On the CPU one program serves every layer and reads the
+ * weights in place, so there is one copy of them. On a GPU each layer has its own, which keeps its weights there.
  */
-export function createPrograms(
-  device: Device,
-  architecture: Architecture,
-  lora: Lora,
-  weights: Weights,
-  packed: boolean,
-) {
+export function createPrograms(device: Device, architecture: Architecture, lora: Lora, weights: Weights) {
   function lazy<Output extends string>(...args: Parameters<typeof device.compile<Output>>): Program<Output> {
     let program: Promise<Program<Output>> | undefined;
     return {
@@ -27,34 +26,53 @@ export function createPrograms(
       },
     };
   }
-  const bind = <Output extends string>(program: Program<Output>, frozen: Tensors): Program<Output> => ({
-    run: (...feeds: Feeds[]) => program.run(...feeds, frozen),
-  });
-  function forward<Output extends string>(outputs: Record<Output, Value>): (frozen: Tensors) => Program<Output> {
-    const shared = lazy(outputs);
-    return (frozen) => (packed ? lazy(outputs, { constants: frozen }) : bind(shared, frozen));
+
+  function template<Output extends string>(outputs: Record<Output, Value>, given?: Record<string, Value>) {
+    const shared = lazy(outputs, { given });
+    return (frozen: Tensors): Program<Output> =>
+      device.name === "cpu"
+        ? { run: (...feeds: Feeds[]) => shared.run(...feeds, frozen) }
+        : lazy(outputs, { given, constants: frozen });
   }
 
-  const [project, mix] = [projectGraph(architecture, lora), mixGraph(architecture, lora)];
+  /** Chooses the layout by the rows of `x`, which is in the first of the feeds. */
+  function eitherLayout<Output extends string>(graph: (layout: Layout) => Record<Output, Value>): Template<Output> {
+    const templates = [template(graph("manyRows")), template(graph("fewRows"))] as const;
+    return (frozen) => {
+      const [many, few] = [templates[0](frozen), templates[1](frozen)];
+      const isFew = ({ x }: Feeds = {}) => device.name === "cpu" && (x?.shape[0] as number) <= FEW_ROWS;
+      return { run: (...feeds) => (isFew(feeds[0]) ? few : many).run(...feeds) };
+    };
+  }
+
+  const project = (layout: Layout) => projectGraph(architecture, lora, layout);
+  const mix = (layout: Layout) => mixGraph(architecture, lora, layout);
   const attend = attendGraph(architecture);
-  const { probabilities, logprobs, entropy, logprobSlopes, entropySlopes } = headGraph(architecture);
-  const [projectWith, mixWith] = [forward(project.forward), forward({ ...mix.forward, ...mix.inner })];
-  const projectBackward = lazy(project.backward);
-  const mixBackward = lazy(mix.backward, { given: mix.inner });
-  const mixInner = lazy(mix.inner);
+  const { backward, inner, forward } = mix("manyRows");
+  const layer = {
+    project: eitherLayout((layout) => project(layout).forward),
+    mix: eitherLayout((layout) => mix(layout).forward),
+    mixKeeping: template({ ...forward, ...inner }),
+    mixInner: template(inner),
+    projectBackward: template(project("manyRows").backward),
+    mixBackward: template(backward, inner),
+  };
+  const { logprobs, entropy, logprobSlopes, entropySlopes } = headGraph(architecture, "manyRows");
+  const predict = eitherLayout((layout) => ({ probabilities: headGraph(architecture, layout).probabilities }));
   return {
     layers: weights.layers.map((frozen) => ({
-      project: projectWith(frozen),
-      mix: mixWith(frozen),
-      mixInner: bind(mixInner, frozen),
-      projectBackward: bind(projectBackward, frozen),
-      mixBackward: bind(mixBackward, frozen),
+      project: layer.project(frozen),
+      mix: layer.mix(frozen),
+      mixKeeping: layer.mixKeeping(frozen),
+      mixInner: layer.mixInner(frozen),
+      projectBackward: layer.projectBackward(frozen),
+      mixBackward: layer.mixBackward(frozen),
     })),
     attend: lazy(attend.forward),
     attendBackward: lazy(attend.backward),
-    predict: forward({ probabilities })(weights.head),
-    score: bind(lazy({ logprobs }), weights.head),
-    scoreWithSlopes: bind(lazy({ logprobs, logprobSlopes }), weights.head),
-    scoreWithEntropy: bind(lazy({ logprobs, logprobSlopes, entropy, entropySlopes }), weights.head),
+    predict: predict(weights.head),
+    score: template({ logprobs })(weights.head),
+    scoreWithSlopes: template({ logprobs, logprobSlopes })(weights.head),
+    scoreWithEntropy: template({ logprobs, logprobSlopes, entropy, entropySlopes })(weights.head),
   };
 }

@@ -1,4 +1,4 @@
-import { type Tensor, zeros } from "@agl/gpu-core";
+import { type Feeds, zeros } from "@agl/gpu-core";
 import type { Architecture } from "../model/architecture.js";
 
 /** A token in a prefix tree. It attends to itself and its ancestors. */
@@ -12,7 +12,11 @@ export interface TreeNode {
 }
 
 /** A run of queries, with just the keys that any of them can see. */
-export type Tile = { start: number; count: number; feeds: { rows: Tensor<Int32Array>; mask: Tensor } };
+export interface Tile {
+  /** For each key head, the rows of the queries and of the keys, in tables with a row for each token and key head. */
+  heads: { queries: Int32Array; seen: Int32Array }[];
+  feeds: Feeds;
+}
 
 // Costs, in units of one query meeting one key.
 const TILE_COST = 4000;
@@ -37,27 +41,36 @@ export function planTiles(nodes: readonly TreeNode[], architecture: Architecture
       for (const node of unseen.reverse()) columns.set(node, columns.size);
       count += 1;
     }
-    tiles.push({ start, count, feeds: feedsOf(nodes.slice(start, start + count), columns, architecture) });
+    tiles.push(tileOf(nodes.slice(start, start + count), start, columns, architecture));
     start += count;
   }
   return tiles;
 }
 
-function feedsOf(queries: TreeNode[], columns: Map<TreeNode, number>, { heads, kvHeads }: Architecture): Tile["feeds"] {
-  const [keys, group] = [columns.size, heads / kvHeads];
-  const rows = new Int32Array(kvHeads * keys);
-  const parentColumn = new Int32Array(keys);
-  for (const [{ slot, parent }, column] of columns) {
-    for (let head = 0; head < kvHeads; head++) rows[head * keys + column] = slot * kvHeads + head;
-    parentColumn[column] = parent ? (columns.get(parent) as number) : -1;
-  }
-  // Each query has one row of the mask for each head in a group.
+function tileOf(queries: TreeNode[], start: number, columns: Map<TreeNode, number>, architecture: Architecture): Tile {
+  const { kvHeads } = architecture;
+  const [positions, slots] = [queries.map((_, i) => start + i), [...columns.keys()].map(({ slot }) => slot)];
+  const feeds: Feeds = { mask: maskOf(queries, columns, architecture.heads / kvHeads) };
+  const heads = Array.from({ length: kvHeads }, (_, head) => {
+    const rowsOf = (name: string, tokens: number[]) => {
+      const data = new Int32Array(tokens).map((token) => token * kvHeads + head);
+      feeds[name + head] = { data, shape: [data.length] };
+      return data;
+    };
+    return { queries: rowsOf("queries", positions), seen: rowsOf("seen", slots) };
+  });
+  return { heads, feeds };
+}
+
+/** 0 where a query sees a key, else very negative. Each query has a row for each of the `group` heads that share keys. */
+function maskOf(queries: TreeNode[], columns: Map<TreeNode, number>, group: number) {
+  const keys = columns.size;
+  const parents = [...columns.keys()].map(({ parent }) => (parent ? (columns.get(parent) as number) : -1));
   const mask = zeros(queries.length * group, keys);
   for (const [i, query] of queries.entries()) {
     const row = mask.data.subarray(i * group * keys, (i * group + 1) * keys).fill(-1e30);
-    for (let column = columns.get(query) as number; column >= 0; column = parentColumn[column] as number)
-      row[column] = 0;
+    for (let column = columns.get(query) as number; column >= 0; column = parents[column] as number) row[column] = 0;
     for (let head = 1; head < group; head++) mask.data.set(row, (i * group + head) * keys);
   }
-  return { rows: { data: rows, shape: [kvHeads, keys] }, mask };
+  return mask;
 }

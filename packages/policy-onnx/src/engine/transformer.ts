@@ -65,24 +65,34 @@ function prepare({ architecture, programs }: Model, { nodes, adapter, keyValues 
   };
 }
 
+/** Where a forward pass leaves its activations. */
+export interface Recording {
+  tape: Activations[];
+  /** How many layers, from the first, keep their `inner` values. */
+  innerLayers: number;
+}
+
 /** Stores the chunk's keys and values, and returns the last layer's output, [nodes, width]. */
-export async function forward(model: Model, chunk: Chunk, record?: (layer: Activations) => void): Promise<Tensor> {
+export async function forward(model: Model, chunk: Chunk, recording?: Recording): Promise<Tensor> {
   const { heads, headSize } = model.architecture;
   const { slots, angles, tiles, layers } = prepare(model, chunk);
   const tokens = chunk.nodes.map(({ token }) => token);
   let x = takeRows(model.weights.embedding, tokens);
-  for (const { project, mix, lora, cache } of layers) {
+  for (const [i, { project, mix, mixKeeping, lora, cache }] of layers.entries()) {
     chunk.signal?.throwIfAborted();
     const { q, k, v } = await project.run({ x }, angles, lora);
     putRows(cache.keys, slots, k);
     putRows(cache.values, slots, v);
     const attended = zeros(slots.length, heads * headSize);
-    for (const { start, count, feeds } of tiles) {
-      const tile = await model.programs.attend.run({ q: sliceRows(q, start, count) }, feeds, cache);
-      sliceRows(attended, start, count).data.set(tile.attended.data);
+    for (const tile of tiles) {
+      const result = await model.programs.attend.run({ q }, tile.feeds, cache);
+      for (const [head, { queries }] of tile.heads.entries()) {
+        putRows(attended, queries, result[`attended${head}`] as Tensor);
+      }
     }
-    const { y, ...inner } = await mix.run({ x, attended }, lora);
-    record?.({ x, q, attended, inner });
+    const keeps = i < (recording?.innerLayers ?? 0);
+    const { y, ...inner } = await (keeps ? mixKeeping : mix).run({ x, attended }, lora);
+    recording?.tape.push({ x, q, attended, inner: keeps ? inner : undefined });
     x = y;
   }
   return x;
@@ -115,12 +125,13 @@ export async function backward(
 
     const dCache = dKeyValues[i] as KeyValues[number];
     const dQ = zeros(...q.shape);
-    for (const { start, count, feeds } of tiles) {
-      const queries = { q: sliceRows(q, start, count), dAttended: sliceRows(dAttended, start, count) };
-      const tile = await model.programs.attendBackward.run(queries, feeds, cache);
-      sliceRows(dQ, start, count).data.set(tile.dQ.data);
-      addRows(dCache.keys, feeds.rows.data, tile.dK);
-      addRows(dCache.values, feeds.rows.data, tile.dV);
+    for (const tile of tiles) {
+      const result = await model.programs.attendBackward.run({ q, dAttended }, tile.feeds, cache);
+      for (const [head, { queries, seen }] of tile.heads.entries()) {
+        putRows(dQ, queries, result[`dQ${head}`] as Tensor);
+        addRows(dCache.keys, seen, result[`dK${head}`] as Tensor);
+        addRows(dCache.values, seen, result[`dV${head}`] as Tensor);
+      }
     }
 
     const upstream = { dSkip, dQ, dK: own(dCache.keys), dV: own(dCache.values) };

@@ -34,6 +34,7 @@ const configSchema = z.object({
   rms_norm_eps: z.number().default(1e-6),
   tie_word_embeddings: z.boolean().default(false),
   hidden_act: z.literal("silu").optional(),
+  partial_rotary_factor: z.literal(1).nullish(),
   quantization_config: z.null().optional(),
   rope_theta: z.number().positive().default(10_000),
   // transformers 4 writes the first of these, and transformers 5 the second.

@@ -29,35 +29,51 @@ function inputsOf(shapes: Shapes): Record<string, Value> {
   return Object.fromEntries(Object.entries(shapes).map(([name, shape]) => [name, input(name, shape)]));
 }
 
+/**
+ * The runtime rearranges a product's right-hand matrix on every run, and reads the left-hand one where it lies. With
+ * few rows, rearranging the weights would be most of the work, so they go on the left: x Wᵀ = (W xᵀ)ᵀ.
+ */
+export type Layout = "manyRows" | "fewRows";
+
+/** x Wᵀ + x Aᵀ Bᵀ · scale */
+function product(layout: Layout, x: Value, weight: Value, lora?: { a: Value; b: Value; scale: number }): Value {
+  const few = layout === "fewRows";
+  const times = (matrix: Value) => matmul(few ? matrix : x, few ? x : matrix, { transposeB: true });
+  let y = times(weight);
+  if (lora) {
+    const narrow = lora.scale === 1 ? times(lora.a) : mul(times(lora.a), scalar(lora.scale));
+    y = add(y, few ? matmul(lora.b, narrow) : matmul(narrow, lora.b, { transposeB: true }));
+  }
+  return few ? transpose(y, [1, 0]) : y;
+}
+
 /** The pieces of a layer. `trained` collects the LoRA matrices that they use. */
-function layerParts(architecture: Architecture, lora: Lora) {
+function layerParts(architecture: Architecture, lora: Lora, layout: Layout) {
   const frozen = inputsOf(layerShapes(architecture));
   const adapter = inputsOf(loraShapes(architecture, lora));
   const trained: Record<string, Value> = {};
-  const times = (x: Value, matrix?: Value) => matmul(x, matrix as Value, { transposeB: true });
+  const train = (name: string) => {
+    trained[name] = adapter[name] as Value;
+    return trained[name];
+  };
   return {
     trained,
     norm: (x: Value, name: string) => rmsNorm(x, frozen[`${name}.weight`] as Value, architecture.normEpsilon),
-    /** x Wᵀ + bias + (alpha / rank) x Aᵀ Bᵀ */
     linear(x: Value, projection: Projection): Value {
       const { path } = projectionOf(architecture, projection);
-      const [bias, product] = [frozen[`${path}.bias`], times(x, frozen[`${path}.weight`])];
-      const y = bias ? add(product, bias) : product;
-      if (!lora.targets.includes(projection)) return y;
-      const [a, b] = ["A", "B"].map((factor) => {
-        const name = `${path}.lora_${factor}.weight`;
-        trained[name] = adapter[name] as Value;
-        return trained[name];
-      });
-      return add(y, times(mul(times(x, a), scalar(lora.alpha / lora.rank)), b));
+      const factors = lora.targets.includes(projection)
+        ? { a: train(`${path}.lora_A.weight`), b: train(`${path}.lora_B.weight`), scale: lora.alpha / lora.rank }
+        : undefined;
+      const [y, bias] = [product(layout, x, frozen[`${path}.weight`] as Value, factors), frozen[`${path}.bias`]];
+      return bias ? add(y, bias) : y;
     },
   };
 }
 
 /** From the residual stream `x` to queries, keys and values, each [tokens, heads, headSize]. */
-export function projectGraph(architecture: Architecture, lora: Lora) {
+export function projectGraph(architecture: Architecture, lora: Lora, layout: Layout) {
   const { width, heads, kvHeads, headSize, headNorm } = architecture;
-  const { trained, norm, linear } = layerParts(architecture, lora);
+  const { trained, norm, linear } = layerParts(architecture, lora, layout);
   const x = input("x", [ANY, width]);
   const [cos, sin] = [input("cos", [ANY, headSize / 2]), input("sin", [ANY, headSize / 2])];
 
@@ -79,30 +95,37 @@ export function projectGraph(architecture: Architecture, lora: Lora) {
 }
 
 /**
- * softmax(Q Kᵀ / √headSize + mask) V for one tile of queries. `keys` and `values` hold a row for each token and head,
- * and `rows` picks those that the tile can see. The heads that share keys are stacked, so that they share a product.
+ * softmax(Q Kᵀ / √headSize + mask) V for one tile. Every table holds a row for each token and key head: `queries0`
+ * picks the tile's rows for head 0, and `seen0` those of the keys that they can see. The query heads that share a key
+ * head share a product. Each key head has its own, since the runtime spreads a batch of them unevenly over the cores.
  */
 export function attendGraph({ heads, kvHeads, headSize }: Architecture) {
-  const q = input("q", [ANY, heads, headSize]);
-  const rows = input("rows", [kvHeads, ANY], "int32");
-  const k = gather(input("keys", [ANY, headSize]), rows);
-  const v = gather(input("values", [ANY, headSize]), rows);
-
   const groupWidth = (heads / kvHeads) * headSize;
-  const scaled = mul(q, scalar(headSize ** -0.5));
-  const stacked = reshape(transpose(reshape(scaled, [ANY, kvHeads, groupWidth]), [1, 0, 2]), [kvHeads, ANY, headSize]);
-  const weights = softmax(add(matmul(stacked, k, { transposeB: true }), input("mask", [ANY, ANY])));
-  const mixed = reshape(matmul(weights, v), [kvHeads, ANY, groupWidth]);
-  const attended = reshape(transpose(mixed, [1, 0, 2]), [ANY, heads * headSize]);
+  const table = (name: string, shape: number[], width: number) => reshape(input(name, shape), [ANY, width]);
+  const queries = table("q", [ANY, heads, headSize], groupWidth);
+  const dAttended = table("dAttended", [ANY, heads * headSize], groupWidth);
+  const [keys, values] = [input("keys", [ANY, headSize]), input("values", [ANY, headSize])];
+  const mask = input("mask", [ANY, ANY]);
 
-  const backward = gradients([[attended, input("dAttended", attended.shape)]], { dQ: q, dK: k, dV: v });
-  return { forward: { attended }, backward };
+  const forward: Record<string, Value> = {};
+  const backward: Record<string, Value> = {};
+  for (let head = 0; head < kvHeads; head++) {
+    const [own, seen] = [input(`queries${head}`, [ANY], "int32"), input(`seen${head}`, [ANY], "int32")];
+    const [q, k, v] = [gather(queries, own), gather(keys, seen), gather(values, seen)];
+    const stacked = reshape(mul(q, scalar(headSize ** -0.5)), [ANY, headSize]);
+    const weights = softmax(add(mask, matmul(stacked, k, { transposeB: true })));
+    const attended = reshape(matmul(weights, v), [ANY, groupWidth]);
+    forward[`attended${head}`] = attended;
+    const targets = { [`dQ${head}`]: q, [`dK${head}`]: k, [`dV${head}`]: v };
+    Object.assign(backward, gradients([[attended, gather(dAttended, own)]], targets));
+  }
+  return { forward, backward };
 }
 
 /** The rest of a block. `inner` are the values that the backward graph must be given or compute again. */
-export function mixGraph(architecture: Architecture, lora: Lora) {
+export function mixGraph(architecture: Architecture, lora: Lora, layout: Layout) {
   const { width, heads, headSize } = architecture;
-  const { trained, norm, linear } = layerParts(architecture, lora);
+  const { trained, norm, linear } = layerParts(architecture, lora, layout);
   const x = input("x", [ANY, width]);
   const attended = input("attended", [ANY, heads * headSize]);
 
@@ -119,10 +142,10 @@ export function mixGraph(architecture: Architecture, lora: Lora) {
  * From the last layer's output to the next token. `coldness` is 1 / temperature, and `target` is the output layer's
  * row for the token to score. Rows are independent, so the gradient of a score's sum is each row's own derivative.
  */
-export function headGraph({ width, vocabulary, normEpsilon }: Architecture) {
+export function headGraph({ width, vocabulary, normEpsilon }: Architecture, layout: Layout) {
   const x = input("x", [ANY, width]);
   const state = mul(rmsNorm(x, input("norm", [width]), normEpsilon), input("coldness", [ANY, 1]));
-  const logits = matmul(state, input("unembedding", [vocabulary, width]), { transposeB: true });
+  const logits = product(layout, state, input("unembedding", [vocabulary, width]));
   const probabilities = softmax(logits);
   const normalizer = logSumExp(logits);
   const logprobs = sub(sum(mul(state, input("target", [ANY, width]))), normalizer);
