@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { type Config, type RunRecord, Trainer } from "@agl/core";
-import { AglError, mergeOptions } from "@agl/types";
+import { AglError, mergeOptions, type Store } from "@agl/types";
 import { Progress } from "./display/progress.js";
 import { findConfig, loadConfig } from "./load-config.js";
 import { openStore } from "./open-store.js";
@@ -21,6 +21,7 @@ export interface JobFlags extends OverrideFlags {
 export interface Job {
   trainer: Trainer;
   config: Config;
+  store: Store | undefined;
   /** The config file, as the user would type it. */
   file: string;
   /** What `fit`, `dev` and `evaluate` all take. */
@@ -60,7 +61,7 @@ export async function withJob<T>(
     });
     const record = out === undefined ? null : { config: relative(out, file), overrides: withoutSecrets(overrides) };
     const options = { root: dirname(file), signal: session.signal, out, origin: record };
-    return await work({ trainer, config, file: relative(".", file), options });
+    return await work({ trainer, config, store, file: relative(".", file), options });
   } finally {
     progress.stop();
     await store?.close?.().catch(session.log.debug);

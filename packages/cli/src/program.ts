@@ -87,6 +87,30 @@ export function createProgram(session: Session): Command {
     .addOption(hostedName())
     .action(async (file, flags) => (await import("./commands/eval.js")).evaluate(file, flags, session));
 
+  command(
+    "inspect",
+    "Say why a run does or does not learn, or show its transcripts.",
+    "runs/long",
+    "runs/long --step 5",
+    "runs/long --jsonl > all.jsonl",
+  )
+    .argument("<dir>", "a run folder")
+    .option("--step <n>", "show a group of this step's rollouts", whole(0))
+    .option("--group <n>", "which group (default: the first whose rewards differ)", whole(1))
+    .addOption(new Option("--split <set>", "which rollouts (default: train)").choices(["train", "val", "test"]))
+    .addOption(new Option("--jsonl", "print a line of JSON for each rollout").conflicts("json"))
+    .option("--store <url>", `if the run did not use its own: ${STORE_HELP}`)
+    .option("--json", "print the result as one JSON object on stdout")
+    .action(async (dir, flags) => (await import("./commands/inspect.js")).inspect(dir, flags, session));
+
+  command("compare", "Compare runs, averaging those that differ only by seed.", "runs/*", "runs/* --out curves.svg")
+    .argument("<dirs...>", "run folders")
+    .option("--metric <name>", "what to compare (default: val/reward)")
+    .addOption(new Option("--csv", "print every step as CSV").conflicts("json"))
+    .option("--out <file>", "also write the curves, as a .csv table or an .svg picture")
+    .option("--json", "print the result as one JSON object on stdout")
+    .action(async (dirs, flags) => (await import("./commands/compare.js")).compare(dirs, flags, session));
+
   readingConfig("runner", "Run the config's agent for a trainer in another process.", "--store http://127.0.0.1:4747")
     .option("--store <url>", STORE_HELP)
     .option("--concurrency <n>", "rollouts at once (default: the config's, or 64)", whole(1))

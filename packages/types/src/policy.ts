@@ -38,6 +38,8 @@ export interface Sample {
   tokens: Tokens;
   /** Without the end token, and cut before the stop string. */
   text: string;
+  /** The text of each token, for display. A token that ends inside a character has none. */
+  pieces?: readonly string[];
   /** After temperature. At temperature 0, which picks the likeliest token, they are those of temperature 1. */
   logprobs: readonly number[];
   finish: "end" | "stop" | "length";

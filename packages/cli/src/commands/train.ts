@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readRun } from "@agl/core";
+import { RunReader } from "@agl/core/internal";
 import { AglError } from "@agl/types";
 import { describeRun } from "../display/summary.js";
+import { describeDiagnosis, diagnose } from "../inspect/diagnose.js";
 import { type JobFlags, withJob } from "../job.js";
 import { findConfig } from "../load-config.js";
 import { AGL, type Session } from "../session.js";
@@ -20,11 +22,18 @@ export async function train(
   if (resume && !earlier) session.terminal.print(`There is no run in ${out} yet, so this starts one.`);
   const started = performance.now();
   try {
-    await withJob(argument, { ...flags, out, earlier }, session, async ({ trainer, config, file, options }) => {
-      const summary = await trainer.fit(config.agent, { ...options, resume });
-      const seconds = (performance.now() - started) / 1000;
-      session.report({ ...summary, dir: out, seconds }, describeRun(summary, { out, file, seconds }));
-    });
+    await withJob(
+      argument,
+      { ...flags, out, earlier },
+      session,
+      async ({ trainer, config, store = null, file, options }) => {
+        const summary = await trainer.fit(config.agent, { ...options, resume });
+        const seconds = (performance.now() - started) / 1000;
+        const diagnosis = await diagnose(await RunReader.open(out, store));
+        const text = describeRun(summary, { out, file, seconds, diagnosis: describeDiagnosis(diagnosis) });
+        session.report({ ...summary, ...diagnosis, dir: out, seconds }, text);
+      },
+    );
   } catch (error) {
     // A folder that this command named, for a run that never began, holds nothing but an empty store.
     const isLitter = flags.out === undefined && !isRun(out) && !AglError.is(error, "AGL_CONFLICT");

@@ -17,3 +17,4 @@ export const decimal = (value: number | null | undefined) => value?.toFixed(3) ?
 export const counted = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const megabytes = (bytes: number) => `${Math.round(bytes / 1e6)} MB`;
+export const percent = (share: number) => `${Number((100 * share).toPrecision(2))}%`;

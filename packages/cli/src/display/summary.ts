@@ -10,7 +10,10 @@ function scoreRow(label: string, { mean, interval, missing }: Score, note = ""):
   return row(label, `${decimal(mean)}  (95% interval ${interval.map(decimal).join(" to ")}${gaps})${note}`);
 }
 
-export function describeRun(summary: RunSummary, run: { out: string; file: string; seconds: number }): string {
+export function describeRun(
+  summary: RunSummary,
+  run: { out: string; file: string; seconds: number; diagnosis: string },
+): string {
   const { steps, before, after, best, test, example } = summary;
   const lines = ["", `Finished ${counted(steps, "step")} in ${duration(run.seconds)}.`];
   if (before && after) {
@@ -21,7 +24,7 @@ export function describeRun(summary: RunSummary, run: { out: string; file: strin
       scoreRow("after", after),
     );
     if (best && best.step !== after.step) lines.push(scoreRow("best", best, ` at step ${best.step}`));
-  } else lines.push("", "Nothing was validated. Set `val` in the config to see whether the model improved.");
+  }
   if (test) lines.push("", `Reward on ${counted(test.count, "test task")}`, scoreRow(`step ${test.step}`, test));
   if (example) {
     const answer = ({ replies, reward }: typeof example.after) =>
@@ -29,7 +32,7 @@ export function describeRun(summary: RunSummary, run: { out: string; file: strin
     lines.push("", "One validation task", row("task", oneLine(example.prompt)));
     lines.push(row("before", answer(example.before)), row("after", answer(example.after)));
   }
-  lines.push("", `Saved in ${run.out}`);
+  lines.push("", run.diagnosis, "", `Saved in ${run.out}`);
   if (best) lines.push(`To score its best checkpoint: ${AGL} eval ${run.file} --run ${run.out}`);
   return lines.join("\n");
 }

@@ -3,6 +3,7 @@ import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { AglError, jsonObjectSchema, type Policy, resourcesSchema } from "@agl/types";
 import { z } from "zod";
+import { marksSchema } from "../trainer/pairing.js";
 import { validationSchema } from "../trainer/validation.js";
 import { FORMAT, flush, readRecord, replaceFile, toJson, writing } from "./files.js";
 
@@ -16,6 +17,8 @@ const stateSchema = z.object({
   /** What the algorithm gave to `ctx.persist`, by key. */
   persisted: jsonObjectSchema,
   before: validationSchema.nullable(),
+  /** Those of `before`, with which each later validation is paired. */
+  firstMarks: marksSchema.optional(),
   latest: validationSchema.nullable(),
   /** Among the steps after 0. Its checkpoint is never pruned. */
   best: validationSchema.nullable(),

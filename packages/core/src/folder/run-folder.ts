@@ -7,6 +7,8 @@ import { Checkpoints } from "./checkpoints.js";
 import { FORMAT, readRecord, replaceFile, toJson, writing } from "./files.js";
 import { lock } from "./lock.js";
 
+const METRICS = "metrics.jsonl";
+
 const pluginSchema = z.object({ name: z.string(), options: jsonObjectSchema }).nullable();
 export const originSchema = z.object({
   /** The config file, relative to the run folder. */
@@ -33,6 +35,23 @@ export async function readRun(dir: string): Promise<RunRecord> {
   throw new AglError("AGL_NOT_FOUND", `${dir} is not a run folder: it has no run.json. Name one that training wrote.`);
 }
 
+export type MetricsLine = Metrics & { step: number };
+
+/** The whole lines of `metrics.jsonl`. A crash, or a write in progress, may leave the last one torn. */
+export async function readMetrics(dir: string): Promise<MetricsLine[]> {
+  const path = join(dir, METRICS);
+  const lines = existsSync(path) ? (await readFile(path, "utf8")).split("\n").slice(0, -1) : [];
+  return lines.flatMap((line, index) => {
+    try {
+      return line.trim() ? JSON.parse(line) : [];
+    } catch (cause) {
+      throw new AglError("AGL_INVALID_INPUT", `Line ${index + 1} of ${path} is not JSON. Mend or delete it.`, {
+        cause,
+      });
+    }
+  });
+}
+
 /** A run's best checkpoint, or the folder itself if it holds no run. */
 export async function findCheckpoint(dir: string): Promise<string> {
   return existsSync(join(dir, "run.json")) ? (await new Checkpoints(dir).best()).dir : dir;
@@ -50,13 +69,13 @@ export class RunFolder {
     private readonly unlock: () => void,
   ) {
     this.checkpoints = new Checkpoints(dir);
-    this.#metrics = join(dir, "metrics.jsonl");
+    this.#metrics = join(dir, METRICS);
   }
 
   static async open(dir: string, resume: boolean): Promise<RunFolder> {
     const unlock = await writing(dir, () => mkdir(dir, { recursive: true }).then(() => lock(dir)));
     try {
-      const found = ["run.json", "metrics.jsonl", "checkpoints"].some((name) => existsSync(join(dir, name)));
+      const found = ["run.json", METRICS, "checkpoints"].some((name) => existsSync(join(dir, name)));
       if (!found || resume) return new RunFolder(dir, found ? await readRun(dir) : null, unlock);
       const remedy = "Choose another --out, or continue that run with `agl train --resume`.";
       throw new AglError("AGL_CONFLICT", `${dir} already holds a run. ${remedy}`);
@@ -78,12 +97,10 @@ export class RunFolder {
     return writing(this.dir, () => appendFile(this.#metrics, `${JSON.stringify(line)}\n`, { flush: true }));
   }
 
-  /** Keeps the lines up to `step` and returns them. Later ones are of steps that will run again, and may be torn. */
+  /** Keeps the lines up to `step` and returns them. Later ones are of steps that will run again. */
   async rewindMetrics(step: number, amendment: Metrics = {}): Promise<Metrics[]> {
     if (!existsSync(this.#metrics)) return [];
-    const whole = (await readFile(this.#metrics, "utf8")).split("\n").slice(0, -1);
-    const lines = whole
-      .map((line): Metrics & { step: number } => JSON.parse(line))
+    const lines = (await readMetrics(this.dir))
       .filter((line) => line.step <= step)
       .map((line) => (line.step === step ? { ...line, ...amendment } : line));
     const text = lines.map((line) => `${JSON.stringify(line)}\n`).join("");

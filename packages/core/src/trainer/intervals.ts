@@ -4,12 +4,20 @@ const Z = 1.959964;
 
 /** A 95% confidence interval for the mean: Wilson's when every value is 0 or 1, else Student's. */
 export function confidenceInterval(values: readonly number[]): [number, number] {
+  const isBinary = values.every((value) => value === 0 || value === 1);
+  return isBinary ? wilson(mean(values), values.length) : studentInterval(values);
+}
+
+/** mean ± t·s/√n, which has no width for a single value. */
+export function studentInterval(values: readonly number[]): [number, number] {
   const [n, centre] = [values.length, mean(values)];
-  if (values.every((value) => value === 0 || value === 1)) return wilson(centre, n);
-  if (n === 1) return [centre, centre];
-  const variance = sum(values.map((value) => (value - centre) ** 2)) / (n - 1);
-  const radius = student(n - 1) * Math.sqrt(variance / n);
+  const radius = n > 1 ? (student(n - 1) * standardDeviation(values)) / Math.sqrt(n) : 0;
   return [centre - radius, centre + radius];
+}
+
+export function standardDeviation(values: readonly number[]): number {
+  const centre = mean(values);
+  return Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / Math.max(1, values.length - 1));
 }
 
 /** (p + z²/2n ± z·√(p(1 − p)/n + z²/4n²)) / (1 + z²/n), which unlike p ± z·σ has width at p = 0 and p = 1. */

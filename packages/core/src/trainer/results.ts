@@ -10,6 +10,7 @@ import {
   readCall,
   readReward,
   readRewardParts,
+  type Span,
   type Store,
 } from "@agl/types";
 import type { Settings } from "../config.js";
@@ -25,7 +26,13 @@ export type Scored = RolloutResult & { metrics: Metrics };
 
 /** Reads a finished group from the store, and gives each rollout the one reward that is learned from. */
 export async function scoreGroup(store: Store, task: unknown, rollouts: Rollout[], rules: Rules): Promise<Scored[]> {
-  const results = await Promise.all(rollouts.map((rollout) => readResult(store, rollout, rules.rewardMode)));
+  const results = await Promise.all(
+    rollouts.map(async (rollout) => {
+      // A rollout that a resumed run takes over is scored afresh.
+      const spans = (await spansOf(store, rollout)).filter(({ name }) => name !== SCORE);
+      return resultOf(rollout, spans, rules.rewardMode);
+    }),
+  );
   const isScorable = ({ rollout, reward }: Scored) => rollout.status === "succeeded" || reward !== null;
   if (results.some(isScorable)) {
     // Each function sees the agent's own rewards, and none of the others' scores.
@@ -41,18 +48,40 @@ export async function scoreGroup(store: Store, task: unknown, rollouts: Rollout[
       }
     }
   }
+  return scoreOverflows(results, rules.overflowReward);
+}
 
-  // Outgrowing the context is the policy's own doing, so it is scored where any other failure is left out.
+/** A group as `scoreGroup` left it, from the scores that it stored. */
+export async function readGroup(
+  store: Store,
+  rollouts: Rollout[],
+  rules: Pick<Rules, "rewardMode" | "overflowReward">,
+): Promise<Scored[]> {
+  const read = async (rollout: Rollout) => {
+    const spans = await spansOf(store, rollout);
+    const result = resultOf(rollout, spans, rules.rewardMode);
+    // A resumed run may have scored it twice, and the later score stands.
+    const scores = spans.filter(({ name }) => name === SCORE).map(({ attributes }) => attributes);
+    for (const [name, score] of new Map(scores.map((score) => [String(score["agl.score.name"]), score]))) {
+      count(result, name, Number(score["agl.score.weight"]), Number(score["agl.score.value"]));
+    }
+    return result;
+  };
+  return scoreOverflows(await Promise.all(rollouts.map(read)), rules.overflowReward);
+}
+
+/** Outgrowing the context is the policy's own doing, so it is scored where any other failure is left out. */
+function scoreOverflows(results: Scored[], overflowReward: number | undefined): Scored[] {
   const known = results.flatMap(({ reward }) => reward ?? []);
   const lowest = known.length > 0 ? Math.min(...known) : null;
-  for (const result of results.filter(overflowed)) result.reward = rules.overflowReward ?? result.reward ?? lowest;
+  for (const result of results.filter(overflowed)) result.reward = overflowReward ?? result.reward ?? lowest;
   return results;
 }
 
-async function readResult(store: Store, rollout: Rollout, rewardMode: Rules["rewardMode"]): Promise<Scored> {
-  const stored = rollout.attempt ? await store.listSpans(rollout.id, { attemptId: rollout.attempt.attemptId }) : [];
-  // A rollout that a resumed run takes over is scored afresh.
-  const spans = stored.filter(({ name }) => name !== SCORE);
+const spansOf = async (store: Store, { id, attempt }: Rollout) =>
+  attempt ? store.listSpans(id, { attemptId: attempt.attemptId }) : [];
+
+function resultOf(rollout: Rollout, spans: Span[], rewardMode: Rules["rewardMode"]): Scored {
   const calls = spans.flatMap((span) => readCall(span) ?? []);
   const rewards = spans.flatMap((span) => readReward(span) ?? []);
   const { output, metrics } = readReturned(spans);
@@ -97,9 +126,13 @@ async function callRewardFunction(
   }
 }
 
+function count(result: Scored, name: string, weight: number, value: number): void {
+  result.reward = (result.reward ?? 0) + weight * value;
+  result.metrics[`reward/${name}`] = value;
+}
+
 async function addScore(store: Store, result: Scored, name: string, weight: number, score: Score): Promise<void> {
-  result.reward = (result.reward ?? 0) + weight * score.value;
-  result.metrics[`reward/${name}`] = score.value;
+  count(result, name, weight, score.value);
   const { attempt } = result.rollout;
   if (!attempt) return;
   const span = createSpan(attempt, SCORE, {

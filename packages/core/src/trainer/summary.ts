@@ -38,4 +38,6 @@ export function summarise(runId: string, state: TrainerState, test: Validation |
   };
 }
 
-export const scoreOf = ({ glimpses: _, ...score }: Validation): Score => score;
+export function scoreOf({ step, mean, interval, count, missing, metrics }: Validation): Score {
+  return { step, mean, interval, count, missing, metrics };
+}

@@ -1,5 +1,6 @@
-import { sum } from "@agl/internal";
+import { mean, sum } from "@agl/internal";
 import type { Metrics } from "@agl/types";
+import { standardDeviation } from "./intervals.js";
 import { averageMetrics, prefixed, type Scored } from "./results.js";
 
 /** The little that is kept of a rollout until its step is logged. */
@@ -7,6 +8,8 @@ export interface Outcome {
   id: string;
   reward: number | null;
   failed: boolean;
+  /** The mean over the tokens that it sampled. */
+  logprob: number | null;
   calls: number;
   promptTokens: number;
   completionTokens: number;
@@ -15,10 +18,12 @@ export interface Outcome {
 
 export function outcomeOf({ rollout, reward, calls, metrics }: Scored): Outcome {
   const tokens = (side: "promptTokens" | "completionTokens") => sum(calls.map(({ usage }) => usage?.[side] ?? 0));
+  const logprobs = calls.flatMap(({ sample }) => sample?.logprobs ?? []);
   return {
     id: rollout.id,
     reward,
     failed: rollout.status === "failed" && reward === null,
+    logprob: logprobs.length > 0 ? mean(logprobs) : null,
     calls: calls.length,
     promptTokens: tokens("promptTokens"),
     completionTokens: tokens("completionTokens"),
@@ -31,8 +36,13 @@ export function tally(mode: string, unordered: readonly Outcome[]): Metrics {
   if (unordered.length === 0) return {};
   const outcomes = unordered.toSorted((a, b) => (a.id < b.id ? -1 : 1));
   const total = (count: (outcome: Outcome) => number | boolean) => sum(outcomes.map(count).map(Number));
+  const rewards = outcomes.flatMap(({ reward }) => reward ?? []);
   return prefixed(`${mode}/`, {
     ...averageMetrics(outcomes.map(({ reward, metrics }) => (reward === null ? metrics : { reward, ...metrics }))),
+    ...(rewards.length > 0 && {
+      rewardStd: standardDeviation(rewards),
+      rewardMax: rewards.reduce((a, b) => Math.max(a, b)),
+    }),
     rollouts: outcomes.length,
     missing: total(({ reward }) => reward === null),
     failed: total(({ failed }) => failed),

@@ -16,6 +16,7 @@ import type { TrainerState } from "../folder/checkpoints.js";
 import type { RunFolder } from "../folder/run-folder.js";
 import { Deck } from "./deck.js";
 import { wilson } from "./intervals.js";
+import { changeBetween } from "./pairing.js";
 import type { Scored } from "./results.js";
 import type { Rig } from "./rig.js";
 import { type Outcome, outcomeOf, tally } from "./tally.js";
@@ -191,7 +192,14 @@ export class Training {
   async #validateStep(): Promise<Metrics> {
     const { state } = this;
     const { step, resources } = state;
-    const result = await validate(this.rig, this.tasks.val, { mode: "val", name: "val", step, resources });
+    const { marks, ...result } = await validate(this.rig, this.tasks.val, {
+      mode: "val",
+      name: "val",
+      step,
+      resources,
+    });
+    if (step === 0) state.firstMarks = marks;
+    else if (state.firstMarks) Object.assign(result.metrics, changeBetween(state.firstMarks, marks));
     state.latest = result;
     if (step === 0) state.before = result;
     else if (result.mean >= (state.best?.mean ?? -Infinity)) state.best = result;

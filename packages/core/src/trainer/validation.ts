@@ -2,6 +2,7 @@ import { deriveSeed, mean } from "@agl/internal";
 import type { ChatMessage, Resources } from "@agl/types";
 import { z } from "zod";
 import { confidenceInterval } from "./intervals.js";
+import type { Marks } from "./pairing.js";
 import type { Scored } from "./results.js";
 import type { Rig } from "./rig.js";
 import { type Outcome, outcomeOf, tally } from "./tally.js";
@@ -36,7 +37,11 @@ interface ValidateOptions {
 }
 
 /** Runs each task once under the published weights. A task gets the same seed every time, which pairs the scores. */
-export async function validate(rig: Rig, tasks: readonly unknown[], options: ValidateOptions): Promise<Validation> {
+export async function validate(
+  rig: Rig,
+  tasks: readonly unknown[],
+  options: ValidateOptions,
+): Promise<Validation & { marks: Marks }> {
   const { mode, step, name, resources } = options;
   const { seed, valTemperature, valMissingReward, concurrency } = rig.settings;
   const outcomes: Outcome[] = [];
@@ -65,7 +70,8 @@ export async function validate(rig: Rig, tasks: readonly unknown[], options: Val
     [`${mode}/high`]: interval[1],
   };
   const missing = outcomes.filter(({ reward }) => reward === null).length;
-  return { step, mean: score, interval, count: tasks.length, missing, metrics, glimpses };
+  const marks = { rewards, logprobs: outcomes.map(({ logprob }) => logprob) };
+  return { step, mean: score, interval, count: tasks.length, missing, metrics, glimpses, marks };
 }
 
 function glimpseOf({ rollout, calls, reward }: Scored): Glimpse {

@@ -1,0 +1,92 @@
+// Faults in what the agent does. Each wastes rollouts, and several can hold at once.
+import type { StoredResult } from "@agl/core/internal";
+import { mean, sum } from "@agl/internal";
+import type { Call } from "@agl/types";
+import { counted, decimal, percent } from "../display/format.js";
+import { type Evidence, share, total } from "./evidence.js";
+
+const THROWING_SHARE = 0.05;
+/** From here on, cut replies, broken tool calls or dropped rows are more than a nuisance. */
+const WASTED_SHARE = 0.2;
+const LOOKS_LIKE_A_CALL = /<\/?tool_call|<\|python_tag\|>|"(name|arguments|parameters)"\s*:/;
+
+const DROP_REMEDIES: Record<string, string> = {
+  promptTooLong: "Raise `maxPromptTokens`, or shorten the prompt.",
+  rowTooLong: "Raise `maxRowTokens`, or shorten the conversation.",
+  truncated: "Raise the agent's token limit, or turn `maskTruncated` off.",
+  empty: "The model sampled nothing: check the agent's token limit.",
+  missingReward: "Give every rollout a reward, even a low one.",
+  stale: "Raise `maxStaleness`, or collect less ahead.",
+};
+
+export function agentThrows({ steps, groups }: Evidence): string | null {
+  const failed = share(steps, "train/failed", "train/rollouts");
+  if (!(failed >= THROWING_SHARE)) return null;
+  const messages = groups.flat().flatMap(({ rollout, reward }) => {
+    return rollout.status === "failed" && reward === null ? (rollout.attempt?.error?.message ?? []) : [];
+  });
+  // Errors that differ only in their numbers are one error.
+  const kinds = new Map<string, { message: string; count: number }>();
+  for (const message of messages) {
+    const kind = message.replace(/\d+/g, "");
+    kinds.set(kind, { message, count: (kinds.get(kind)?.count ?? 0) + 1 });
+  }
+  const commonest = [...kinds.values()].sort((a, b) => b.count - a.count).slice(0, 3);
+  return [
+    `The agent failed in ${percent(failed)} of training rollouts, and a failure teaches nothing.`,
+    "If the model's reply causes it, catch the error and return a low reward.",
+    commonest.length > 0 ? "The commonest errors of late:" : "",
+    ...commonest.map(({ message, count }) => `\n${count} × ${message.slice(0, 300)}`),
+  ]
+    .join(" ")
+    .replaceAll(" \n", "\n")
+    .trim();
+}
+
+export function rowsDropped({ steps }: Evidence): string | null {
+  const drops = Object.entries(DROP_REMEDIES)
+    .map(([cause, remedy]) => ({ cause, remedy, calls: total(steps, `calls/dropped/${cause}`) }))
+    .filter(({ calls }) => calls > 0)
+    .sort((a, b) => b.calls - a.calls);
+  const dropped = sum(drops.map(({ calls }) => calls)) / total(steps, "calls/captured");
+  if (!(dropped >= WASTED_SHARE)) return null;
+  const causes = drops.map(({ cause, calls }) => `${cause} (${calls})`).join(", ");
+  return `${percent(dropped)} of the model's calls were dropped before training: ${causes}. ${drops[0]?.remedy}`;
+}
+
+const isCut = ({ calls }: StoredResult) =>
+  calls.some(({ selected, sample }) => selected && sample?.finish === "length");
+
+/** A limit may be meant to cut replies, as when one token is the answer. So it is a fault only where it costs reward. */
+export function repliesCut({ groups, steps }: Evidence): string | null {
+  const scored = groups.flat().filter(({ reward }) => reward !== null);
+  const [cut, whole] = [scored.filter(isCut), scored.filter((result) => !isCut(result))];
+  if (!(cut.length / scored.length >= WASTED_SHARE)) return null;
+  const rewardOf = (results: StoredResult[]) => mean(results.map(({ reward }) => reward ?? 0));
+  const spread = mean(steps.map((line) => line["train/rewardStd"] ?? 0));
+  const earnsNothing = cut.every(({ reward }) => (reward ?? 0) <= 0) && !(rewardOf(whole) < rewardOf(cut));
+  const earnsLess = whole.length >= 8 && rewardOf(whole) - rewardOf(cut) > spread;
+  if (!earnsNothing && !earnsLess) return null;
+  const others = whole.length > 0 ? `, against ${decimal(rewardOf(whole))} for the rest` : "";
+  return (
+    `${percent(cut.length / scored.length)} of late rollouts had a reply cut off at the token limit. ` +
+    `Their reward is ${decimal(rewardOf(cut))}${others}. Raise the agent's \`max_tokens\`, or ask for a shorter answer.`
+  );
+}
+
+export function toolCallsBroken({ groups }: Evidence, learned: boolean): string | null {
+  const offered = groups
+    .flat()
+    .flatMap(({ calls }) => calls)
+    .filter(({ request, outcome }) => outcome === "ok" && request?.tools?.length && request.toolChoice !== "none");
+  const parses = ({ reply }: Call) => Boolean(reply?.tool_calls?.length);
+  const parsed = offered.filter(parses).length;
+  const broken = offered.filter((call) => !parses(call) && LOOKS_LIKE_A_CALL.test(call.reply?.content ?? ""));
+  const remedy = "Check the policy's `toolFormat`, show an example in the prompt, or teach the format with sft().";
+  if (broken.length / (broken.length + parsed) >= WASTED_SHARE && broken.length / offered.length >= THROWING_SHARE) {
+    const example = JSON.stringify(broken[0]?.reply?.content?.slice(0, 200));
+    return `${broken.length} of ${broken.length + parsed} late tool calls did not parse, such as ${example}. ${remedy}`;
+  }
+  if (learned || parsed > 0 || offered.length === 0) return null;
+  return `The model was offered tools in ${counted(offered.length, "late call")}, and no reply parsed as a tool call. ${remedy}`;
+}
