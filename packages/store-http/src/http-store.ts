@@ -60,7 +60,7 @@ export function httpStore(options: HttpStoreOptions | string): Store {
         asked = Math.max(0, Math.min(end - sentAt, POLL_MS));
         return encode(args(asked));
       };
-      const rollouts = await transport.call<Rollout[]>(method, body, signal);
+      const rollouts = await transport.call<Rollout[]>(method, body, waitMs > 0 || signal ? { signal } : undefined);
       const ranOut = asked === POLL_MS && performance.now() - sentAt > 0.9 * POLL_MS;
       // After an answer that came at the last moment, one more round returns the same at once.
       if (!ranOut) return rollouts;

@@ -1,4 +1,4 @@
-import { type Attempt, type Attributes, hasEnded, type NewSpan, type Span, type Store } from "@agl/types";
+import type { Attempt, Attributes, NewSpan, Span, Store } from "@agl/types";
 
 /**
  * Stores spans of one attempt for a runner that speaks Agent Lightning or OTLP. Such a runner never says that it is
@@ -6,9 +6,10 @@ import { type Attempt, type Attributes, hasEnded, type NewSpan, type Span, type 
  */
 export async function ingest(store: Store, attempt: Attempt, spans: NewSpan[]): Promise<Span[]> {
   const added = await store.appendSpans(spans);
-  if (added.length > 0 && !hasEnded(attempt)) {
-    const status = attempt.status === "preparing" ? "running" : undefined;
-    await store.updateAttempt(attempt, { status, lastHeartbeatTime: Date.now() / 1000 });
+  if (added.length === 0) return added;
+  if (attempt.status === "running") await store.heartbeat([attempt]);
+  if (attempt.status === "preparing") {
+    await store.updateAttempt(attempt, { status: "running", lastHeartbeatTime: Date.now() / 1000 });
   }
   return added;
 }

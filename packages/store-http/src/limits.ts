@@ -1,6 +1,7 @@
 import { MAX_JSON_DEPTH } from "@agl/types";
 
 export const MAX_BODY_BYTES = 32 * 2 ** 20;
+export const MAX_BATCH_CALLS = 64;
 
 // An empty record takes two bytes to send and hundreds to hold, so the size of a body is no limit by itself.
 /** Strings, lists and objects directly inside one list or object. Numbers, such as token ids, are not counted. */

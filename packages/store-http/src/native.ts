@@ -1,6 +1,8 @@
-import { isObject, type Store } from "@agl/types";
-import { type Call, HttpError, json, Malformed, type Protocol } from "./protocol.js";
-import { NATIVE_PATH } from "./wire.js";
+import { isObject, type Logger, type Store } from "@agl/types";
+import { z } from "zod";
+import { MAX_BATCH_CALLS } from "./limits.js";
+import { type Call, HttpError, json, Malformed, type Protocol, parse, refusalOf } from "./protocol.js";
+import { type Answer, NATIVE_PATH } from "./wire.js";
 
 export type Method = Exclude<keyof Store, "close">;
 
@@ -25,21 +27,39 @@ const METHODS: Record<Method, number | null> = {
   statistics: null,
 };
 
+const names = Object.keys(METHODS) as Method[];
+const batchSchema = z.array(z.tuple([z.enum(names), z.unknown()])).max(MAX_BATCH_CALLS);
+
 /** The `Store` interface, call for call. The store checks its own arguments. */
-export function native(store: Store): Protocol {
-  async function invoke(name: Method, call: Call) {
+export function native(store: Store, log: Logger): Protocol {
+  async function invoke(name: Method, args: unknown, call: Call) {
     const method = store[name];
     if (!method) throw new HttpError(404, "AGL_UNSUPPORTED", `This store's backend has no \`${name}\`.`);
-    const args = (await call.json()) ?? [];
     if (!Array.isArray(args) || args.length > 2) throw new Malformed("Send the method's arguments as a JSON array.");
     const at = METHODS[name];
     if (at !== null && isObject(args[at] ?? {})) args[at] = { ...args[at], signal: call.hangUp() };
-    return json({ result: (await Reflect.apply(method, store, args)) ?? null });
+    return (await Reflect.apply(method, store, args)) ?? null;
   }
-  const names = Object.keys(METHODS) as Method[];
+
+  const single = (name: Method) => async (call: Call) =>
+    json({ result: await invoke(name, (await call.json()) ?? [], call) });
+
+  /** Each call succeeds or fails by itself. */
+  async function batch(call: Call) {
+    const answers = parse(batchSchema, await call.json()).map(async ([name, args]): Promise<Answer> => {
+      try {
+        return { status: 200, result: await invoke(name, args, call) };
+      } catch (error) {
+        const { status, code, message } = refusalOf(error, name, call.request, log);
+        return { status, error: { code, message } };
+      }
+    });
+    return json({ result: await Promise.all(answers) });
+  }
+
   return {
     prefix: NATIVE_PATH,
-    routes: Object.fromEntries(names.map((name) => [`POST /${name}`, (call: Call) => invoke(name, call)])),
+    routes: { ...Object.fromEntries(names.map((name) => [`POST /${name}`, single(name)])), "POST /batch": batch },
     refuse: ({ status, code, message }) => json({ error: { code, message } }, status),
   };
 }

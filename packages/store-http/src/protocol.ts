@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { parseOrRefuse } from "@agl/internal";
-import { AglError, type ErrorCode } from "@agl/types";
+import { AglError, type ErrorCode, type Logger } from "@agl/types";
 import type { z } from "zod";
 import { excessIn, MAX_BODY_BYTES } from "./limits.js";
 
@@ -46,6 +46,25 @@ export class Malformed extends HttpError {
   }
 }
 
+const STATUS_OF: Record<string, number> = {
+  AGL_INVALID_INPUT: 400,
+  AGL_NOT_FOUND: 404,
+  AGL_CONFLICT: 409,
+  AGL_UNAVAILABLE: 503,
+  AGL_STORAGE: 507,
+};
+
+/** Only messages written for a caller leave the server. The cause of its own failures goes to its log. */
+export function refusalOf(error: unknown, what: string, { socket }: IncomingMessage, log: Logger): HttpError {
+  if (error instanceof HttpError) return error;
+  const refusal = AglError.is(error)
+    ? new HttpError(STATUS_OF[error.code] ?? 500, error.code, error.message)
+    : new HttpError(500, "AGL_INTERNAL", "The store failed. The server's log has the cause.");
+  if (refusal.status >= 500 && !socket.destroyed)
+    log.error(`${what} failed:`, AglError.is(error) ? error.message : error);
+  return refusal;
+}
+
 export function parse<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
   return parseOrRefuse(schema, body, (problem, path) => new Malformed(problem, path));
 }
@@ -55,6 +74,8 @@ const tooLarge = () =>
 
 /** One request, as a handler sees it. */
 export class Call {
+  #hangUp: AbortSignal | undefined;
+
   constructor(
     readonly request: IncomingMessage,
     private readonly response: ServerResponse,
@@ -72,7 +93,9 @@ export class Call {
 
   /** Aborts when the caller hangs up, so that a long poll claims nothing for one who has gone. */
   hangUp(): AbortSignal {
+    if (this.#hangUp) return this.#hangUp;
     const controller = new AbortController();
+    this.#hangUp = controller.signal;
     const abort = () => controller.abort(new HttpError(499, "AGL_CANCELLED", "The caller hung up."));
     if (this.request.socket.destroyed) abort();
     this.response.once("close", () => this.response.writableEnded || abort());

@@ -7,7 +7,7 @@ import { z } from "zod";
 import { lightning } from "./lightning/routes.js";
 import { native } from "./native.js";
 import { otlp } from "./otlp/routes.js";
-import { Call, type Handler, HttpError, type Protocol, type Reply } from "./protocol.js";
+import { Call, type Handler, HttpError, type Protocol, type Reply, refusalOf } from "./protocol.js";
 import { splitToken, tokenSchema } from "./wire.js";
 
 const optionsSchema = z.strictObject({
@@ -17,14 +17,6 @@ const optionsSchema = z.strictObject({
   log: z.custom<Logger>(isObject, "expected a logger").optional(),
 });
 export type ServeOptions = z.input<typeof optionsSchema>;
-
-const STATUS_OF: Record<string, number> = {
-  AGL_INVALID_INPUT: 400,
-  AGL_NOT_FOUND: 404,
-  AGL_CONFLICT: 409,
-  AGL_UNAVAILABLE: 503,
-  AGL_STORAGE: 507,
-};
 
 /** Serves a store to `httpStore()`, to Agent Lightning 0.3 and to OTLP exporters. `close` leaves the store open. */
 export async function serveStore(
@@ -36,7 +28,7 @@ export async function serveStore(
     const problem = `On ${host} other machines could read and change the store.`;
     throw new AglError("AGL_INVALID_OPTION", `${problem} Set a token, with --token or AGL_TOKEN.`);
   }
-  const main = native(store);
+  const main = native(store, log);
   const protocols = [main, lightning(store), otlp(store, log)];
   const route = routerOf(protocols);
 
@@ -49,10 +41,7 @@ export async function serveStore(
       const { handler, params } = route(request.method ?? "", path);
       return await handler(new Call(request, response, params, search));
     } catch (error) {
-      const refusal = httpErrorOf(error);
-      if (refusal.status >= 500 && !request.socket.destroyed) {
-        log.error(`${request.method} ${path} failed:`, AglError.is(error) ? error.message : error);
-      }
+      const refusal = refusalOf(error, `${request.method} ${path}`, request, log);
       return (protocols.find(({ prefix }) => path.startsWith(`${prefix}/`)) ?? main).refuse(refusal, request);
     }
   }
@@ -99,11 +88,4 @@ function refuseBrowsers({ headers: { origin, host = "localhost" } }: IncomingMes
   if (origin === undefined && (name === "127.0.0.1" || isLoopback(name))) return;
   const problem = "A store with no token answers only programs that call it as localhost.";
   throw new HttpError(403, "AGL_UNAUTHORIZED", `${problem} Start it with --token or AGL_TOKEN.`);
-}
-
-/** Only messages written for a caller leave the server. */
-function httpErrorOf(error: unknown): HttpError {
-  if (error instanceof HttpError) return error;
-  if (AglError.is(error)) return new HttpError(STATUS_OF[error.code] ?? 500, error.code, error.message);
-  return new HttpError(500, "AGL_INTERNAL", "The store failed. The server's log has the cause.");
 }

@@ -2,9 +2,10 @@ import { setMaxListeners } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { AglError, isObject, type Logger } from "@agl/types";
+import { type Abortable, AglError, isObject, type Logger } from "@agl/types";
+import { Batcher } from "./batcher.js";
 import type { Method } from "./native.js";
-import { NATIVE_PATH } from "./wire.js";
+import { type Answer, NATIVE_PATH } from "./wire.js";
 
 /** How long a request may be silent. A long poll asks to be held for less. */
 export const SILENCE_MS = 45_000;
@@ -24,6 +25,7 @@ interface Settings {
 export class Transport {
   readonly #client;
   readonly #agent;
+  readonly #batcher = new Batcher((path, body) => this.#post(path, body));
   #hasAnswered = false;
   #closed = false;
 
@@ -32,13 +34,16 @@ export class Transport {
     this.#agent = new this.#client.Agent({ keepAlive: true });
   }
 
-  async call<T>(method: Method, body: () => string, signal?: AbortSignal): Promise<T> {
+  /** A call that may be held or aborted is a `poll`, and has a request to itself. */
+  async call<T>(method: Method, body: () => string, poll?: Abortable): Promise<T> {
+    const signal = poll?.signal;
     const { url, retrySeconds, log } = this.settings;
     if (signal) setMaxListeners(0, signal);
     let failingSince: number | undefined;
     for (let tries = 0; ; tries++) {
       this.#throwIfStopped(signal);
-      const reply = await this.#post(method, body(), signal).catch((error: Error) => error);
+      const sent = poll ? this.#post(method, body(), signal) : this.#batcher.send(method, body());
+      const reply = await sent.then(unlessPassing).catch((error: Error) => error);
       if (!(reply instanceof Error)) return this.#read(reply);
 
       this.#throwIfStopped(signal);
@@ -64,28 +69,25 @@ export class Transport {
     if (this.#closed) throw new AglError("AGL_UNAVAILABLE", "The store is closed. Create another to go on.");
   }
 
-  /** Rejects with whatever is worth another try. Node's `fetch` would take several times as long over each call. */
-  #post(method: Method, body: string, signal?: AbortSignal): Promise<{ status: number; text: string }> {
+  /** Node's `fetch` would take several times as long over each call. */
+  async #post(path: string, body: string, signal?: AbortSignal): Promise<Answer> {
+    this.#throwIfStopped();
     const { url, token } = this.settings;
     const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
     const options = { method: "POST", headers, agent: this.#agent, timeout: SILENCE_MS, signal };
     return new Promise((resolve, reject) => {
-      const request = this.#client.request(`${url}${NATIVE_PATH}/${method}`, options, (response) => {
+      const request = this.#client.request(`${url}${NATIVE_PATH}/${path}`, options, (response) => {
         const status = response.statusCode ?? 0;
         const chunks: Buffer[] = [];
         response.on("data", (chunk) => chunks.push(chunk)).on("error", reject);
-        response.on("end", () => {
-          if (PASSING_STATUSES.includes(status)) reject(new Error(`HTTP ${status}`));
-          else resolve({ status, text: Buffer.concat(chunks).toString() });
-        });
+        response.on("end", () => resolve({ ...parseReply(Buffer.concat(chunks)), status }));
       });
       request.on("timeout", () => request.destroy(new Error("timed out")));
       request.on("error", reject).end(body);
     });
   }
 
-  #read<T>({ status, text }: { status: number; text: string }): T {
-    const { result, error } = parseReply(text);
+  #read<T>({ status, result, error }: Answer): T {
     if (error && String(error.code).startsWith("AGL_")) throw new AglError(error.code, error.message);
     if (status !== 200 || result === undefined) {
       const problem = `${this.settings.url} answered with HTTP ${status}, and not as an AGL store does.`;
@@ -96,9 +98,14 @@ export class Transport {
   }
 }
 
-function parseReply(text: string): { result?: unknown; error?: Pick<AglError, "code" | "message"> } {
+function unlessPassing(answer: Answer): Answer {
+  if (PASSING_STATUSES.includes(answer.status)) throw new Error(answer.error?.message ?? `HTTP ${answer.status}`);
+  return answer;
+}
+
+function parseReply(body: Buffer): Omit<Answer, "status"> {
   try {
-    const reply: unknown = JSON.parse(text);
+    const reply: unknown = JSON.parse(body.toString());
     return isObject(reply) ? reply : {};
   } catch {
     return {};

@@ -83,3 +83,26 @@ test("sends a batch that is too large in parts, and refuses one item that is", a
   expect(added.map(({ name, sequenceId }) => name + sequenceId)).toEqual(["one1", "two2"]);
   await expect(client.appendSpans([span("three", 34e6)])).rejects.toThrow(/over 32 MiB/);
 });
+
+test("sends calls that are made together in one request, and answers each by itself", async () => {
+  const { send } = await serving();
+  const paths = [];
+  const client = connect(
+    await listening(async (request, response) => {
+      paths.push(request.url);
+      const { status, body } = await send(request.url, Buffer.concat(await request.toArray()));
+      response.writeHead(status).end(JSON.stringify(body));
+    }),
+  );
+  const beside = (call) => Promise.allSettled([client.enqueue([{ input: "good" }]), call]);
+  const good = { value: [{ input: "good" }] };
+  expect(await beside(client.reserveSequence("unknown"))).toMatchObject([good, { reason: { code: "AGL_NOT_FOUND" } }]);
+  expect(paths).toEqual(["/v1/store/batch"]);
+
+  const deep = JSON.parse("[".repeat(300) + "]".repeat(300));
+  expect(await beside(client.enqueue([{ input: deep }]))).toMatchObject([
+    good,
+    { reason: { code: "AGL_INVALID_INPUT" } },
+  ]);
+  expect(await client.listRollouts()).toMatchObject({ total: 2 });
+});

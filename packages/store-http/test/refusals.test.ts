@@ -75,7 +75,7 @@ test("answers a write to an unknown rollout with 404, and stores nothing", async
 test("answers no JSON body with a 5xx", async () => {
   const { store, send } = await serving();
   await store.enqueue([{ id: "a", input: 0, status: "cancelled" }]);
-  const methods = Object.keys(store).filter((method) => !["claim", "wait"].includes(method));
+  const methods = [...Object.keys(store), "batch"].filter((method) => !["claim", "wait"].includes(method));
   const lightning = ["rollouts", "rollouts/a", "rollouts/search", "rollouts/a/attempts/latest", "spans", "resources"];
   const paths = [...methods.map((name) => `store/${name}`), ...lightning.map((path) => `agl/${path}`), "traces"];
   const value = fc.oneof(fc.jsonValue({ maxDepth: 3 }), fc.constant("a"));
