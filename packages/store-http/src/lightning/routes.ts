@@ -17,6 +17,7 @@ import { checkPaging, page, searches, searchOf } from "./search.js";
 import { spanIn, spanOut } from "./spans.js";
 
 type Routes = Record<string, Handler>;
+type SearchFor<Kind extends keyof typeof searches> = z.output<(typeof searches)[Kind]>;
 
 const worker = z.object({ worker_id: z.string().nullish() });
 const enqueueBody = z.object({ rollouts: z.array(newRollout) });
@@ -183,11 +184,11 @@ async function read<Schema extends z.ZodType>(call: Call, schema: Schema, requir
 /** One handler for a search in a query string and for its twin in a body. */
 function searching<Kind extends keyof typeof searches>(
   kind: Kind,
-  find: (query: z.output<(typeof searches)[Kind]>, call: Call) => Promise<unknown>,
+  find: (query: SearchFor<Kind>, call: Call) => Promise<unknown>,
 ): Handler {
   return async (call) => {
     const given = call.request.method === "GET" ? searchOf(call.query()) : ((await call.json()) ?? {});
-    const query = parse<(typeof searches)[Kind]>(searches[kind], given);
+    const query = parse<z.ZodType>(searches[kind], given) as SearchFor<Kind>;
     checkPaging(kind, query);
     return json(await find(query, call));
   };
