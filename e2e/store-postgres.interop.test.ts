@@ -10,6 +10,7 @@ import { storeContract } from "@agl/testing";
 import { createSpan } from "@agl/types";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { agreesWithMemory } from "./store/agreement.js";
 import { expectNothingLostOrDoubled, lossyProxy, runWithFaults, startRunners } from "./store/faults.js";
 import { hasNamespaces, privateNetwork } from "./store/network.js";
 import { available } from "./support/needs.js";
@@ -57,6 +58,8 @@ describe.skipIf(!available("PostgreSQL", POSTGRES_BIN))("on PostgreSQL", () => {
     await Promise.all(stores.map((store) => store.listWorkers()));
     return inTurn(stores);
   });
+
+  test("answers random calls as the store in memory does", () => agreesWithMemory(() => postgresStore(newUrl()), 60));
 
   test("servers that start at once make one set of tables, and racing writes each count once", async () => {
     const url = newUrl();

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { httpStore } from "@agl/store-http";
 import { sqliteStore } from "@agl/store-sqlite";
 import { afterAll, expect, onTestFinished, test } from "vitest";
+import { agreesWithMemory } from "./store/agreement.js";
 import { expectNothingLostOrDoubled, lossyProxy, runWithFaults, startRunners } from "./store/faults.js";
 import { AGL, startAglStore } from "./support/servers.js";
 
@@ -23,6 +24,9 @@ async function serve(flags, prefix) {
 }
 
 const refusal = (...flags) => spawnSync(process.execPath, [AGL, "store", ...flags], { encoding: "utf8", cwd: folder });
+
+test("SQLite answers random calls as the store in memory does", () =>
+  agreesWithMemory(() => sqliteStore(join(folder, `${crypto.randomUUID()}.sqlite`)), 30));
 
 test("2,000 rollouts each end once and lose no span, while processes are killed and replies dropped", async () => {
   const db = join(folder, "faults.sqlite");

@@ -18,7 +18,7 @@ export default defineConfig({
     return /^[a-z]$/.test(choices[0]?.message.content ?? "");
   },
   train: ["Name a small letter.", "Pick any lower-case letter."],
-  val: ["Give one letter, in lower case."],
+  val: Array.from({ length: 20 }, (_, index) => `Give letter ${index + 1}, in lower case.`),
   policy: bigramPolicy(),
   algorithm: grpo({ steps: 5, tasksPerStep: 2, groupSize: 16 }),
 });
