@@ -9,7 +9,7 @@ import { planTiles, type TreeNode } from "./tiles.js";
 /** Tokens that go through the layers together: enough for the products to run at full speed. */
 export const CHUNK_TOKENS = 512;
 /** Rows of logits that exist at once. */
-export const HEAD_ROWS = 128;
+export const HEAD_ROWS = 256;
 
 /** The fewest pieces of at most `maxSize`, as even as they can be. */
 export function inPieces<T>(items: readonly T[], maxSize: number): T[][] {
