@@ -38,10 +38,10 @@ def faster_precision():
 
     def seconds(precision):
         model = get_peft_model(load(precision), lora)
-        prompts = torch.randint(100, 1000, (4, 32))
+        prompts = torch.randint(100, 1000, (4, 10))
         model(prompts[:1, :2])
         start = perf_counter()
-        rows = model.generate(input_ids=prompts, min_new_tokens=4, max_new_tokens=4)
+        rows = model.generate(input_ids=prompts, min_new_tokens=2, max_new_tokens=2)
         model(rows, labels=rows).loss.backward()
         return perf_counter() - start
 
