@@ -7,7 +7,7 @@ export const QUESTION = "What is the sum of 1, 2, 30 and 40?";
 const ANSWER = "The total is 73 😀.\n\nVoilà!";
 
 /** A model that does what a prompt asks for, so a tool, result or schema that is lost on the way shows. */
-function script(prompt) {
+export function script(prompt) {
   if (!prompt.includes(QUESTION)) return "There is no question.";
   if (/<tool_response>\n3\n.*<tool_response>\n70\n/s.test(prompt)) return `By the tool: ${ANSWER}`;
   if (prompt.includes("Adds two numbers.")) {

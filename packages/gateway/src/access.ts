@@ -43,12 +43,7 @@ export function routeOf(request: IncomingMessage): string {
   return readPath(request).route;
 }
 
-export interface Caller {
-  ref: AttemptRef;
-  agent: string | null;
-}
-
-export function identify(request: IncomingMessage, secret: string): Caller {
+export function identify(request: IncomingMessage, secret: string): { ref: AttemptRef; agent: string | null } {
   const header = (name: string) => request.headers[name]?.toString();
   const path = readPath(request);
   const key = path.token ?? header("x-api-key") ?? header("authorization")?.replace(/^bearer +/i, "") ?? "";

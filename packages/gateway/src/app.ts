@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { AglError, failureOf, type Logger } from "@agl/types";
-import { type Caller, identify, routeOf } from "./access.js";
-import type { Api, ServerEvent } from "./apis/api.js";
+import { routeOf } from "./access.js";
+import type { Api } from "./apis/api.js";
 import { chatApi } from "./apis/chat.js";
 import { completionsApi } from "./apis/completions.js";
 import { isExpected, sendFailure } from "./apis/errors.js";
@@ -10,10 +10,10 @@ import { messagesApi } from "./apis/messages.js";
 import { describeModels, tokenize } from "./apis/model-info.js";
 import { responsesApi } from "./apis/responses.js";
 import { readBody, sendJson } from "./body.js";
-import type { Recorder } from "./calls.js";
 import { holdFor } from "./hold.js";
-import type { Model } from "./models/model.js";
-import type { Sessions } from "./sessions.js";
+import { liveStream } from "./live.js";
+import type { Answer, Model, Query } from "./models/model.js";
+import type { Visit } from "./sessions.js";
 
 const APIS: Record<string, Api> = {
   "POST /chat/completions": chatApi,
@@ -24,33 +24,42 @@ const APIS: Record<string, Api> = {
 const TOKENIZE = "POST /tokenize";
 const MODELS = "GET /models";
 
-interface Parts {
+interface Caller<V> {
+  agent: string | null;
+  visit<T>(request: AbortController, work: (visit: V) => Promise<T>): Promise<T>;
+}
+
+interface Parts<V> {
   model: Model;
-  secret: string;
-  sessions: Sessions;
-  call: Recorder;
+  /** Whether a stream carries text as it is sampled, or only once `call` has settled. */
+  isLive: boolean;
+  /** Throws unless the request may be answered. */
+  admit(request: IncomingMessage): Caller<V>;
+  call(id: string, query: Query, visit: V): Promise<Answer>;
   log: Logger;
 }
 
-export function createApp({ model, secret, sessions, call, log }: Parts): RequestListener {
-  function answer(api: Api, body: Record<string, unknown>, caller: Caller, response: ServerResponse): Promise<void> {
+export function createApp<V extends Visit>({ model, isLive, admit, call, log }: Parts<V>): RequestListener {
+  function answer(api: Api, body: Record<string, unknown>, caller: Caller<V>, response: ServerResponse): Promise<void> {
     const request = new AbortController();
     response.once("close", () => {
       if (!response.writableEnded) request.abort(new AglError("AGL_CANCELLED", "The client stopped waiting."));
     });
     const streamed = body.stream === true;
-    const text = sessions.visit(caller.ref, request, async (visit) => {
+    const text = caller.visit(request, async (visit) => {
       const { query, write } = api.read(body, visit);
       const id = api.idPrefix + randomBytes(12).toString("hex");
-      const answer = await call(id, { ...query, agent: caller.agent }, visit);
-      const { json, events } = write({ ...answer, id, model: model.name, created: Math.floor(Date.now() / 1000) });
-      return streamed ? events().map(writeEvent).join("") : JSON.stringify(json);
+      const head = { id, model: model.name, created: Math.floor(Date.now() / 1000) };
+      const stream = liveStream((answer) => write({ ...answer, ...head }).events(), response);
+      const onProgress = streamed && isLive ? stream.extend : undefined;
+      const answer = await call(id, { ...query, agent: caller.agent, onProgress }, visit);
+      return streamed ? stream.finish(answer) : JSON.stringify(write({ ...answer, ...head }).json);
     });
     return holdFor(text, streamed ? "text/event-stream" : "application/json", response);
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const caller = identify(request, secret);
+    const caller = admit(request);
     const route = `${request.method} ${routeOf(request)}`;
     const api = APIS[route];
     if (api) return answer(api, await readBody(request), caller, response);
@@ -68,8 +77,4 @@ export function createApp({ model, secret, sessions, call, log }: Parts): Reques
       if (response.headersSent) response.destroy();
       else sendFailure(response, failure, routeOf(request).startsWith("/messages") ? "anthropic" : "openai");
     });
-}
-
-function writeEvent({ name, data }: ServerEvent): string {
-  return `${name ? `event: ${name}\n` : ""}data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`;
 }

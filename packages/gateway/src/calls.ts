@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Call, type Chat, callSpan, failureOf, type Logger, type Rollout, type Store } from "@agl/types";
 import { type Answer, isChat, type Model, type Query } from "./models/model.js";
-import { perSession, type Visit } from "./sessions.js";
+import { type AttemptVisit, perSession } from "./sessions.js";
 
 export interface RecorderOptions {
   store: Store;
@@ -13,28 +13,28 @@ export interface RecorderOptions {
 }
 
 /** Puts a query to the model. It settles only once the call is stored. */
-export type Recorder = (id: string, query: Query, visit: Visit) => Promise<Answer>;
+export type Recorder = (id: string, query: Query, visit: AttemptVisit) => Promise<Answer>;
 
 export function createRecorder(model: Model, { store, log, intercept, onCall }: RecorderOptions): Recorder {
   const namesAsked = perSession(() => new Set<string>());
   let warned = false;
 
   /** A second name is usually a judge or a helper model, whose calls would be trained on without anyone noticing. */
-  function checkModelName({ modelName }: Query, visit: Visit): void {
+  function checkModelName({ modelName }: Query, visit: AttemptVisit): void {
     if (warned || modelName === undefined || namesAsked(visit).add(modelName).size < 2) return;
     warned = true;
     const problem = `One rollout asked for ${[...namesAsked(visit)].join(" and ")}, but ${model.name} answers both.`;
     log.warn(`${problem} Give any other model a client with its own base URL.`);
   }
 
-  async function intercepted({ input }: Query, { rollout }: Visit): Promise<Chat | undefined> {
+  async function intercepted({ input }: Query, { rollout }: AttemptVisit): Promise<Chat | undefined> {
     if (!intercept || !isChat(input)) return undefined;
     // A copy, so that a rewrite in place leaves the record of the request alone.
     const sent = await intercept(structuredClone(input), rollout);
     return isDeepStrictEqual(sent, input) ? undefined : sent;
   }
 
-  async function save(call: Call, { ref, rollout }: Visit, startTime: number): Promise<void> {
+  async function save(call: Call, { ref, rollout }: AttemptVisit, startTime: number): Promise<void> {
     try {
       await store.appendSpans([callSpan(ref, call, startTime)]);
     } catch (error) {

@@ -2,11 +2,12 @@ import { randomBytes } from "node:crypto";
 import { listenNode } from "@agl/internal/http";
 import { isObject, type LlmResource, parseOptions, type Sampler } from "@agl/types";
 import { z } from "zod";
+import { identify } from "./access.js";
 import { createApp } from "./app.js";
 import { createRecorder, type RecorderOptions } from "./calls.js";
 import { type HostedModel, hostedModel } from "./models/hosted.js";
 import { sampledModel } from "./models/sampled.js";
-import { createSessions } from "./sessions.js";
+import { type AttemptVisit, createSessions } from "./sessions.js";
 
 export interface GatewayOptions extends RecorderOptions {
   model: Sampler | HostedModel;
@@ -46,7 +47,17 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const model = "sample" in options.model ? sampledModel(options.model) : hostedModel(options.model, log);
   const secret = randomBytes(32).toString("base64url");
   const sessions = createSessions(store);
-  const app = createApp({ model, secret, sessions, log, call: createRecorder(model, options) });
+  const app = createApp<AttemptVisit>({
+    model,
+    log,
+    // A reply must be stored before an agent sees any of it.
+    isLive: false,
+    admit(request) {
+      const { ref, agent } = identify(request, secret);
+      return { agent, visit: (abort, work) => sessions.visit(ref, abort, work) };
+    },
+    call: createRecorder(model, options),
+  });
   const server = await listenNode(app, { host, port });
   const endpoint = (publicUrl ?? server.url).replace(/(\/v1)?\/*$/, "/v1");
 

@@ -1,3 +1,4 @@
 export { bindLlm } from "./access.js";
 export { type Gateway, type GatewayOptions, startGateway } from "./gateway.js";
 export type { HostedModel } from "./models/hosted.js";
+export { type ServeModelOptions, serveModel } from "./serve.js";

@@ -1,14 +1,25 @@
 import { AglError, type AttemptRef, hasEnded, isFinished, type Rollout, type Store } from "@agl/types";
+import { LRUCache } from "lru-cache";
 
-/** One request from an attempt that was still running when it arrived. */
+/** One request. */
 export interface Visit {
-  ref: AttemptRef;
-  rollout: Rollout;
+  /** Unset outside a run. */
+  rollout?: Rollout;
   /** The same object for all of an attempt's requests: the key to its `perSession` state. */
   session: object;
   /** Aborts when the client hangs up, the rollout is released or the gateway closes. */
   signal: AbortSignal;
 }
+
+/** A request from an attempt that was still running when it arrived. */
+export interface AttemptVisit extends Visit {
+  ref: AttemptRef;
+  rollout: Rollout;
+}
+
+/** A session that never ends, as when a model is served, remembers only its latest replies. */
+export const recent = <Value extends object>() =>
+  new LRUCache<string, Value>({ maxSize: 10_000, sizeCalculation: () => 1 });
 
 /** State that each attempt has a copy of, and that goes when its rollout is released. */
 export function perSession<State>(create: () => State): (visit: Visit) => State {
@@ -61,7 +72,7 @@ export function createSessions(store: Store) {
     release,
 
     /** Runs `work` for an attempt, unless it has ended. */
-    visit<T>(ref: AttemptRef, request: AbortController, work: (visit: Visit) => Promise<T>): Promise<T> {
+    visit<T>(ref: AttemptRef, request: AbortController, work: (visit: AttemptVisit) => Promise<T>): Promise<T> {
       // The session opens before the store is asked, so that a release in between finds it.
       const session = open(ref);
       session.pending.add(request);

@@ -138,7 +138,7 @@ test("an agent continues one turn from token ids", async () => {
   for await (const { choices } of await complete(prompt, { stream: true })) texts.push(choices[0].text);
 
   const stored = await calls();
-  expect([opening[0], first.text, ...texts]).toEqual([START, "run(x)", "Done"]);
+  expect([opening[0], first.text, ...texts]).toEqual([START, "run(x)", "Done", ""]);
   expect([output.includes(END), await tokenize({ prompt: "<|end|>" })]).toEqual([false, [END]]);
   expect(stored).toMatchObject([{ prompt: opening, sample: { logprobs: first.logprobs.token_logprobs } }, { prompt }]);
   expect(continues(stored[1], stored[0])).toBe(true);

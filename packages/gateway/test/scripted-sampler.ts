@@ -14,9 +14,14 @@ export function scriptedSampler(tokenizer, script, contextLength = 8192) {
         const logprobs = tokens.map((_, index) => -1 / (index + 1));
         return { tokens, text, logprobs, finish, version: 0, ...rest };
       };
+      const pieceOf = tokenizer.piecer();
       let text = "";
       for (const character of await script(tokenizer.decode(request.prompt), request)) {
-        tokens.push(...tokenizer.encode(character));
+        for (const token of tokenizer.encode(character)) {
+          tokens.push(token);
+          request.onToken?.(token, pieceOf(token));
+          if (request.onToken) await new Promise(setImmediate);
+        }
         text += character;
         const stopString = request.stop?.find((stop) => text.endsWith(stop));
         if (stopString) return done(text.slice(0, -stopString.length), "stop", { stopString });

@@ -1,7 +1,8 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener } from "node:http";
 import { type AddressInfo, BlockList, isIPv6 } from "node:net";
+import { unescape as decode } from "node:querystring";
 import { AglError } from "@agl/types";
 import { getRequestListener } from "@hono/node-server";
 
@@ -64,4 +65,38 @@ export function isLoopback(host = "127.0.0.1"): boolean {
 export function sameSecret(a: string, b: string): boolean {
   const hash = (text: string) => createHash("sha256").update(text).digest();
   return timingSafeEqual(hash(a), hash(b));
+}
+
+/**
+ * Checks who may use a server, and returns the request's URL without the `/t/<token>` that may lead it.
+ *
+ * Beyond loopback there must be a token. Without one, a request must call the server as localhost and come from no
+ * other site, since any web page can make its reader's browser call loopback, by address or by a name that leads there.
+ */
+export function createGuard({ host, token }: { host?: string; token?: string }): (request: IncomingMessage) => string {
+  const remedy = "with --token or AGL_TOKEN";
+  if (!token && !isLoopback(host)) {
+    throw new AglError(
+      "AGL_INVALID_OPTION",
+      `On ${host} other machines could use this server. Set a token, ${remedy}.`,
+    );
+  }
+  return ({ url = "", headers }) => {
+    const [, inPath, rest = ""] = /^(?:\/+t\/([^/?]+))?(.*)$/s.exec(url) ?? [];
+    if (token) {
+      const offered = [
+        inPath && decode(inPath),
+        headers["x-api-key"],
+        headers.authorization?.replace(/^bearer +/i, ""),
+      ];
+      if (offered.some((candidate) => typeof candidate === "string" && sameSecret(candidate, token))) return rest;
+      const places = "Send it as the API key, or end the server's URL with /t/<token>.";
+      throw new AglError("AGL_UNAUTHORIZED", `The token is missing or wrong. ${places}`);
+    }
+    const { origin, host: called = "localhost" } = headers;
+    const name = called.replace(/:\d+$|[[\]]/g, "").toLowerCase();
+    if (isLoopback(name) && (origin === undefined || origin === `http://${called}`)) return rest;
+    const problem = "A server with no token answers only programs that call it as localhost.";
+    throw new AglError("AGL_UNAUTHORIZED", `${problem} Start it ${remedy}.`);
+  };
 }

@@ -66,14 +66,16 @@ export function createPolicy(parts: Parts): Policy {
     encode: async (text, options) => tokenizer.encode(text, options),
     parseReply: async (tokens, chat) => tokenizer.parseReply(tokens, chat),
 
-    async sample({ prompt, signal, ...request }) {
+    async sample({ prompt, signal, onToken, ...request }) {
       const { temperature = 1, topP = 1, topK = 0, ...rest } = parseOptions("sample()", samplingSchema, request);
       checkSequence("The request", prompt, [], 1, parts);
       const maxTokens = Math.min(rest.maxTokens ?? contextLength, contextLength - prompt.length);
       const seed = rest.seed ?? deriveSeed(parts.seed, "unseeded", unseeded++);
       const stop = request.stop?.filter(Boolean) ?? [];
       const settings = { temperature, topP, topK, maxTokens, seed, stop, endTokens: tokenizer.endTokens };
-      return withText(await thread.call("sample", { prompt, ...settings }, signal), stop, tokenizer);
+      const pieceOf = tokenizer.piecer();
+      const report = onToken && ((token: number) => onToken(token, pieceOf(token)));
+      return withText(await thread.call("sample", { prompt, ...settings }, signal, report), stop, tokenizer);
     },
 
     logprobs: (rows, { weights = "learner", signal } = {}) =>
@@ -138,8 +140,9 @@ function checkFits(rows: Row[], { maxRowTokens }: MemoryPlan): void {
   }
 }
 
-function withText(reply: Reply, stop: string[], { decode }: ChatTokenizer): Sample {
+function withText(reply: Reply, stop: string[], { decode, piecer }: ChatTokenizer): Sample {
+  const sample = { ...reply, pieces: reply.tokens.map(piecer()) };
   const text = decode(reply.finish === "end" ? reply.tokens.slice(0, -1) : reply.tokens);
   const [stopString] = stop.filter((one) => text.includes(one)).sort((a, b) => text.indexOf(a) - text.indexOf(b));
-  return stopString ? { ...reply, text: text.slice(0, text.indexOf(stopString)), stopString } : { ...reply, text };
+  return stopString ? { ...sample, text: text.slice(0, text.indexOf(stopString)), stopString } : { ...sample, text };
 }

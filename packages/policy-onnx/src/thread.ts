@@ -12,9 +12,17 @@ export interface Call {
   id: number;
   method: keyof Methods;
   argument: unknown;
+  /** Whether the caller wants each token as it is sampled. */
+  streams: boolean;
 }
 
-export type Answer = { id: number; result: unknown } | { id: number; failure: Failure };
+export type Answer = { id: number } & ({ result: unknown } | { failure: Failure } | { token: number });
+
+interface Waiting {
+  resolve(result: never): void;
+  reject(error: AglError): void;
+  onToken?(token: number): void;
+}
 
 export const cancelled = (signal?: AbortSignal) =>
   new AglError("AGL_CANCELLED", "The policy's work was cancelled.", { cause: signal?.reason });
@@ -23,13 +31,14 @@ export const cancelled = (signal?: AbortSignal) =>
 export class EngineThread {
   // This path leads to the built file from src/ and from dist/ alike.
   readonly #worker = new Worker(new URL("../dist/worker.js", import.meta.url), { execArgv: [] });
-  readonly #calls = new Map<number, { resolve(result: never): void; reject(error: AglError): void }>();
+  readonly #calls = new Map<number, Waiting>();
   #nextId = 0;
   #ended: AglError | undefined;
 
   constructor() {
     this.#worker.on("message", (answer: Answer) => {
       const call = this.#calls.get(answer.id);
+      if ("token" in answer) return call?.onToken?.(answer.token);
       this.#calls.delete(answer.id);
       // An idle policy does not keep the process alive.
       if (this.#calls.size === 0 && !this.#ended) this.#worker.unref();
@@ -47,16 +56,17 @@ export class EngineThread {
     method: Method,
     argument: Parameters<Methods[Method]>[0],
     signal?: AbortSignal,
+    onToken?: Waiting["onToken"],
   ): Promise<Awaited<ReturnType<Methods[Method]>>> {
     if (this.#ended) throw this.#ended;
     if (signal?.aborted) throw cancelled(signal);
     const id = this.#nextId++;
-    this.#worker.postMessage({ id, method, argument } satisfies Call);
+    this.#worker.postMessage({ id, method, argument, streams: Boolean(onToken) } satisfies Call);
     this.#worker.ref();
     const abort = () => this.#worker.postMessage({ abort: id });
     signal?.addEventListener("abort", abort);
     try {
-      return await new Promise<never>((resolve, reject) => this.#calls.set(id, { resolve, reject }));
+      return await new Promise<never>((resolve, reject) => this.#calls.set(id, { resolve, reject, onToken }));
     } catch (error) {
       throw signal?.aborted ? cancelled(signal) : error;
     } finally {

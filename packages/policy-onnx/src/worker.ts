@@ -14,9 +14,10 @@ async function probe(name: DeviceName | "auto"): Promise<DeviceName> {
   return device.name;
 }
 
-async function perform({ method, argument }: Call, signal: AbortSignal): Promise<unknown> {
+async function perform({ id, method, argument, streams }: Call, signal: AbortSignal): Promise<unknown> {
   if (method === "probe") return probe(argument as DeviceName | "auto");
   if (method === "open") engine = await openEngine(device, argument as EngineOptions);
+  else if (streams) return engine.sample(argument as never, signal, (token) => port.postMessage({ id, token }));
   else return engine[method](argument as never, signal);
 }
 

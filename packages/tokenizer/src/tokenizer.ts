@@ -1,6 +1,7 @@
 import { type Chat, type ChatMessage, parseOptions, type Tokens } from "@agl/types";
 import { z } from "zod";
 import { readTokenizerFiles } from "./files.js";
+import { createPiecer } from "./pieces.js";
 import { type Dialect, writePrompt } from "./prompt.js";
 import { readReply } from "./reply.js";
 import { createTemplate } from "./template.js";
@@ -28,6 +29,8 @@ export interface ChatTokenizer {
   encode(text: string, options?: { specialTokens?: boolean }): number[];
   /** Spells special tokens out. */
   decode(tokens: Tokens): string;
+  /** For one reply: a function from each next token to the text that it adds. */
+  piecer(): (token: number) => string;
   /** Reads what the model sampled after `encodeChat(chat)`. Bad tool syntax comes back as text. */
   parseReply(tokens: Tokens, chat: Chat): ChatMessage;
 }
@@ -47,6 +50,7 @@ export async function loadTokenizer(dir: string, options: TokenizerOptions = {})
     encodeChat: (chat, { generationPrompt = true } = {}) => encode(writePrompt(chat, dialect, generationPrompt)),
     encode: (text, { specialTokens = true } = {}) => encode(specialTokens ? quoteMarks(text) : quote(text)),
     decode,
+    piecer: () => createPiecer(decode),
     parseReply(tokens, chat) {
       const ended = endTokens.includes(tokens.at(-1) ?? -1);
       return readReply(decode(ended ? tokens.slice(0, -1) : tokens), chat, dialect);

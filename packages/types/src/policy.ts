@@ -31,6 +31,8 @@ export interface Sampler {
 export interface SampleRequest extends Sampling, Abortable {
   prompt: Tokens;
   stop?: string[];
+  /** Told of each token and its text as it is sampled, by a sampler that can. */
+  onToken?(token: number, piece: string): void;
 }
 
 export interface Sample {

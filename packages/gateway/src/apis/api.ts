@@ -3,6 +3,7 @@ import {
   AglError,
   type Chat,
   type ChatMessage,
+  isObject,
   type JsonObject,
   jsonObjectSchema,
   type Tool,
@@ -27,9 +28,17 @@ export type Served = Answer & { id: string; model: string; created: number };
 export interface ServerEvent {
   name?: string;
   data: object | string;
+  /** Marks the one event that carries the reply's text. */
+  isText?: boolean;
+  /** Whether its data needs a `sequence_number`. */
+  isNumbered?: boolean;
 }
 
-export const namedEvent = (data: { type: string }): ServerEvent => ({ name: data.type, data });
+export function namedEvent(data: { type: string; delta?: unknown }): ServerEvent {
+  const isText =
+    data.type === "response.output_text.delta" || (isObject(data.delta) && data.delta.type === "text_delta");
+  return { name: data.type, data, isText };
+}
 
 /** Fields that the gateway does not know are ignored, since SDKs send many that mean nothing here. */
 export function parseRequest<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
@@ -42,7 +51,7 @@ export function parseRequest<Schema extends z.ZodType>(schema: Schema, body: unk
 }
 
 /** Something from an earlier answer, which a request names and leaves out. */
-export function recall<T>(issued: Map<string, T>, id: string): T {
+export function recall<T>(issued: { get(id: string): T | undefined }, id: string): T {
   const found = issued.get(id);
   if (found) return found;
   throw new AglError("AGL_NOT_FOUND", `This rollout was given nothing with the id ${id}. Send the whole conversation.`);

@@ -27,8 +27,13 @@ export function usageOf({ usage }: Served): object | undefined {
 /** A sampler gives ids and no text for each, so tokens are spelt as by vLLM's `return_tokens_as_token_ids`. */
 export const spellToken = (id: number) => `token_id:${id}`;
 
+type Choice = { text?: string; delta?: { content?: string | null } };
+
 /** A chunk for each choice, then one for the usage if the request asked for it. */
-export function chunkEvents(head: object, choices: object[], usage: object | undefined): ServerEvent[] {
-  const chunks = choices.map((choice) => ({ ...head, choices: [choice] }));
-  return [...chunks, ...(usage ? [{ ...head, choices: [], usage }] : []), "[DONE]"].map((data) => ({ data }));
+export function chunkEvents(head: object, choices: Choice[], usage: object | undefined): ServerEvent[] {
+  const chunks = choices.map((choice) => ({
+    data: { ...head, choices: [choice] },
+    isText: Boolean(choice.text ?? choice.delta?.content),
+  }));
+  return [...chunks, ...(usage ? [{ data: { ...head, choices: [], usage } }] : []), { data: "[DONE]" }];
 }

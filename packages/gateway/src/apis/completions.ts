@@ -50,6 +50,13 @@ function write(answer: Served, request: z.output<typeof requestSchema>) {
   };
   return {
     json: { ...head, choices: [choice], usage },
-    events: () => chunkEvents(head, [choice], request.stream_options?.include_usage ? usage : undefined),
+    events() {
+      const text = { index: 0, text: choice.text, finish_reason: null };
+      return chunkEvents(
+        head,
+        [text, { ...choice, text: "" }],
+        request.stream_options?.include_usage ? usage : undefined,
+      );
+    },
   };
 }

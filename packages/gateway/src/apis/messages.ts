@@ -1,6 +1,6 @@
 import { type Chat, type ChatMessage, jsonObjectSchema } from "@agl/types";
 import { z } from "zod";
-import { perSession } from "../sessions.js";
+import { perSession, recent } from "../sessions.js";
 import {
   type Api,
   checkedChat,
@@ -80,7 +80,7 @@ const requestSchema = z.object({
 
 /** A request that continues a thread, as the SDK's tool runner does, leaves out these parts of the chat so far. */
 type Thread = Pick<Chat, "messages" | "tools">;
-const threadsOf = perSession(() => new Map<string, Thread>());
+const threadsOf = perSession(recent<Thread>);
 
 /** Anthropic's messages. */
 export const messagesApi: Api = {

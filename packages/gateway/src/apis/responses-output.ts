@@ -52,9 +52,7 @@ export function writeResponse(answer: Served, request: Record<string, unknown>) 
         { type: "response.in_progress", response: begun },
         ...outputs.flatMap(itemEvents),
         { type: `response.${response.status}`, response },
-      ]
-        .map((event, sequence_number) => ({ ...event, sequence_number }))
-        .map(namedEvent),
+      ].map((event) => ({ ...namedEvent(event), isNumbered: true })),
   };
 }
 

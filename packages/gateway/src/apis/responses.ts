@@ -1,6 +1,6 @@
 import { AglError, type ChatMessage, isObject, jsonObjectSchema } from "@agl/types";
 import { z } from "zod";
-import { perSession } from "../sessions.js";
+import { perSession, recent } from "../sessions.js";
 import {
   ANY_OBJECT,
   type Api,
@@ -69,7 +69,7 @@ const requestSchema = z.object({
 });
 
 /** What an attempt has been given, by id, since its later requests may refer to it and leave it out. */
-const issuedTo = perSession(() => ({ items: new Map<string, Item>(), conversations: new Map<string, Item[]>() }));
+const issuedTo = perSession(() => ({ items: recent<Item>(), conversations: recent<Item[]>() }));
 
 /** OpenAI's Responses. */
 export const responsesApi: Api = {

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { Chat, ChatMessage, Sampler, Tokens } from "@agl/types";
 import { parseJson } from "../json.js";
+import { recent } from "../sessions.js";
 
 // An agent sends its conversation back as text, and text seldom encodes to the ids that were sampled: a model may
 // split a word in an unusual way, and SDKs respace tool arguments and drop reasoning. Each turn would then be a
@@ -24,7 +25,7 @@ interface Turn {
 
 export function createHistory(sampler: Sampler): { encode(chat: Chat): Promise<Prompt> } {
   /** By a key for the conversation up to and including the reply. */
-  const turns = new Map<string, Turn>();
+  const turns = recent<Turn>();
 
   /**
    * What follows a turn's end token in `templated`, given the chat that ends with that turn.

@@ -11,6 +11,8 @@ export interface Query {
   parallelToolCalls?: boolean;
   /** The request as it came, if that was in the API that a hosted model is called with. */
   native?: Record<string, unknown>;
+  /** Told of the answer so far as it grows. Its text is always the start of the final one's. */
+  onProgress?(partial: Answer): void;
 }
 
 export interface Answer extends Pick<Call, "prompt" | "sample" | "usage"> {

@@ -3,6 +3,7 @@ import { AglError, type Chat, type ChatMessage, type Sample, type Sampler, type 
 import { perSession, type Visit } from "../sessions.js";
 import { createHistory, digestOf, type Prompt } from "./history.js";
 import { isChat, type Model, type Query } from "./model.js";
+import { follow } from "./progress.js";
 
 const DEFAULT_MAX_TOKENS = 1024;
 /** No real text averages this many characters a token. */
@@ -22,7 +23,7 @@ export function sampledModel(sampler: Sampler): Model {
 
   /** Counting repeats of a prompt, and not all calls, makes the seed the same in whatever order parallel calls arrive. */
   function seedFor({ agent, sampling }: Query, prompt: Tokens, visit: Visit): number | undefined {
-    const { seed } = visit.rollout.sampling;
+    const seed = visit.rollout?.sampling.seed;
     if (seed === undefined) return sampling.seed;
     const key = `${agent}:${digestOf(prompt)}`;
     const repeats = timesAsked(visit).get(key) ?? 0;
@@ -53,7 +54,15 @@ export function sampledModel(sampler: Sampler): Model {
       async function run() {
         if (room < 1) throw overflow(`${prompt.length} tokens`, sampler);
         if (prompt.length === 0) throw new AglError("AGL_INVALID_INPUT", "The prompt is empty. Send some text.");
-        const sample = await sampler.sample({ ...sampling, prompt, stop, signal: visit.signal });
+        const progress = query.onProgress && follow(sampler, query, prompt);
+        const sample = await sampler.sample({
+          ...sampling,
+          prompt,
+          stop,
+          signal: visit.signal,
+          onToken: progress?.onToken,
+        });
+        await progress?.done();
         const reply: ChatMessage = isChat(input)
           ? await parse(sample, input)
           : { role: "assistant", content: sample.text };

@@ -61,10 +61,13 @@ export async function openEngine(device: Device, options: EngineOptions) {
     async sample(
       { stop, endTokens, ...request }: Omit<Request, "finished" | "signal"> & { stop: string[]; endTokens: Tokens },
       signal?: AbortSignal,
+      onToken?: (token: number) => void,
     ) {
       const stopped = stop.length > 0 ? await stopTest(stop) : undefined;
       const finished = (tokens: Tokens) => {
-        if (endTokens.includes(tokens.at(-1) as number)) return "end";
+        const token = tokens.at(-1) as number;
+        onToken?.(token);
+        if (endTokens.includes(token)) return "end";
         return stopped?.(tokens) ? "stop" : undefined;
       };
       return sampler.sample({ ...request, finished, signal });

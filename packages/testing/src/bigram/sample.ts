@@ -11,6 +11,7 @@ export function sample(
 ): Omit<Sample, "version"> {
   const { prompt, maxTokens, temperature = 1, stop = [] } = request;
   const tokens: number[] = [];
+  const pieces: string[] = [];
   const logprobs: number[] = [];
   const stops = stop.filter((string) => string !== "");
   const endsWith = (string: string) => decode(tokens.slice(-string.length)) === string;
@@ -21,13 +22,23 @@ export function sample(
     tokens.push(token);
     // The learner's scores are 32-bit, and the two must agree exactly.
     logprobs.push(Math.fround(at(next, token)));
-    if (token === END) return { tokens, logprobs, text: decode(tokens), finish: "end" };
+    const piece = decode([token]);
+    pieces.push(piece);
+    request.onToken?.(token, piece);
+    if (token === END) return { tokens, pieces, logprobs, text: decode(tokens), finish: "end" };
     const stopString = stops.find(endsWith);
     if (stopString) {
-      return { tokens, logprobs, text: decode(tokens.slice(0, -stopString.length)), finish: "stop", stopString };
+      return {
+        tokens,
+        pieces,
+        logprobs,
+        text: decode(tokens.slice(0, -stopString.length)),
+        finish: "stop",
+        stopString,
+      };
     }
   }
-  return { tokens, logprobs, text: decode(tokens), finish: "length" };
+  return { tokens, pieces, logprobs, text: decode(tokens), finish: "length" };
 }
 
 /** One of the `topK` likeliest tokens, and among those, of the fewest that hold `topP` of their probability. */
