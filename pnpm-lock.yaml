@@ -230,6 +230,9 @@ importers:
       pg:
         specifier: 8.23.1
         version: 8.23.1
+      playwright-core:
+        specifier: 1.66.1
+        version: 1.66.1
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -495,6 +498,9 @@ importers:
       '@agl/core':
         specifier: workspace:^
         version: link:../core
+      '@agl/gateway':
+        specifier: workspace:^
+        version: link:../gateway
       '@agl/internal':
         specifier: workspace:^
         version: link:../internal
@@ -529,6 +535,12 @@ importers:
       echarts:
         specifier: 6.1.0
         version: 6.1.0
+      preact:
+        specifier: 11.3.0
+        version: 11.3.0
+      uplot:
+        specifier: 1.6.32
+        version: 1.6.32
 
   packages/core:
     dependencies:
@@ -596,6 +608,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      lru-cache:
+        specifier: ^11.6.6
+        version: 11.6.6
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -2528,6 +2543,11 @@ packages:
   pkg-types@1.3.1:
     resolution: {integrity: sha512-/Jm5M4RvtBFVkKWRu2BLUTNP8/M2a+UwuAX+ae4770q1qVGtfjG+WTCupoZixokjmHiry8uI+dlY8KXYV5HVVQ==}
 
+  playwright-core@1.66.1:
+    resolution: {integrity: sha512-lP5efAl+gYWinAxY57w9Nmrx84KG5xTxwNkMp+wygEFVXHLLjSIoVqRqW0DgJlLcTdr4qOKjyiyMb3tLHxJBAg==}
+    engines: {node: '>=20'}
+    hasBin: true
+
   pnpm@10.34.9:
     resolution: {integrity: sha512-9JtajqD97bRLs8DB1ldQkqU8KVDZW3rRXfEfF5dId6LeOgHAfpNOmyjOcW5RwJqUlixzBtCb4uHksYqMh2L9Mg==}
     engines: {node: '>=18.12'}
@@ -2570,6 +2590,14 @@ packages:
   postgres-interval@1.2.0:
     resolution: {integrity: sha512-9ZhXKM/rw350N1ovuWHbGxnGh/SNJ4cnxHiM0rxE4VN41wsg8P8zWn9hv/buK00RP4WvlOyr/RBDiptyxVbkZQ==}
     engines: {node: '>=0.10.0'}
+
+  preact@11.3.0:
+    resolution: {integrity: sha512-wVrk8JgYg6prRFvdGssPI+ZDFNKc5sAlihtovQ/9ZiLYgqctQMGCzlXuPUeYuAO7WwjTPLhvsrD+xMrHZqdKfg==}
+    peerDependencies:
+      preact-render-to-string: '>=6.7.0'
+    peerDependenciesMeta:
+      preact-render-to-string:
+        optional: true
 
   prettier@2.8.8:
     resolution: {integrity: sha512-tdN8qQGvNjw4CHbY+XXk0JgCXn9QiF21a55rBe5LJAU+kDyC4WQn4+awm2Xfk2lQMk5fKup9XgzTZtGkjBdP9Q==}
@@ -2776,6 +2804,9 @@ packages:
   universalify@0.1.2:
     resolution: {integrity: sha512-rBJeI5CXAlmy1pV+617WB9J63U6XcazHHF2f2dbJix4XzpUF0RS3Zbj0FGIOCAva5P/d/GBOYaACQ1w+0azUkg==}
     engines: {node: '>= 4.0.0'}
+
+  uplot@1.6.32:
+    resolution: {integrity: sha512-KIMVnG68zvu5XXUbC4LQEPnhwOxBuLyW1AHtpm6IKTXImkbLgkMy+jabjLgSLMasNuGGzQm/ep3tOkyTxpiQIw==}
 
   valibot@1.6.0:
     resolution: {integrity: sha512-r8Cpu38zehdfONp8KbtWDDAFR3S3sklmSm0hAn61yC5WUKJvMr4LTds+c3kQqkjw4bKliHlo29doqZk0mbiTXQ==}
@@ -4362,6 +4393,8 @@ snapshots:
       mlly: 1.8.2
       pathe: 2.0.3
 
+  playwright-core@1.66.1: {}
+
   pnpm@10.34.9: {}
 
   postcss-load-config@6.0.1(jiti@2.7.0)(postcss@8.5.35):
@@ -4386,6 +4419,8 @@ snapshots:
   postgres-interval@1.2.0:
     dependencies:
       xtend: 4.0.2
+
+  preact@11.3.0: {}
 
   prettier@2.8.8: {}
 
@@ -4607,6 +4642,8 @@ snapshots:
   undici@6.29.2: {}
 
   universalify@0.1.2: {}
+
+  uplot@1.6.32: {}
 
   valibot@1.6.0(typescript@5.9.3):
     optionalDependencies:

@@ -111,25 +111,69 @@ export function createProgram(session: Session): Command {
     .option("--json", "print the result as one JSON object on stdout")
     .action(async (dirs, flags) => (await import("./commands/compare.js")).compare(dirs, flags, session));
 
+  const openingModel = (name: string, description: string, ...examples: string[]) =>
+    command(name, description, ...examples)
+      .argument("[config]", "needed only for a policy of your own whose config has moved")
+      .requiredOption("--run <dir>", "a run folder (for its best checkpoint), a checkpoint or an export")
+      .option("--set <key=value>", "change an option, such as policy.device=webgpu; may be repeated", collect)
+      .option("--verbose", "also log the stacks of errors");
+
+  listening(
+    openingModel(
+      "serve",
+      "Serve a trained model through the OpenAI and Anthropic APIs.",
+      "--run runs/long --port 8000",
+    ),
+    8000,
+  )
+    .option("--seed <n>", "makes sampling repeatable", whole(0))
+    .action(async (file, flags) => (await import("./commands/serve.js")).serve(file, flags, session));
+
+  openingModel(
+    "export",
+    "Write a trained model for other programs.",
+    "--run runs/long --out adapter",
+    "--run runs/long --out model --merged",
+  )
+    .requiredOption("--out <dir>", "a new folder")
+    .option("--merged", "write a whole model, in place of a PEFT adapter")
+    .option("--json", "print the result as one JSON object on stdout")
+    .action(async (file, flags) => (await import("./commands/export.js")).exportModel(file, flags, session));
+
+  listening(
+    command("dashboard", "Show runs in a web page that follows them live.", "runs/*", "--store http://127.0.0.1:4747"),
+    4750,
+  )
+    .argument("[dirs...]", "run folders")
+    .option("--store <url>", `a store to show, or that the runs used: ${STORE_HELP}`)
+    .option("--verbose", "also log the stacks of errors")
+    .action(async (dirs, flags) => (await import("./commands/dashboard.js")).dashboard(dirs, flags, session));
+
   readingConfig("runner", "Run the config's agent for a trainer in another process.", "--store http://127.0.0.1:4747")
     .option("--store <url>", STORE_HELP)
     .option("--concurrency <n>", "rollouts at once (default: the config's, or 64)", whole(1))
     .option("--run-id <id>", "serve only this run (default: every run in the store)")
     .action(async (file, flags) => (await import("./commands/runner.js")).runner(file, flags, session));
 
-  command(
-    "store",
-    "Serve a store to trainers, runners and Agent Lightning 0.3 clients.",
-    "--port 4747 --db store.sqlite",
+  listening(
+    command(
+      "store",
+      "Serve a store to trainers, runners and Agent Lightning 0.3 clients.",
+      "--port 4747 --db store.sqlite",
+    ),
+    4747,
   )
-    .option("--port <n>", "0 takes any free port", port, 4747)
-    .option("--host <host>", "beyond 127.0.0.1, a token is required", "127.0.0.1")
     .option("--db <path>", "a SQLite file or a postgres:// URL (default: store.sqlite)")
-    .addOption(new Option("--token <token>", "the secret that clients must send").env("AGL_TOKEN"))
     .option("--verbose", "also log the stacks of errors")
     .action(async (flags) => (await import("./commands/store.js")).store(flags, session));
 
   return program;
 }
+
+const listening = (command: Command, defaultPort: number) =>
+  command
+    .option("--port <n>", "0 takes any free port", port, defaultPort)
+    .option("--host <host>", "beyond 127.0.0.1, a token is required", "127.0.0.1")
+    .addOption(new Option("--token <token>", "the secret that clients must send").env("AGL_TOKEN"));
 
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];

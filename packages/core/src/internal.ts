@@ -1,4 +1,4 @@
 // For AGL's own command. Nothing here is public, and any of it may change in any release.
-export type { MetricsLine } from "./folder/run-folder.js";
-export { RunReader, type StoredResult } from "./folder/run-reader.js";
+export { findCheckpoint, type MetricsLine } from "./folder/run-folder.js";
+export { RunReader, readResults, type StoredResult } from "./folder/run-reader.js";
 export { studentInterval } from "./trainer/intervals.js";

@@ -9,5 +9,5 @@ export async function openRun(dir: string, location?: string): Promise<RunReader
   await readRun(dir);
   const own = join(dir, "store.sqlite");
   const found = location ?? (existsSync(own) ? own : undefined);
-  return RunReader.open(dir, found === undefined ? null : await openStore(found));
+  return RunReader.open(dir, found === undefined ? null : await openStore(found, { create: false }));
 }

@@ -1,5 +1,5 @@
 import { tripletAdapter } from "@agl/adapter-triplet";
-import type { Adapter, Call, Mode, Rollout, Store, Triplet } from "@agl/types";
+import type { Call, JsonObject, Mode, Rollout, Store } from "@agl/types";
 import { z } from "zod";
 import { readGroup, type Scored } from "../trainer/results.js";
 import { type MetricsLine, type RunRecord, readMetrics, readRun } from "./run-folder.js";
@@ -7,7 +7,7 @@ import { type MetricsLine, type RunRecord, readMetrics, readRun } from "./run-fo
 const PAGE = 500;
 
 const rulesSchema = z.object({
-  rewardMode: z.enum(["final", "stepSum"]),
+  rewardMode: z.enum(["final", "stepSum"]).default("final"),
   overflowReward: z.number().optional(),
   agentMatch: z.object({ source: z.string(), flags: z.string() }).nullish(),
 });
@@ -15,20 +15,24 @@ const rulesSchema = z.object({
 /** `selected` is whether the adapter passes the call on to the algorithm, as it does unless `agentMatch` excludes it. */
 export type StoredResult = Omit<Scored, "calls"> & { calls: (Call & { selected: boolean })[] };
 
+/** A group's calls, spans and rewards, under the `settings` of its run's record. */
+export async function readResults(store: Store, group: Rollout[], settings: JsonObject = {}): Promise<StoredResult[]> {
+  const { agentMatch: match, ...rules } = rulesSchema.parse(settings);
+  const adapter = tripletAdapter({ agentMatch: match && new RegExp(match.source, match.flags) });
+  return (await readGroup(store, group, rules)).map((result) => {
+    const selected = new Map(adapter.adapt(result.spans).map(({ call }) => [call?.id, call]));
+    const calls = result.calls.map((call) => ({ ...(selected.get(call.id) ?? call), selected: selected.has(call.id) }));
+    return { ...result, calls };
+  });
+}
+
 /** Reads a run, finished or not, and changes nothing. Without its store, there are metrics but no rollouts. */
 export class RunReader {
-  readonly #rules: z.output<typeof rulesSchema>;
-  readonly #adapter: Adapter<Triplet[]>;
-
   private constructor(
     readonly dir: string,
     readonly record: RunRecord,
     readonly store: Store | null,
-  ) {
-    this.#rules = rulesSchema.parse(record.settings);
-    const { agentMatch: match } = this.#rules;
-    this.#adapter = tripletAdapter({ agentMatch: match && new RegExp(match.source, match.flags) });
-  }
+  ) {}
 
   static async open(dir: string, store: Store | null): Promise<RunReader> {
     return new RunReader(dir, await readRun(dir), store);
@@ -61,17 +65,8 @@ export class RunReader {
     return byGroup(found.slice(-limit));
   }
 
-  /** A group's calls, spans and rewards. */
   async read(group: Rollout[]): Promise<StoredResult[]> {
-    const results = this.store ? await readGroup(this.store, group, this.#rules) : [];
-    return results.map((result) => {
-      const selected = new Map(this.#adapter.adapt(result.spans).map(({ call }) => [call?.id, call]));
-      const calls = result.calls.map((call) => ({
-        ...(selected.get(call.id) ?? call),
-        selected: selected.has(call.id),
-      }));
-      return { ...result, calls };
-    });
+    return this.store ? readResults(this.store, group, this.record.settings) : [];
   }
 
   /** Rollouts are listed in the order of their creation, and so of their steps, which allows a binary search. */

@@ -1,0 +1,95 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { mkdir, mkdtemp, rename, rm, rmdir } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { AglError, failureOf, type Policy, type Row } from "@agl/types";
+import { openModel } from "../open-model.js";
+import type { OverrideFlags } from "../overrides.js";
+import { AGL, type Session } from "../session.js";
+
+/** In nats. Merging an adapter into the weights changes only the rounding. */
+const TOLERANCE = 0.01;
+
+interface Flags extends OverrideFlags {
+  run: string;
+  out: string;
+  merged?: boolean;
+}
+
+export async function exportModel(config: string | undefined, flags: Flags, session: Session): Promise<void> {
+  const { run, out, merged = false } = flags;
+  if (existsSync(out) && !(statSync(out).isDirectory() && readdirSync(out).length === 0)) {
+    throw new AglError("AGL_CONFLICT", `${out} already exists, and is not an empty folder. Choose another --out.`);
+  }
+  const using = async <T>(opening: Promise<Policy>, work: (policy: Policy) => Promise<T>) => {
+    const policy = await opening;
+    return work(policy).finally(() => policy.close());
+  };
+
+  // The export gets its name only once it has been loaded again and found to be the trained model.
+  const draft = await draftBeside(out);
+  try {
+    const { probe, trained, base } = await using(openModel(run, { ...flags, config }, session), async (policy) => {
+      if (!policy.export) throw new AglError("AGL_UNSUPPORTED", `The policy of ${run} has no format to export to.`);
+      await policy.export(join(draft, "model"), { merged });
+      const probe = await probeFor(policy);
+      return { probe, trained: await score(policy, probe), base: policy.info.model };
+    });
+    const reloaded = await using(openModel(join(draft, "model"), {}, session), (policy) => score(policy, probe));
+    const gap = Math.max(...trained.map((value, index) => Math.abs(value - (reloaded[index] as number))));
+    if (!(gap <= TOLERANCE)) {
+      const problem = `The export's log-probs differ from the trained model's by ${gap}, so it was not kept.`;
+      throw new AglError("AGL_DIVERGED", `${problem} Check the run with \`agl inspect\`.`);
+    }
+    if (existsSync(out)) await rmdir(out);
+    await rename(join(draft, "model"), out);
+    session.report({ dir: out, merged, base, gap }, describe(out, merged, base, gap));
+  } finally {
+    await rm(draft, { recursive: true, force: true });
+  }
+}
+
+async function draftBeside(out: string): Promise<string> {
+  const path = resolve(out);
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    return await mkdtemp(join(dirname(path), `.${basename(path)}-`));
+  } catch (cause) {
+    throw new AglError("AGL_STORAGE", `Cannot write ${out} (${failureOf(cause).message}). Choose another --out.`, {
+      cause,
+    });
+  }
+}
+
+async function probeFor(policy: Policy): Promise<Row> {
+  const [first = 0, ...response] = await policy.encode("Is 12 + 30 more than 40? Yes, it is.");
+  return { prompt: [first], response };
+}
+
+const score = async (policy: Policy, row: Row) => [...((await policy.logprobs([row]))[0]?.logprobs ?? [])];
+
+/** Quotes a word for a POSIX shell. */
+const quoted = (word: string) => (/^[\w./@:+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+
+function describe(out: string, merged: boolean, base: string, gap: number): string {
+  const dir = quoted(out);
+  const ways = merged
+    ? {
+        vLLM: `vllm serve ${dir}`,
+        "llama.cpp": `python convert_hf_to_gguf.py ${dir} --outfile model.gguf && llama-server -m model.gguf`,
+        Ollama: `cd ${dir} && echo 'FROM .' > Modelfile && ollama create trained && ollama run trained`,
+      }
+    : {
+        vLLM: `vllm serve ${quoted(base)} --enable-lora --lora-modules trained=${dir}   # then ask for the model "trained"`,
+        "llama.cpp": `python convert_lora_to_gguf.py ${dir} --outfile lora.gguf && llama-server -m BASE.gguf --lora lora.gguf`,
+        Ollama: "takes a whole model, so export again with --merged",
+      };
+  return [
+    `Wrote ${merged ? "the whole model" : `a PEFT adapter for ${base}`} to ${out}.`,
+    `Loaded again, it gives the trained log-probs to within ${gap.toExponential(0)}.`,
+    "",
+    "To serve it",
+    ...Object.entries({ AGL: `${AGL} serve --run ${dir}`, ...ways }).map(
+      ([name, way]) => `  ${name.padEnd(10)} ${way}`,
+    ),
+  ].join("\n");
+}

@@ -1,0 +1,61 @@
+import { readFile } from "node:fs/promises";
+import type { IncomingMessage } from "node:http";
+import { type Address, createGuard, type Listening, listenNode } from "@agl/internal/http";
+import { AglError, failureOf, type Logger } from "@agl/types";
+import { toCsv } from "../inspect/csv.js";
+import { type Query, type Source, summaries, tables, views } from "./views.js";
+
+/** Beside the built form of this file. */
+const PAGE = new URL("page/", import.meta.url);
+const FILES = new Map([
+  ["/", { name: "index.html", type: "text/html" }],
+  ["/main.js", { name: "main.js", type: "text/javascript" }],
+  ["/main.css", { name: "main.css", type: "text/css" }],
+]);
+const HEADERS = {
+  "content-security-policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
+  "cross-origin-resource-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cache-control": "no-store",
+};
+const STATUSES: Record<string, number> = { AGL_UNAUTHORIZED: 403, AGL_NOT_FOUND: 404, AGL_INVALID_INPUT: 400 };
+
+/** Serves the page, and the data that it polls for. It changes nothing. */
+export function serveDashboard(
+  sources: Source[],
+  options: Address & { token?: string; log: Logger },
+): Promise<Listening> {
+  const guard = createGuard(options);
+  const json = (value: unknown) => ({ type: "application/json", body: JSON.stringify(value) });
+
+  async function answer(request: IncomingMessage): Promise<{ type: string; body: string | Buffer }> {
+    const [path = "", search] = guard(request).split("?");
+    if (path === "") throw new AglError("AGL_NOT_FOUND", "End this address with a slash.");
+    const file = FILES.get(path);
+    if (file) return { type: file.type, body: await readFile(new URL(file.name, PAGE)) };
+    if (path === "/api") return json(await summaries(sources));
+
+    const [, index, name = "", csv] = /^\/api\/(\d+)\/(\w+)(\.csv)?$/.exec(path) ?? [];
+    const source = sources[Number(index)];
+    const query: Query = Object.fromEntries(new URLSearchParams(search));
+    if (source && csv && isKeyOf(tables, name))
+      return { type: "text/csv", body: toCsv(await tables[name](source, query)) };
+    if (source && !csv && isKeyOf(views, name)) return json(await views[name](source, query));
+    throw new AglError("AGL_NOT_FOUND", "The dashboard has no such page.");
+  }
+
+  return listenNode(async (request, response) => {
+    const { status, type, body } = await answer(request).then(
+      (reply) => ({ status: 200, ...reply }),
+      (error) => {
+        const { code, message } = failureOf(error);
+        options.log.debug(error);
+        return { status: STATUSES[code] ?? 500, type: "text/plain", body: message };
+      },
+    );
+    response.writeHead(status, { ...HEADERS, "content-type": `${type}; charset=utf-8` }).end(body);
+  }, options);
+}
+
+const isKeyOf = <Table extends object>(table: Table, key: PropertyKey): key is keyof Table => Object.hasOwn(table, key);

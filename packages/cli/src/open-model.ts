@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { readRun } from "@agl/core";
+import { findCheckpoint } from "@agl/core/internal";
+import { AglError, isObject, type JsonObject, mergeOptions, type Policy, type PolicyPlugin } from "@agl/types";
+import { Progress } from "./display/progress.js";
+import { findConfig, loadConfig } from "./load-config.js";
+import { importOptional } from "./optional.js";
+import { type OverrideFlags, parseOverrides } from "./overrides.js";
+import type { Session } from "./session.js";
+
+const ADAPTER_CONFIG = "adapter_config.json";
+
+/** Opens the model in a folder: a run's best checkpoint, one checkpoint, a PEFT adapter or a whole model. */
+export async function openModel(
+  dir: string,
+  flags: OverrideFlags & { config?: string },
+  { log, signal, terminal }: Session,
+): Promise<Policy> {
+  const { plugin, root, checkpoint } = await locate(resolve(dir), flags);
+  const progress = new Progress(terminal);
+  const onDownload = (download: { file: string; bytes: number; totalBytes: number }) =>
+    progress.show({ type: "download", ...download });
+  const policy = await plugin
+    .open({ seed: flags.seed ?? Date.now(), log, signal, root, findCheckpoint, onDownload })
+    .finally(() => progress.stop());
+  if (checkpoint) await policy.load(checkpoint);
+  return policy;
+}
+
+/** The embedded engine is opened from the folder alone, so that a model outlives its config and its agent's code. */
+async function locate(
+  dir: string,
+  flags: OverrideFlags & { config?: string },
+): Promise<{ plugin: PolicyPlugin; root: string; checkpoint?: string }> {
+  const embedded = async (options: JsonObject, root = ".") => {
+    type Engine = { onnxPolicy(options: unknown): PolicyPlugin };
+    const { onnxPolicy } = await importOptional<Engine>("@agl/policy-onnx", "Opening this model");
+    const local = resolve(root, String(options.model));
+    const own = { ...options, model: existsSync(local) ? local : options.model };
+    return { plugin: onnxPolicy(mergeOptions(own, parseOverrides(flags).policy ?? {})), root };
+  };
+  const run = [dir, resolve(dir, "../..")].find(
+    (folder) => isIn(folder, "run.json") && (folder === dir || isIn(dir, "trainer.json")),
+  );
+
+  if (run) {
+    const [{ policy, origin }, checkpoint] = [await readRun(run), await findCheckpoint(dir)];
+    const config = flags.config ?? (origin ? resolve(run, origin.config) : undefined);
+    if (!policy)
+      throw new AglError("AGL_INVALID_INPUT", `The run in ${run} had no \`policy\`, so it holds no weights.`);
+    if (policy.name === "onnxPolicy" && flags.config === undefined) {
+      return embedded({ ...policy.options, from: checkpoint }, config && dirname(config));
+    }
+    const file = findConfig(config);
+    const { policy: plugin } = await loadConfig(file, parseOverrides(flags, origin?.overrides));
+    if (plugin) return { plugin, root: dirname(file), checkpoint };
+    throw new AglError(
+      "AGL_INVALID_OPTION",
+      `${file} has no \`policy\`. Name the config that this run was trained with.`,
+    );
+  }
+  if (isIn(dir, ADAPTER_CONFIG)) return embedded({ ...(await baseOf(dir)), from: dir });
+  if (isIn(dir, "config.json")) return embedded({ model: dir });
+  const kinds = "Give --run a run folder, one of its checkpoints, or what `agl export` wrote.";
+  throw new AglError("AGL_NOT_FOUND", `There is no model in ${dir}. ${kinds}`);
+}
+
+const isIn = (dir: string, name: string) => existsSync(join(dir, name));
+
+/** The model that a PEFT adapter was trained on. */
+async function baseOf(dir: string): Promise<{ model: string; revision?: string }> {
+  const path = join(dir, ADAPTER_CONFIG);
+  const config: unknown = await readFile(path, "utf8")
+    .then(JSON.parse)
+    .catch(() => null);
+  const { base_model_name_or_path: model, revision } = isObject(config) ? config : ({} as JsonObject);
+  if (typeof model === "string") return { model, ...(typeof revision === "string" && { revision }) };
+  throw new AglError("AGL_INVALID_INPUT", `${path} does not name its base model. Set base_model_name_or_path in it.`);
+}

@@ -1,0 +1,15 @@
+import { createRequire } from "node:module";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { AglError } from "@agl/types";
+
+/** A package that is not installed with the command. It comes from the user's project, or from beside this package. */
+export async function importOptional<Module>(name: string, neededBy: string): Promise<Module> {
+  let path: string;
+  try {
+    path = createRequire(import.meta.url).resolve(name, { paths: [resolve(), import.meta.dirname] });
+  } catch (cause) {
+    throw new AglError("AGL_NOT_FOUND", `${neededBy} needs ${name}. Run \`npm install ${name}\`.`, { cause });
+  }
+  return import(pathToFileURL(path).href);
+}
