@@ -45,6 +45,24 @@ importers:
         specifier: 4.1.12
         version: 4.1.12(@opentelemetry/api@1.10.0)(@types/node@20.19.43)(vite@8.4.6(@types/node@20.19.43)(esbuild@0.27.7)(jiti@2.7.0))
 
+  bench/dashboard:
+    devDependencies:
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../../packages/algo-grpo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@agl/store-sqlite':
+        specifier: workspace:^
+        version: link:../../packages/store-sqlite
+      '@agl/testing':
+        specifier: workspace:^
+        version: link:../../packages/testing
+      openai:
+        specifier: 6.49.0
+        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
+
   bench/gateway:
     devDependencies:
       '@agl/gateway':
