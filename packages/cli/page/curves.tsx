@@ -37,6 +37,10 @@ export function Curves({ sources, route }: { sources: Summary[]; route: Route })
   );
 }
 
+/** Messages are written for a terminal, with names in backticks. */
+const withCode = (text: string) =>
+  text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+
 function RunCard({ run, source, step }: { run: number; source: Summary; step?: number }) {
   const { data: diagnosis, error } = useView(run, "diagnosis", {}, source.version);
   return (
@@ -48,10 +52,10 @@ function RunCard({ run, source, step }: { run: number; source: Summary; step?: n
         {source.about}
         {step !== undefined && ` · step ${step}`}
       </p>
-      <p>{error ?? diagnosis?.verdict}</p>
+      <p>{withCode(error ?? diagnosis?.verdict ?? "")}</p>
       {diagnosis?.findings.map(({ code, message }) => (
         <p key={code} class="finding">
-          <b>{code}</b> {message}
+          <b>{code}</b> {withCode(message)}
         </p>
       ))}
       <p class="links">

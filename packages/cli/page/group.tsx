@@ -4,7 +4,12 @@ import { number, seconds } from "./format.js";
 type Sibling = View<"group">[number];
 type Turn = Sibling["turns"][number];
 
-const SPAN_NAMES: Record<string, string> = { "agl.call": "model call", "agentlightning.annotation": "reward or note" };
+const SPAN_NAMES: Record<string, string> = {
+  "agl.call": "model call",
+  "agl.result": "result",
+  "agl.score": "score",
+  "agentlightning.annotation": "reward or note",
+};
 
 /** The rollouts of one task next to each other, best first, under the opening that they share. */
 export function Group({ run, rollout }: { run: number; rollout: string }) {

@@ -31,7 +31,7 @@ export function Queue({ run }: { run: number }) {
       />
       <Table
         title="Latest rollouts"
-        columns={["Rollout", "Status", "Tasks", "Tries", "Created", "Task"]}
+        columns={["Rollout", "Status", "Split", "Tries", "Created", "Task"]}
         rows={latest.map(({ id, status, mode, tries, startTime, task }) => [
           <a key={id} href={linkTo({ view: "rollouts", run: String(run), rollout: id })}>
             {id}

@@ -39,7 +39,7 @@ function Step({ run, source, route, last }: Props & { last: number }) {
           of {last}
         </label>
         <select
-          aria-label="Tasks"
+          aria-label="Split"
           value={split}
           onChange={(event) => goTo({ ...here, split: event.currentTarget.value })}
         >

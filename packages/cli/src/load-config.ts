@@ -8,10 +8,11 @@ import { applyOverrides } from "./overrides.js";
 
 const NAMES = ["ts", "mts", "js", "mjs"].map((extension) => `agl.config.${extension}`);
 
-/** The config file that an argument names: itself, or the one in that folder. */
+/** The config file that an argument names: itself, `<argument>.config.ts`, or the one in that folder. */
 export function findConfig(argument = "."): string {
   const isFolder = statSync(argument, { throwIfNoEntry: false })?.isDirectory();
-  const found = (isFolder ? NAMES.map((name) => join(argument, name)) : [argument]).find((path) => existsSync(path));
+  const candidates = isFolder ? NAMES.map((name) => join(argument, name)) : [argument, `${argument}.config.ts`];
+  const found = candidates.find((path) => existsSync(path));
   if (found) return resolve(found);
   const problem = isFolder ? `There is no agl.config.ts in ${resolve(argument)}.` : `There is no file ${argument}.`;
   throw new AglError("AGL_NOT_FOUND", `${problem} Name your config file, or write one with \`agl init\`.`);

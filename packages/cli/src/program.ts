@@ -73,6 +73,17 @@ export function createProgram(session: Session): Command {
     .action(async (file, flags) => (await import("./commands/train.js")).train(file, flags, session));
 
   runningRollouts(
+    "verify",
+    "Train a profile, draw its reward curve, and fail unless it learned soundly.",
+    "profile.config.ts",
+    "profile --baseline runs/before",
+  )
+    .option("--baseline <dir>", "an earlier run, to see whether the two curves differ")
+    .option("--out <dir>", "the run folder (default: a new one in ./runs)")
+    .option("--resume", "continue the run in --out")
+    .action(async (file, flags) => (await import("./commands/verify.js")).verify(file, flags, session));
+
+  runningRollouts(
     "eval",
     "Score the base model, a trained run or a hosted model on the validation tasks.",
     "",

@@ -62,6 +62,10 @@ const settingsSchema = z.strictObject({
   rolloutTimeoutSeconds: z.number().positive().default(1800),
   rewardMode: z.enum(["final", "stepSum"]).default("final").describe("Whether the last reward counts, or their sum."),
   overflowReward: z.number().optional().describe("The reward of a rollout that fails by outgrowing the context."),
+  verify: z
+    .strictObject({ minGain: z.number().min(0) })
+    .optional()
+    .describe("Makes the config a profile for `agl verify`."),
 
   hooks: hooksSchema,
   logger: loggerSchema,

@@ -1,68 +1,7 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { readRun } from "@agl/core";
-import { RunReader } from "@agl/core/internal";
-import { AglError } from "@agl/types";
-import { describeRun } from "../display/summary.js";
-import { describeDiagnosis, diagnose } from "../inspect/diagnose.js";
-import { type JobFlags, withJob } from "../job.js";
-import { findConfig } from "../load-config.js";
-import { AGL, type Session } from "../session.js";
+import type { Session } from "../session.js";
+import { runTraining, type TrainingFlags } from "../training.js";
 
-const RUNS = "runs";
-
-export async function train(
-  argument: string | undefined,
-  flags: JobFlags & { resume?: boolean },
-  session: Session,
-): Promise<void> {
-  const { resume = false } = flags;
-  const out = flags.out ?? (resume ? await latestRun(findConfig(argument)) : newRunName());
-  const earlier = resume && isRun(out) ? { dir: out, record: await readRun(out) } : undefined;
-  if (resume && !earlier) session.terminal.print(`There is no run in ${out} yet, so this starts one.`);
-  const started = performance.now();
-  try {
-    await withJob(
-      argument,
-      { ...flags, out, earlier },
-      session,
-      async ({ trainer, config, store = null, file, options }) => {
-        const summary = await trainer.fit(config.agent, { ...options, resume });
-        const seconds = (performance.now() - started) / 1000;
-        const diagnosis = await diagnose(await RunReader.open(out, store));
-        const text = describeRun(summary, { out, file, seconds, diagnosis: describeDiagnosis(diagnosis) });
-        session.report({ ...summary, ...diagnosis, dir: out, seconds }, text);
-      },
-    );
-  } catch (error) {
-    // A folder that this command named, for a run that never began, holds nothing but an empty store.
-    const isLitter = flags.out === undefined && !isRun(out) && !AglError.is(error, "AGL_CONFLICT");
-    if (isLitter) rmSync(out, { recursive: true, force: true });
-    const hint = isRun(out) ? `To continue from the last checkpoint: ${AGL} train --out ${out} --resume` : "";
-    if (session.signal.aborted) session.terminal.print(`Stopped. ${hint}`.trim());
-    else if (hint && AglError.is(error, "AGL_STORAGE")) throw new AglError(error.code, `${error.message}\n${hint}`);
-    throw error;
-  }
-}
-
-const isRun = (dir: string) => existsSync(join(dir, "run.json"));
-
-/** Named for the local time, so that the folders sort in order. */
-function newRunName(): string {
-  const name = new Date().toLocaleString("sv").replace(" ", "-").replaceAll(":", "");
-  for (let copy = 1; ; copy++) {
-    const dir = join(RUNS, copy === 1 ? name : `${name}-${copy}`);
-    if (!existsSync(dir)) return dir;
-  }
-}
-
-async function latestRun(config: string): Promise<string> {
-  const dirs = existsSync(RUNS) ? readdirSync(RUNS).map((name) => join(RUNS, name)) : [];
-  const runs = await Promise.all(dirs.filter(isRun).map(async (dir) => ({ dir, ...(await readRun(dir)) })));
-  const own = runs.filter(
-    ({ dir, origin, algorithm }) => algorithm && origin && resolve(dir, origin.config) === config,
-  );
-  const latest = own.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt)).at(-1);
-  if (latest) return latest.dir;
-  throw new AglError("AGL_NOT_FOUND", `./${RUNS} holds no run of this config. Name the run to resume with --out DIR.`);
+export async function train(argument: string | undefined, flags: TrainingFlags, session: Session): Promise<void> {
+  const { result, text } = await runTraining(argument, flags, session);
+  session.report(result, text);
 }

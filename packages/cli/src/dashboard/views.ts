@@ -2,7 +2,7 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type RunReader, readResults, type StoredResult } from "@agl/core/internal";
-import { AglError, type Mode, type Rollout, type RolloutStatus, type Store } from "@agl/types";
+import { AglError, isObject, type Mode, type Rollout, type RolloutStatus, type Store } from "@agl/types";
 import { diagnose } from "../inspect/diagnose.js";
 import { transcriptOf } from "../inspect/transcript.js";
 
@@ -93,7 +93,7 @@ export const tables = {
     for (const group of await groupsOf(source, query)) {
       for (const { id, task, reward, status, turns } of (await read(source, group)).map(transcriptOf)) {
         const reply = turns.findLast(({ call }) => call)?.text;
-        rows.push({ id, task: typeof task === "string" ? task : JSON.stringify(task), reply, reward, status });
+        rows.push({ id, task: textOf(task), reply, reward, status });
       }
     }
     return rows;
@@ -112,7 +112,13 @@ async function groupsOf(source: Source, { step, split = "train" }: Query): Promi
   return (await source.run?.groups(Number(step), split as Mode)) ?? [];
 }
 
-const briefly = (rollout?: Rollout) => JSON.stringify(rollout?.input ?? null).slice(0, 160);
+/** A task's values, without the names that every task shares. */
+function briefly(rollout?: Rollout): string {
+  const values = isObject(rollout?.input) ? Object.values(rollout.input) : [rollout?.input];
+  return values.map(textOf).join(" · ").slice(0, 160);
+}
+
+const textOf = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
 
 /** Each span's place in the attempt, in seconds from its start, and how deeply it is nested. */
 function timelineOf({ spans, rollout }: StoredResult) {
