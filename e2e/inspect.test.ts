@@ -175,3 +175,23 @@ test("`compare` averages the runs that differ only by seed, as a table, CSV and 
   expect(csv.stdout).toMatch(/^variant,step,runs,mean,low,high\n"'=1\+1",0,1,/);
   expect((await agl(dir, ["compare", runs[0], "--metric", "reward"])).stderr).toMatch(/one of theirs: .*train\/reward/);
 });
+
+test("finds each step's rollouts in a long run that shares its store with another", async () => {
+  const dir = project();
+  const path = join(dir, "shared.sqlite");
+  const store = sqliteStore(path);
+  const algorithm = {
+    name: "wide",
+    async run(ctx) {
+      while (ctx.step < 4) {
+        await Promise.all([ctx.launch(ctx.step, { copies: 400 }).results, store.enqueue([{ input: "another run's" }])]);
+        await ctx.endStep();
+      }
+    },
+  };
+  await new Trainer({ store, algorithm }).fit(() => 1, { out: join(dir, "run") }).finally(() => store.close());
+  for (const step of [1, 3, 4]) {
+    const { rollouts } = await aglJson(dir, ["inspect", "run", "--store", path, "--step", String(step)]);
+    expect(rollouts.map(({ task }) => task)).toEqual(Array(400).fill(step - 1));
+  }
+});

@@ -1,5 +1,5 @@
 import { tripletAdapter } from "@agl/adapter-triplet";
-import type { Call, JsonObject, Mode, Rollout, Store } from "@agl/types";
+import type { Call, JsonObject, Mode, Rollout, RolloutQuery, Store } from "@agl/types";
 import { z } from "zod";
 import { readGroup, type Scored } from "../trainer/results.js";
 import { type MetricsLine, type RunRecord, readMetrics, readRun } from "./run-folder.js";
@@ -45,9 +45,10 @@ export class RunReader {
   /** The groups that were launched to train `step`, or to validate or test its result. */
   async groups(step: number, mode: Mode): Promise<Rollout[][]> {
     const launchedAt = mode === "train" ? step - 1 : step;
+    const listing = await this.#listing();
     const found: Rollout[] = [];
-    for (let offset = await this.#firstLaunchedFrom(launchedAt); ; offset += PAGE) {
-      const { items } = await this.#list(offset, PAGE);
+    for (let offset = await offsetBefore(launchedAt, listing); ; offset += PAGE) {
+      const items = await listing.page(offset, PAGE);
       found.push(...items.filter((rollout) => stepOf(rollout) === launchedAt && rollout.mode === mode));
       const last = items[PAGE - 1];
       if (!last || stepOf(last) > launchedAt) return byGroup(found);
@@ -57,8 +58,9 @@ export class RunReader {
   /** The latest training groups, of about `limit` rollouts in all, that were launched for a step after `step`. */
   async groupsAfter(step: number, limit: number): Promise<Rollout[][]> {
     let found: Rollout[] = [];
-    for (let end = (await this.#list(0, 0)).total; end > 0 && found.length < limit; end -= PAGE) {
-      const { items } = await this.#list(Math.max(0, end - PAGE), Math.min(end, PAGE));
+    const { total, page } = await this.#listing();
+    for (let end = total; end > 0 && found.length < limit; end -= PAGE) {
+      const items = await page(Math.max(0, end - PAGE), Math.min(end, PAGE));
       found = [...items.filter((rollout) => rollout.mode === "train" && stepOf(rollout) >= step), ...found];
       if (!items[0] || stepOf(items[0]) < step) break;
     }
@@ -69,21 +71,31 @@ export class RunReader {
     return this.store ? readResults(this.store, group, this.record.settings) : [];
   }
 
-  /** Rollouts are listed in the order of their creation, and so of their steps, which allows a binary search. */
-  async #firstLaunchedFrom(step: number): Promise<number> {
-    let [low, high] = [0, (await this.#list(0, 0)).total];
-    while (high - low > PAGE) {
-      const middle = (low + high) >> 1;
-      const [rollout] = (await this.#list(middle, 1)).items;
-      if (rollout && stepOf(rollout) < step) low = middle;
-      else high = middle;
-    }
-    return low;
+  async #listing(): Promise<Listing> {
+    const list = async (query: RolloutQuery) => (await this.store?.listRollouts(query)) ?? { items: [], total: 0 };
+    const [own, all] = await Promise.all([list({ runId: this.record.id, limit: 0 }), list({ limit: 0 })]);
+    // A store that holds only this run can page through it without sorting.
+    const runId = own.total === all.total ? undefined : this.record.id;
+    return { total: own.total, page: async (offset, limit) => (await list({ runId, offset, limit })).items };
   }
+}
 
-  async #list(offset: number, limit: number) {
-    return (await this.store?.listRollouts({ runId: this.record.id, offset, limit })) ?? { items: [], total: 0 };
+/** A run's rollouts in the order of their creation, and so of their steps. */
+interface Listing {
+  total: number;
+  page(offset: number, limit: number): Promise<Rollout[]>;
+}
+
+/** By binary search, a place at most one page before the first rollout that was launched after `step`. */
+async function offsetBefore(step: number, { total, page }: Listing): Promise<number> {
+  let [low, high] = [0, total];
+  while (high - low > PAGE) {
+    const middle = (low + high) >> 1;
+    const [rollout] = await page(middle, 1);
+    if (rollout && stepOf(rollout) < step) low = middle;
+    else high = middle;
   }
+  return low;
 }
 
 const stepOf = ({ metadata }: Rollout) => Number(metadata["agl.step"]);
