@@ -40,19 +40,19 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
   const source = await findModel(model, revision, context);
   const config = await readJson(resolve(source.dir, "config.json"), z.looseObject({}), "Name a model's own folder.");
   const architecture = architectureOf(model, config);
-  const { contextLength = architecture.maxPositions } = options;
-  if (contextLength > architecture.maxPositions) {
-    const problem = `\`contextLength\` is ${contextLength}, but ${model} reads at most ${architecture.maxPositions} tokens.`;
+  if ((options.contextLength ?? 0) > architecture.maxPositions) {
+    const problem = `\`contextLength\` is ${options.contextLength}, but ${model} reads at most ${architecture.maxPositions} tokens.`;
     throw new AglError("AGL_INVALID_OPTION", `onnxPolicy(): ${problem} Lower it or leave it unset.`);
   }
-  const memory = planMemory(architecture, lora, contextLength, machineBytes(), options.microBatchTokens);
+  const memory = planMemory(architecture, lora, machineBytes(), options);
+  const { contextLength } = memory;
 
   const thread = new EngineThread();
   const stop = () => thread.close();
   signal?.addEventListener("abort", stop);
   try {
     const device = await thread.call("probe", options.device, signal);
-    const placement = `${model} runs on the ${device} device, in up to ${gigabytes(memory.bytes)} of memory.`;
+    const placement = `${model} runs on the ${device} device, with a context of ${contextLength} tokens, in up to about ${gigabytes(memory.bytes)}.`;
     log[options.device === "auto" ? "info" : "debug"](placement);
     await Promise.all(TOKENIZER_FILES.map(source.fetch));
     const { dir } = source;

@@ -19,7 +19,11 @@ export const optionsSchema = z.strictObject({
     .enum([...DEVICE_NAMES, "auto"])
     .default("cpu")
     .describe("`auto` is CUDA if that works here, else the CPU."),
-  contextLength: z.int().min(2).optional().describe("The longest prompt and reply together. Unset, it is the model's."),
+  contextLength: z
+    .int()
+    .min(2)
+    .optional()
+    .describe("The longest prompt and reply together. Unset, the most that fits."),
   microBatchTokens: z.int().min(1).optional().describe("Distinct tokens trained at once. Unset, memory decides."),
   ...tokenizerOptionsSchema.shape,
 });

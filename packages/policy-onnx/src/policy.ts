@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import { deriveSeed } from "@agl/internal";
 import type { ChatTokenizer } from "@agl/tokenizer";
 import {
-  AglError,
   type Metrics,
   type Policy,
   parseOptions,
@@ -90,7 +89,6 @@ export function createPolicy(parts: Parts): Policy {
 
     forwardBackward: (rows, loss, { entropy = false, signal } = {}) =>
       inTurn(async () => {
-        checkFits(rows, memory);
         const total = { loss: 0, metrics: {} as Metrics };
         let complete = false;
         try {
@@ -129,15 +127,6 @@ export function createPolicy(parts: Parts): Policy {
     export: (dir, { merged = false } = {}) => inTurn(() => thread.call("export", { target: resolve(dir), merged })),
     close: () => thread.close(),
   };
-}
-
-function checkFits(rows: Row[], { maxRowTokens }: MemoryPlan): void {
-  for (const { prompt, response } of rows) {
-    const length = prompt.length + response.length;
-    if (length <= maxRowTokens) continue;
-    const problem = `A row has ${length} tokens, and this machine's memory can train on ${maxRowTokens}.`;
-    throw new AglError("AGL_OUT_OF_MEMORY", `${problem} Set \`contextLength\` to that, or choose a smaller model.`);
-  }
 }
 
 function withText(reply: Reply, stop: string[], { decode, piecer }: ChatTokenizer): Sample {

@@ -18,7 +18,7 @@ const lora = { rank: 4, alpha: 4, targets: PROJECTIONS };
 const engineWith = (limits) =>
   openEngine(device, {
     ...{ architecture, lora, dir, weightFiles: [`${dir}/model.safetensors`], from: fixture("smollm2", "adapter") },
-    memory: { ...planMemory(architecture, lora, 2048, 8e9), ...limits },
+    memory: { ...planMemory(architecture, lora, 8e9), ...limits },
   });
 
 test("a cache too small for all requests at once gives each the same reply", async () => {
@@ -38,6 +38,14 @@ test("a cache too small for all requests at once gives each the same reply", asy
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 20 });
+});
+
+test("a context that memory cannot train is cut by default, and refused when asked for", () => {
+  const large = { ...architecture, layers: 28, width: 1024, headSize: 128, maxPositions: 1e6 };
+  const { contextLength } = planMemory(large, lora, 8e9);
+  expect(contextLength).toBeLessThan(planMemory(large, lora, 16e9).contextLength);
+  expect(planMemory(large, lora, 8e9, { contextLength })).toMatchObject({ contextLength });
+  expect(() => planMemory(large, lora, 8e9, { contextLength: contextLength + 1 })).toThrow(`${contextLength} tokens`);
 });
 
 test("draws tokens in proportion to their probability, among those that topK and topP leave", () => {

@@ -62,7 +62,7 @@ test.each([
   [{ model: "./no/such/folder" }, "AGL_NOT_FOUND", /does not exist. Set `model`/],
   [{ model: tinyModel("llama3", { hidden_size: 64 }) }, "AGL_INVALID_INPUT", /belong to one model/],
   [{ contextLength: 4096 }, "AGL_INVALID_OPTION", /at most 2048/],
-  [{ microBatchTokens: 1e12 }, "AGL_OUT_OF_MEMORY", /holds \d+. Lower it/],
+  [{ microBatchTokens: 1e12 }, "AGL_OUT_OF_MEMORY", /trains \d+ tokens. Lower it/],
   // The workspace does not install ONNX Runtime's CUDA libraries.
   [{ device: "cuda" }, "AGL_UNAVAILABLE", /cuda device cannot be used here.*device: "cpu"/],
 ])("does not open with bad options (%#)", async (options, code, message) => {
@@ -76,7 +76,7 @@ test("names a misspelt option at once", () => {
 test("says which device `auto` chose", async () => {
   const lines = [];
   await open({ model, device: "auto" }, { log: { ...log, info: (line) => lines.push(line) } });
-  expect(lines).toEqual([expect.stringMatching(/runs on the cpu device, in up to [\d.]+ GB/)]);
+  expect(lines).toEqual([expect.stringMatching(/runs on the cpu device.* [\d.]+ GB/)]);
 });
 
 test("cancelling one request spares the others, and closing ends them all", async () => {

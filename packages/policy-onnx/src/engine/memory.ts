@@ -16,13 +16,13 @@ const MIN_ROW_TOKENS = 512;
 
 /** How the engine spends memory. */
 export interface MemoryPlan {
+  /** The longest sequence. A row this long can be trained. */
+  contextLength: number;
   cacheTokens: number;
   /** The most distinct tokens that are trained at once. */
   microBatchTokens: number;
   /** The most whose MLP activations are kept. The rest are computed again. */
   keepTokens: number;
-  /** The longest row that can be trained. */
-  maxRowTokens: number;
   /** The expected peak, with a full micro-batch. */
   bytes: number;
 }
@@ -41,9 +41,8 @@ export const gigabytes = (bytes: number) => `${(bytes / GB).toFixed(1)} GB`;
 export function planMemory(
   architecture: Architecture,
   lora: Lora,
-  contextLength: number,
   available: number,
-  microBatchTokens?: number,
+  asked: { contextLength?: number; microBatchTokens?: number } = {},
 ): MemoryPlan {
   const { layers, width, mlpWidth, heads, kvHeads, headSize } = architecture;
   const bytesOf = (shapes: Shapes) => FLOAT * sum(Object.values(shapes).map(sizeOf));
@@ -57,27 +56,32 @@ export function planMemory(
 
   const needed = fixed + MIN_ROW_TOKENS * trainedToken;
   if (needed > available) {
-    const fitting = Math.max(0, (available - OVERHEAD) / (needed - OVERHEAD)) * (weights / FLOAT);
+    const parameters = Math.max(0, (available - OVERHEAD) / (needed - OVERHEAD)) * (weights / FLOAT);
     throw new AglError(
       "AGL_OUT_OF_MEMORY",
       `Training this model needs ${gigabytes(needed)} of memory, and there is ${gigabytes(available)}. ` +
-        `Choose a model of up to about ${Math.round(fitting / 1e6)} million parameters, or a larger machine.`,
+        `Choose a model of up to about ${Math.round(parameters / 1e6)} million parameters, or a larger machine.`,
     );
   }
 
   const spare = available - fixed;
-  const maxRowTokens = Math.floor(spare / trainedToken);
-  if (microBatchTokens && microBatchTokens > maxRowTokens) {
-    const problem = `\`microBatchTokens\` is ${microBatchTokens}, and ${gigabytes(available)} of memory holds ${maxRowTokens}.`;
+  const fitting = Math.floor(spare / trainedToken);
+  for (const option of ["contextLength", "microBatchTokens"] as const) {
+    if ((asked[option] ?? 0) <= fitting) continue;
+    const problem = `\`${option}\` is ${asked[option]}, but ${gigabytes(available)} of memory trains ${fitting} tokens.`;
     throw new AglError("AGL_OUT_OF_MEMORY", `${problem} Lower it or leave it unset.`);
   }
-  const batchBytes = microBatchTokens ? microBatchTokens * trainedToken : Math.min(2.4 * GB, spare / 2);
+  const {
+    contextLength = Math.min(architecture.maxPositions, fitting),
+    microBatchTokens = Math.floor(Math.min(2.4 * GB, spare / 2) / trainedToken),
+  } = asked;
+  const batchBytes = microBatchTokens * trainedToken;
   return {
+    contextLength,
     // One more than the longest sequence, so that a lone request always has room.
     cacheTokens: Math.max(contextLength + 1, Math.floor(Math.min(2 * GB, spare / 4) / cachedToken)),
-    microBatchTokens: Math.floor(batchBytes / trainedToken),
+    microBatchTokens,
     keepTokens: Math.floor(batchBytes / 4 / keptToken),
-    maxRowTokens,
     bytes: fixed + batchBytes,
   };
 }
