@@ -1,4 +1,4 @@
-import { sum } from "@agl/internal";
+import { mean, sum } from "@agl/internal";
 import { AglError, type AlgorithmContext, type Group, type Metrics, type RolloutResult } from "@agl/types";
 import type { Account, Discard } from "./account.js";
 import { isTied } from "./advantages.js";
@@ -60,8 +60,11 @@ export class Scheduler {
 
     const { stale, tail, resampled } = this.#counts;
     if (schedule === "sync") return { ...metrics, ...(resampled > 0 && { "schedule/resampled": resampled }) };
+    const rewards = groups.flatMap(({ results }) => results.flatMap(({ reward }) => reward ?? []));
     return {
       ...metrics,
+      // The Trainer's own figure is of whatever finished during the step, which with a pool may be few or none.
+      ...(rewards.length > 0 && { "train/reward": mean(rewards) }),
       "schedule/staleness": staleness,
       "schedule/inFlight": inFlight,
       "schedule/carried": this.#running.length,

@@ -58,7 +58,10 @@ describe("with a pool", () => {
     const { steps, groups } = await schedule({ ...pool, schedule: "async" }, straggler(50));
     expect(times(groups[0].calls).at(-1)).toBe("50 v0");
     expect(groups[3].launchedAt).toBe(10);
-    expect(steps).toMatchObject([{ at: 110, "schedule/buffered": 3 }, { at: 210 }]);
+    expect(steps).toMatchObject([
+      { at: 110, "schedule/buffered": 3 },
+      { at: 210, "train/reward": 0.5 },
+    ]);
   });
 
   test.each(["partial", "async"])(

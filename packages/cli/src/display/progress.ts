@@ -87,7 +87,7 @@ export class Progress {
       } = metrics;
       const parts = [
         // Supervised steps run no rollouts, and have only a loss to show.
-        "train/loss" in metrics && !("train/rollouts" in metrics)
+        "train/loss" in metrics && !("train/rollouts" in metrics || "train/reward" in metrics)
           ? `loss ${decimal(metrics["train/loss"])}`
           : `reward ${decimal(this.#reward)}`,
         groups && `${tied}/${groups} groups tied`,
