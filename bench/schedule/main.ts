@@ -5,16 +5,18 @@ import { defineAgent, Trainer } from "@agl/core";
 import { mean, randomStream } from "@agl/internal";
 import { bigramPolicy } from "@agl/testing";
 
-const TOOL_MS = 300;
+const TOOL_MS = 1000;
 const TARGET = 0.9;
 const SEEDS = [1, 2, 3];
 const MAX_STEPS = 60;
 const CONTENDERS: Record<string, GrpoOptions> = {
   "`sync`": {},
-  // As many rollouts in flight as the other two have.
-  "`sync`, 16 tasks a step": { tasksPerStep: 16 },
   "`partial`": { schedule: "partial" },
   "`async`": { schedule: "async" },
+  "`partial`, `poolSize: 32`": { schedule: "partial", poolSize: 32 },
+  "`async`, `poolSize: 32`": { schedule: "async", poolSize: 32 },
+  // A control, with as many rollouts in flight as that pool has.
+  "`sync`, `tasksPerStep: 32`": { tasksPerStep: 32 },
 };
 
 /** A task ends in one of 36 signs. Each sign wants a byte from one eighth of the range, and must be learned by itself. */

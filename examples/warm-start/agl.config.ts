@@ -9,5 +9,5 @@ export default defineConfig(({ params }) => ({
   train: "train.jsonl",
   val: "val.jsonl",
   policy: onnxPolicy({ model: "HuggingFaceTB/SmolLM2-135M-Instruct", from: params.cold ? undefined : "runs/sft" }),
-  algorithm: grpo({ steps: 15, tasksPerStep: 8, groupSize: 8 }),
+  algorithm: grpo({ steps: 20, tasksPerStep: 13, groupSize: 5 }),
 }));

@@ -4,14 +4,14 @@ import { type Note, system, tools } from "./tools.js";
 
 type Wordings = [tool: string, text: string][];
 
-/** The demonstrations name the action outright. */
+/** These name the action outright. */
 const ORDERS: Wordings = [
   ["add_stock", "Add # @."],
   ["remove_stock", "Remove # @."],
   ["check_stock", "Check the @."],
 ];
 
-/** The tasks only say what happened. */
+/** These only say what happened. The demonstrations have the first three, and the tasks have all. */
 const EVENTS: Wordings = [
   ["add_stock", "A delivery of # @ came in."],
   ["remove_stock", "We sold # @ today."],
@@ -53,6 +53,6 @@ function write(name: string, rows: object[]): void {
   writeFileSync(new URL(name, import.meta.url), rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
 }
 
-write("chats.jsonl", notes(48, ORDERS, SEEN).map(demonstrate));
+write("chats.jsonl", notes(102, [...ORDERS, ...EVENTS.slice(0, 3)], SEEN).map(demonstrate));
 write("train.jsonl", notes(221, EVENTS, SEEN));
 write("val.jsonl", notes(91, EVENTS, UNSEEN));

@@ -9,5 +9,5 @@ export default defineConfig({
   val: "val.jsonl",
   valEvery: 100,
   policy: onnxPolicy({ model: "HuggingFaceTB/SmolLM2-135M-Instruct" }),
-  algorithm: sft({ from: "chats.jsonl", epochs: 2, learningRate: 3e-3 }),
+  algorithm: sft({ from: "chats.jsonl", steps: 20, learningRate: 2e-3 }),
 });
