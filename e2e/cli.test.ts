@@ -83,7 +83,7 @@ test("Ctrl-C stops a run whose agents hang, and says how to go on", async () => 
 
 test("a config reads `params` and the .env beside it, and no key is stored", async () => {
   const dir = project({
-    "sub/.env": '\uFEFFexport SCORE="3"\r\nTAKEN=1\r\n',
+    "sub/.env": '\uFEFFexport TAKEN=1\r\n  \r\nSCORE="3"\r\n',
     "sub/tasks.csv": "name\nfirst\n",
     "sub/agl.config.ts": `
       import { defineConfig } from "@agl/core";

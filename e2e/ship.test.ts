@@ -76,3 +76,14 @@ test("the dashboard answers only its own origin and host", async () => {
   ).toEqual([404, 404, 404]);
   expect((await agl(dir, ["dashboard", "run", "--host", "0.0.0.0"])).stderr).toMatch(/Set a token/);
 });
+
+test("Ctrl-C stops a run cleanly while the engine computes", async () => {
+  const dir = tinyProject();
+  for (const step of [1, 2, 3]) {
+    const run = start(dir, ["train", "--set", "algorithm.steps=1000", "--set", "algorithm.groupSize=32"]);
+    await run.printed(/step +1\//);
+    await new Promise((resolve) => setTimeout(resolve, 40 * step));
+    run.child.kill("SIGINT");
+    expect(await run.done).toMatchObject({ code: 130, stderr: expect.stringMatching(/--resume\n$/) });
+  }
+});

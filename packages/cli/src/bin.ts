@@ -14,7 +14,10 @@ let interruption: { exitCode: number; time: number } | undefined;
 
 for (const [name, exitCode] of Object.entries(SIGNAL_EXITS)) {
   process.on(name, () => {
-    if (interruption && performance.now() - interruption.time > ECHO_MS) process.exit(exitCode);
+    // A second press does not wait. The signal's default action is safe even while the engine is in native code.
+    if (interruption && performance.now() - interruption.time > ECHO_MS) {
+      process.removeAllListeners(name).kill(process.pid, name);
+    }
     interruption ??= { exitCode, time: performance.now() };
     stop.abort(new AglError("AGL_CANCELLED", "Stopped."));
   });

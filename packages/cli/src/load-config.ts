@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { parseEnv } from "node:util";
 import type { Config } from "@agl/core";
 import { AglError, failureOf, isObject, type JsonObject } from "@agl/types";
+import { parse } from "dotenv";
 import { createJiti } from "jiti";
 import { applyOverrides } from "./overrides.js";
 
@@ -49,7 +49,7 @@ const invalid = (file: string, problem: string, cause?: unknown) =>
 /** A variable that is already set wins. */
 function loadEnv(path: string): void {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return;
-  const variables = parseEnv(new TextDecoder().decode(readFileSync(path)));
+  const variables = parse(readFileSync(path));
   for (const [name, value] of Object.entries(variables)) process.env[name] ??= value;
 }
 

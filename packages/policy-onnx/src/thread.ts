@@ -32,6 +32,7 @@ export class EngineThread {
   // This path leads to the built file from src/ and from dist/ alike.
   readonly #worker = new Worker(new URL("../dist/worker.js", import.meta.url), { execArgv: [] });
   readonly #calls = new Map<number, Waiting>();
+  readonly #exited = new Promise((resolve) => this.#worker.once("exit", resolve));
   #nextId = 0;
   #ended: AglError | undefined;
 
@@ -76,7 +77,10 @@ export class EngineThread {
 
   async close(): Promise<void> {
     this.#end(new AglError("AGL_CANCELLED", "The policy has been closed. Open it again to use it."));
-    await this.#worker.terminate();
+    // To terminate the thread in the middle of a native call would abort the whole process, so it ends itself.
+    this.#worker.postMessage("exit");
+    this.#worker.ref();
+    await this.#exited;
   }
 
   #end(reason: AglError): void {

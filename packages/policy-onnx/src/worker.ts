@@ -21,7 +21,8 @@ async function perform({ id, method, argument, streams }: Call, signal: AbortSig
   else return engine[method](argument as never, signal);
 }
 
-port.on("message", async (message: Call | { abort: number }) => {
+port.on("message", async (message: Call | { abort: number } | "exit") => {
+  if (message === "exit") process.exit();
   if ("abort" in message) return running.get(message.abort)?.abort();
   const { id } = message;
   const controller = new AbortController();

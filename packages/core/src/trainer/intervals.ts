@@ -5,7 +5,10 @@ const Z = 1.959964;
 /** A 95% confidence interval for the mean: Wilson's when every value is 0 or 1, else Student's. */
 export function confidenceInterval(values: readonly number[]): [number, number] {
   const isBinary = values.every((value) => value === 0 || value === 1);
-  return isBinary ? wilson(mean(values), values.length) : studentInterval(values);
+  if (isBinary) return wilson(mean(values), values.length);
+  const [low, high] = studentInterval(values);
+  // Values that all lie between 0 and 1 are taken for shares, whose mean cannot lie outside.
+  return values.every((value) => value >= 0 && value <= 1) ? [Math.max(0, low), Math.min(1, high)] : [low, high];
 }
 
 /** mean ± t·s/√n, which has no width for a single value. */

@@ -76,9 +76,12 @@ export async function validate(
 
 function glimpseOf({ rollout, calls, reward }: Scored): Glimpse {
   const question = calls[0]?.request?.messages.findLast(({ role }) => role === "user")?.content;
-  const replies = calls.slice(-3).map(({ reply, sample }) => sample?.text ?? textOf(reply));
+  const replies = calls.slice(-3).map(({ reply }) => textOf(reply));
   const clip = (text: string) => text.slice(0, GLIMPSE_CHARACTERS);
   return { prompt: clip(question ?? JSON.stringify(rollout.input)), replies: replies.map(clip), reward };
 }
 
-const textOf = (reply: ChatMessage | null) => reply?.content || JSON.stringify(reply?.tool_calls ?? "");
+function textOf(reply: ChatMessage | null): string {
+  const calls = reply?.tool_calls?.map(({ function: call }) => `${call.name}(${call.arguments})`) ?? [];
+  return [reply?.content ?? "", ...calls].join(" ").trim();
+}
