@@ -24,19 +24,34 @@ interface Waiting {
   onToken?(token: number): void;
 }
 
+/** Longer than one run of a program takes. */
+const EXIT_WAIT_MS = 5000;
+
 export const cancelled = (signal?: AbortSignal) =>
   new AglError("AGL_CANCELLED", "The policy's work was cancelled.", { cause: signal?.reason });
 
 /** The engine in a worker thread, where it can block without holding up HTTP or heartbeats. */
 export class EngineThread {
+  /** The worker sets this to 1 as it ends. */
+  readonly #left = new Int32Array(new SharedArrayBuffer(4));
   // This path leads to the built file from src/ and from dist/ alike.
-  readonly #worker = new Worker(new URL("../dist/worker.js", import.meta.url), { execArgv: [] });
+  readonly #worker = new Worker(new URL("../dist/worker.js", import.meta.url), {
+    execArgv: [],
+    workerData: this.#left,
+  });
   readonly #calls = new Map<number, Waiting>();
   readonly #exited = new Promise((resolve) => this.#worker.once("exit", resolve));
   #nextId = 0;
   #ended: AglError | undefined;
 
   constructor() {
+    // A process that exits terminates its threads, so it first waits for this one to end itself.
+    const leave = () => {
+      this.#worker.postMessage("exit");
+      Atomics.wait(this.#left, 0, 0, EXIT_WAIT_MS);
+    };
+    process.once("exit", leave);
+    this.#worker.once("exit", () => process.off("exit", leave));
     this.#worker.on("message", (answer: Answer) => {
       const call = this.#calls.get(answer.id);
       if ("token" in answer) return call?.onToken?.(answer.token);

@@ -1,4 +1,4 @@
-import { type MessagePort, parentPort } from "node:worker_threads";
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { type Device, type DeviceName, openDevice } from "@agl/gpu-core";
 import { failureOf } from "@agl/types";
 import { type Engine, type EngineOptions, openEngine } from "./engine/engine.js";
@@ -8,6 +8,11 @@ const port = parentPort as MessagePort;
 const running = new Map<number, AbortController>();
 let device: Device;
 let engine: Engine;
+
+process.once("exit", () => {
+  Atomics.store(workerData, 0, 1);
+  Atomics.notify(workerData, 0);
+});
 
 async function probe(name: DeviceName | "auto"): Promise<DeviceName> {
   device = await (name === "auto" ? openDevice("cuda").catch(() => openDevice("cpu")) : openDevice(name));

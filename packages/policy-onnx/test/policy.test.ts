@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -77,6 +78,21 @@ test("says which device `auto` chose", async () => {
   const lines = [];
   await open({ model, device: "auto" }, { log: { ...log, info: (line) => lines.push(line) } });
   expect(lines).toEqual([expect.stringMatching(/runs on the cpu device.* [\d.]+ GB/)]);
+});
+
+test("a process that closes a busy policy, or exits with one, keeps its own exit code", () => {
+  const program = `
+    const { onnxPolicy } = await import(${JSON.stringify(new URL("../dist/index.js", import.meta.url))});
+    async function busy() {
+      const policy = await onnxPolicy({ model: process.argv[1] }).open({ seed: 0, log: { debug() {} } });
+      for (let i = 0; i < 50; i++) policy.logprobs([{ prompt: Array(2000).fill(1), response: [1] }]).catch(() => {});
+      await policy.sample({ prompt: [1], maxTokens: 1 });
+      return policy;
+    }
+    await (await busy()).close();
+    await busy();
+    process.exit(7);`;
+  expect(spawnSync(process.execPath, ["--input-type=module", "--eval", program, model]).status).toBe(7);
 });
 
 test("cancelling one request spares the others, and closing ends them all", async () => {
