@@ -43,6 +43,12 @@ export async function loadTasks<Task>(
   return { train, val, test };
 }
 
+/** Reads one task file as the Trainer would, for a config that samples, filters or converts its tasks. */
+export async function readTasks<Task>(path: string, task?: TaskSchema<Task>): Promise<Task[]> {
+  const keys = task ? await keysOf(task) : [];
+  return checkTasks(await readTaskFile("readTasks()", resolve(path), { keys, log: console }), keys, task);
+}
+
 function checkSources({ train, val, task }: TaskSources<unknown>): void {
   if (task !== undefined && typeof task?.["~standard"]?.validate !== "function") {
     throw badOption("`task` must be a schema from zod, valibot, arktype or another Standard Schema library.");
