@@ -81,6 +81,22 @@ test("Ctrl-C stops a run whose agents hang, and says how to go on", async () => 
   expect((await aglJson(dir, ["train", "--out", "run", "--resume"])).steps).toBe(3);
 });
 
+test("an error in an agent's callback fails only its rollout, and any other ends the run", async () => {
+  const stray = "new Promise(() => setTimeout(() => { throw new Error('from a timer'); }))";
+  const dir = toyProject(`{
+    steps: 1,
+    train: questions(4),
+    agent: (task, ctx) => (task.index ? agent(task, ctx) : ${stray}),
+    onEvent: ({ type }) => type === "start" && process.env.BUG && ${stray},
+  }`);
+  const [survived, crashed] = await Promise.all([
+    agl(dir, ["train", "--out", "first"]),
+    agl(dir, ["train", "--out", "second"], { env: { BUG: "1" } }),
+  ]);
+  expect(survived).toMatchObject({ code: 0, stderr: expect.stringMatching(/no reward: from a timer.* 4 failed/s) });
+  expect(crashed).toMatchObject({ code: 1, stderr: expect.stringContaining("from a timer") });
+});
+
 test("a config reads `params` and the .env beside it, and no key is stored", async () => {
   const dir = project({
     "sub/.env": '\uFEFFexport TAKEN=1\r\n  \r\nSCORE="3"\r\n',

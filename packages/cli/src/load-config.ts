@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Config } from "@agl/core";
+import { claimStray } from "@agl/core/internal";
 import { AglError, failureOf, isObject, type JsonObject } from "@agl/types";
 import { parse } from "dotenv";
 import { createJiti } from "jiti";
@@ -20,6 +21,7 @@ export function findConfig(argument = "."): string {
 
 /** Reads the `.env` beside the config, runs the config, and lays the overrides over it. */
 export async function loadConfig(file: string, { params, ...overrides }: JsonObject): Promise<Config> {
+  process.on("uncaughtException", failOnlyItsRollout);
   loadEnv(join(dirname(file), ".env"));
   let config: unknown;
   try {
@@ -38,6 +40,15 @@ export async function loadConfig(file: string, { params, ...overrides }: JsonObj
   }
   if (hasAgent(config)) return applyOverrides(config, overrides);
   throw invalid(file, "has no `agent`. End it with `export default defineConfig({ agent, … })`.");
+}
+
+function failOnlyItsRollout(error: Error): void {
+  if (claimStray(error)) return;
+  // Thrown again with no handler, it ends the process in Node's usual way.
+  process.off("uncaughtException", failOnlyItsRollout);
+  process.nextTick(() => {
+    throw error;
+  });
 }
 
 /** The Trainer checks the rest. */

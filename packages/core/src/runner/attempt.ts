@@ -18,6 +18,7 @@ import {
 import { untilAborted } from "../abort.js";
 import { fire, type Hooks } from "./hooks.js";
 import { Reports } from "./reports.js";
+import { catchingStrays } from "./strays.js";
 
 export interface Workplace {
   agent: Agent<unknown>;
@@ -39,7 +40,10 @@ export async function runAttempt(place: Workplace, rollout: Claimed, signal: Abo
 
   let ending: Partial<Attempt> = { status: "succeeded" };
   try {
-    await untilAborted(play(place, rollout, signal), signal);
+    await untilAborted(
+      catchingStrays(() => play(place, rollout, signal)),
+      signal,
+    );
   } catch (error) {
     // A runner that is told to stop hands its work back, where the rollout allows another try.
     const handBack = signal.aborted && rollout.config.retryCondition.includes("unresponsive");
