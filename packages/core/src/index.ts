@@ -1,5 +1,7 @@
 export { commandAgent } from "./command-agent.js";
 export { type Config, defineAgent, defineConfig, type TrainerOptions } from "./config.js";
+export { type EnvironmentAgent, environmentAgent } from "./environment/agent.js";
+export type { EnvironmentAgentOptions } from "./environment/options.js";
 export type { TrainerEvent } from "./events.js";
 export { type RunRecord, readRun } from "./folder/run-folder.js";
 export type { Hooks } from "./runner/hooks.js";
