@@ -1,0 +1,2 @@
+export type { ScienceworldOptions, ScienceworldTask } from "./options.js";
+export { type Scienceworld, scienceworld } from "./scienceworld.js";
