@@ -55,7 +55,7 @@ function createDevice(name: DeviceName, ort: typeof import("onnxruntime-node")):
       const session = await ort.InferenceSession.create(onnx.finish(), {
         executionProviders: [name],
         externalData: onnx.externalData,
-        intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),
+        intraOpNumThreads: options.serial ? 1 : Math.min(availableParallelism(), MAX_THREADS),
         logSeverityLevel: 4,
         // Graphs run as written: the optimiser would undo a product's chosen order.
         graphOptimizationLevel: "disabled",

@@ -59,6 +59,8 @@ export interface CompileOptions {
   given?: Record<string, Value>;
   /** Inputs that never change. The program holds its own copy, laid out for the device's fastest kernels. */
   constants?: Tensors;
+  /** Runs on the calling thread alone, for work that takes less time than waking the others would save. */
+  serial?: boolean;
 }
 
 /** Writes the part of a graph that `outputs` need as an ONNX model, and gives each output's name in it. */

@@ -6,6 +6,8 @@ import type { Weights } from "../model/weights.js";
 
 /** Up to here, the `fewRows` layout is the faster on a CPU. */
 const FEW_ROWS = 96;
+/** Up to this many scores for each key head, one thread attends faster than several. */
+const SMALL_TILE = 50_000;
 
 export type Programs = ReturnType<typeof createPrograms>;
 
@@ -45,6 +47,13 @@ export function createPrograms(device: Device, architecture: Architecture, lora:
     };
   }
 
+  /** Chooses the threads by the size of `mask`, which is in the first of the feeds. */
+  function eitherSize<Output extends string>(outputs: Record<Output, Value>): Program<Output> {
+    const [large, small] = [lazy(outputs), lazy(outputs, { serial: true })];
+    const isSmall = ({ mask }: Feeds = {}) => (mask?.data.length as number) <= SMALL_TILE;
+    return { run: (...feeds) => (isSmall(feeds[0]) ? small : large).run(...feeds) };
+  }
+
   const project = (layout: Layout) => projectGraph(architecture, lora, layout);
   const mix = (layout: Layout) => mixGraph(architecture, lora, layout);
   const attend = attendGraph(architecture);
@@ -68,8 +77,8 @@ export function createPrograms(device: Device, architecture: Architecture, lora:
       projectBackward: layer.projectBackward(frozen),
       mixBackward: layer.mixBackward(frozen),
     })),
-    attend: lazy(attend.forward),
-    attendBackward: lazy(attend.backward),
+    attend: eitherSize(attend.forward),
+    attendBackward: eitherSize(attend.backward),
     predict: predict(weights.head),
     score: template({ logprobs })(weights.head),
     scoreWithSlopes: template({ logprobs, logprobSlopes })(weights.head),

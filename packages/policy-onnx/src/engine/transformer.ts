@@ -55,6 +55,11 @@ function prepare({ architecture, programs }: Model, { nodes, adapter, keyValues 
   const slots = nodes.map(({ slot }) => slot);
   return {
     slots,
+    /** A view with a row for each token and key head. Reshaping an input within a program would copy it. */
+    byKeyHead({ data }: Tensor): Tensor {
+      const rows = nodes.length * architecture.kvHeads;
+      return { data, shape: [rows, data.length / rows] };
+    },
     angles: ropeAngles(architecture.frequencies, positions),
     tiles: planTiles(nodes, architecture),
     layers: programs.layers.map((layer, i) => ({
@@ -75,7 +80,7 @@ export interface Recording {
 /** Stores the chunk's keys and values, and returns the last layer's output, [nodes, width]. */
 export async function forward(model: Model, chunk: Chunk, recording?: Recording): Promise<Tensor> {
   const { heads, headSize } = model.architecture;
-  const { slots, angles, tiles, layers } = prepare(model, chunk);
+  const { slots, byKeyHead, angles, tiles, layers } = prepare(model, chunk);
   const tokens = chunk.nodes.map(({ token }) => token);
   let x = takeRows(model.weights.embedding, tokens);
   for (const [i, { project, mix, mixKeeping, lora, cache }] of layers.entries()) {
@@ -85,7 +90,7 @@ export async function forward(model: Model, chunk: Chunk, recording?: Recording)
     putRows(cache.values, slots, v);
     const attended = zeros(slots.length, heads * headSize);
     for (const tile of tiles) {
-      const result = await model.programs.attend.run({ q }, tile.feeds, cache);
+      const result = await model.programs.attend.run(tile.feeds, { q: byKeyHead(q) }, cache);
       for (const [head, { queries }] of tile.heads.entries()) {
         putRows(attended, queries, result[`attended${head}`] as Tensor);
       }
@@ -113,7 +118,7 @@ export async function backward(
   }: { tape: Activations[]; dOutput: Tensor; dKeyValues: KeyValues; gradient: Adapter },
 ): Promise<void> {
   const { kvHeads, headSize } = model.architecture;
-  const { slots, angles, tiles, layers } = prepare(model, chunk);
+  const { slots, byKeyHead, angles, tiles, layers } = prepare(model, chunk);
   const own = (table: Tensor) =>
     sliceRows({ ...table, shape: [-1, kvHeads, headSize] }, slots[0] as number, slots.length);
   let dY = dOutput;
@@ -125,8 +130,9 @@ export async function backward(
 
     const dCache = dKeyValues[i] as KeyValues[number];
     const dQ = zeros(...q.shape);
+    const queried = { q: byKeyHead(q), dAttended: byKeyHead(dAttended) };
     for (const tile of tiles) {
-      const result = await model.programs.attendBackward.run({ q, dAttended }, tile.feeds, cache);
+      const result = await model.programs.attendBackward.run(tile.feeds, queried, cache);
       for (const [head, { queries, seen }] of tile.heads.entries()) {
         putRows(dQ, queries, result[`dQ${head}`] as Tensor);
         addRows(dCache.keys, seen, result[`dK${head}`] as Tensor);

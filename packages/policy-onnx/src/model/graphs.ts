@@ -101,9 +101,7 @@ export function projectGraph(architecture: Architecture, lora: Lora, layout: Lay
  */
 export function attendGraph({ heads, kvHeads, headSize }: Architecture) {
   const groupWidth = (heads / kvHeads) * headSize;
-  const table = (name: string, shape: number[], width: number) => reshape(input(name, shape), [ANY, width]);
-  const queries = table("q", [ANY, heads, headSize], groupWidth);
-  const dAttended = table("dAttended", [ANY, heads * headSize], groupWidth);
+  const [queries, dAttended] = [input("q", [ANY, groupWidth]), input("dAttended", [ANY, groupWidth])];
   const [keys, values] = [input("keys", [ANY, headSize]), input("values", [ANY, headSize])];
   const mask = input("mask", [ANY, ANY]);
 
