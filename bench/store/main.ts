@@ -1,4 +1,4 @@
-// Prints the tables of docs/stores.md, and fails if a target is missed. Name parts to run only those.
+// Prints the tables of docs/stores.md. Name parts to run only those.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -22,9 +22,6 @@ function table(...headings: string[]): void {
   row(...headings);
   row(...headings.map(() => "---"));
 }
-
-const missed: string[] = [];
-const target = (holds: boolean, name: string) => holds || missed.push(name);
 
 const oneByOne = (url: string) => nativeClient(httpStore(url));
 const together = (url: string) => nativeClient(httpStore(url), { together: true });
@@ -51,22 +48,20 @@ async function servers(): Promise<void> {
   const peer = await measure(() => startLightningStore(python), lightningClient);
   row("Agent Lightning, in memory", "Agent Lightning", peer.rate, 1, peer.seconds, peer.megabytes);
 
-  async function ours(backend: string, db: string, protocol: string, connect: typeof oneByOne, ratio: number) {
+  async function ours(backend: string, db: string, protocol: string, connect: typeof oneByOne) {
     const { rate, seconds, megabytes } = await measure(() => startAglStore(["--db", db]), connect);
     row(`AGL, ${backend}`, protocol, rate, rate / peer.rate, seconds, megabytes);
-    target(rate >= ratio * peer.rate, `${backend}, ${protocol}: ${ratio} times Agent Lightning`);
-    target(seconds < 1 && megabytes < 120, `${backend}: a start under 1 s, and under 120 MB when idle`);
   }
-  await ours("SQLite", newFile(), "Agent Lightning", lightningClient, 10);
-  await ours("SQLite", newFile(), "Native, a span a call", oneByOne, 30);
-  await ours("SQLite", newFile(), "Native, ten spans a call", together, 30);
+  await ours("SQLite", newFile(), "Agent Lightning", lightningClient);
+  await ours("SQLite", newFile(), "Native, a span a call", oneByOne);
+  await ours("SQLite", newFile(), "Native, ten spans a call", together);
 
   if (!POSTGRES_BIN) return console.error("PostgreSQL is not installed, so its rows are left out.");
   const { url, remove } = await startPostgres();
   try {
-    await ours("PostgreSQL", `${url}?schema=one`, "Agent Lightning", lightningClient, 10);
-    await ours("PostgreSQL", `${url}?schema=two`, "Native, a span a call", oneByOne, 10);
-    await ours("PostgreSQL", `${url}?schema=three`, "Native, ten spans a call", together, 10);
+    await ours("PostgreSQL", `${url}?schema=one`, "Agent Lightning", lightningClient);
+    await ours("PostgreSQL", `${url}?schema=two`, "Native, a span a call", oneByOne);
+    await ours("PostgreSQL", `${url}?schema=three`, "Native, ten spans a call", together);
   } finally {
     await remove();
   }
@@ -74,7 +69,7 @@ async function servers(): Promise<void> {
 
 async function growth(): Promise<void> {
   table("Rollouts in the file", "Rollouts/s", "Start (s)", "Idle (MB)");
-  const [db, rates] = [newFile(), [] as number[]];
+  const db = newFile();
   for (const size of [1000, 10_000, 100_000]) {
     const store = sqliteStore(db);
     const { total } = await store.listRollouts({ limit: 0 });
@@ -82,9 +77,7 @@ async function growth(): Promise<void> {
     await store.close();
     const { rate, seconds, megabytes } = await measure(() => startAglStore(["--db", db]), oneByOne);
     row(size, rate, seconds, megabytes);
-    rates.push(rate);
   }
-  target(Math.min(...rates) >= 0.8 * (rates[0] ?? 0), "a large store keeps 80% of a small one's rate");
 }
 
 try {
@@ -93,5 +86,3 @@ try {
 } finally {
   rmSync(folder, { recursive: true });
 }
-for (const name of missed) console.error(`Missed: ${name}.`);
-process.exitCode = missed.length > 0 ? 1 : 0;

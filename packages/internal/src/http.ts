@@ -53,12 +53,30 @@ export async function listenNode(
   };
 }
 
+/** A body of at most `maxMib`. The excess is read and dropped: a client that cannot finish sending sees no refusal. */
+export function readBytes(request: IncomingMessage, maxMib: number, remedy: string): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let room = maxMib * 2 ** 20;
+    request.on("data", (chunk: Buffer) => {
+      room -= chunk.length;
+      if (room >= 0) chunks.push(chunk);
+    });
+    request.on("end", () => {
+      if (room >= 0) resolve(Buffer.concat(chunks));
+      else reject(new AglError("AGL_TOO_LARGE", `The request is over ${maxMib} MiB. ${remedy}`));
+    });
+    request.on("error", (cause) => reject(new AglError("AGL_CANCELLED", "The client stopped sending.", { cause })));
+  });
+}
+
 const loopback = new BlockList();
 loopback.addSubnet("127.0.0.0", 8);
 loopback.addAddress("::1", "ipv6");
 
 export function isLoopback(host = "127.0.0.1"): boolean {
-  return host === "localhost" || loopback.check(host, isIPv6(host) ? "ipv6" : "ipv4");
+  // The list is slow for a check that every request makes, so the usual names come first.
+  return host === "127.0.0.1" || host === "localhost" || loopback.check(host, isIPv6(host) ? "ipv6" : "ipv4");
 }
 
 /** Compares in a time that reveals nothing about either secret. */

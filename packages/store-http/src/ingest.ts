@@ -1,15 +1,19 @@
 import type { Attempt, Attributes, NewSpan, Span, Store } from "@agl/types";
 
+/** A burst of spans renews its attempt once. */
+const RENEW_SECONDS = 0.05;
+
 /**
  * Stores spans of one attempt for a runner that speaks Agent Lightning or OTLP. Such a runner never says that it is
- * running and never renews its attempt, so a new span does both.
+ * running and never renews its attempt, so a span does both.
  */
 export async function ingest(store: Store, attempt: Attempt, spans: NewSpan[]): Promise<Span[]> {
-  const added = await store.appendSpans(spans);
-  if (added.length === 0) return added;
-  if (attempt.status === "running") await store.heartbeat([attempt]);
-  if (attempt.status === "preparing") {
-    await store.updateAttempt(attempt, { status: "running", lastHeartbeatTime: Date.now() / 1000 });
+  const now = Date.now() / 1000;
+  const renews = attempt.status === "running" && Math.abs(now - (attempt.lastHeartbeatTime ?? 0)) > RENEW_SECONDS;
+  // Asked for together, the two share a commit.
+  const [added] = await Promise.all([store.appendSpans(spans), renews && store.heartbeat([attempt])]);
+  if (attempt.status === "preparing" && added.length > 0) {
+    await store.updateAttempt(attempt, { status: "running", lastHeartbeatTime: now });
   }
   return added;
 }

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { unescape as unescapeSegment } from "node:querystring";
-import { isLoopback, listenNode, sameSecret } from "@agl/internal/http";
-import { AglError, isObject, type Logger, parseOptions, type Store } from "@agl/types";
+import { createGuard, listenNode } from "@agl/internal/http";
+import { isObject, type Logger, parseOptions, type Store } from "@agl/types";
 import { TrieRouter } from "hono/router/trie-router";
 import { z } from "zod";
 import { lightning } from "./lightning/routes.js";
@@ -24,20 +24,24 @@ export async function serveStore(
   options: ServeOptions = {},
 ): Promise<{ url: string; close(): Promise<void> }> {
   const { host, port, token, log = console } = parseOptions("serveStore", optionsSchema, options);
-  if (token === undefined && !isLoopback(host)) {
-    const problem = `On ${host} other machines could read and change the store.`;
-    throw new AglError("AGL_INVALID_OPTION", `${problem} Set a token, with --token or AGL_TOKEN.`);
-  }
+  const guard = createGuard({ host, token });
   const main = native(store, log);
   const protocols = [main, lightning(store), otlp(store, log)];
   const route = routerOf(protocols);
 
+  function admit(request: IncomingMessage): void {
+    try {
+      guard(request);
+    } catch (error) {
+      throw new HttpError(token ? 401 : 403, "AGL_UNAUTHORIZED", (error as Error).message);
+    }
+  }
+
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<Reply> {
     const [, target = "", search = ""] = /^([^?]*)(.*)$/.exec(request.url ?? "") ?? [];
-    const { token: inPath, path } = splitToken(target.replace(/\/{2,}/g, "/"));
+    const { path } = splitToken(target.replace(/\/{2,}/g, "/"));
     try {
-      if (token === undefined) refuseBrowsers(request);
-      else checkToken(token, [inPath, request.headers.authorization?.replace(/^Bearer /i, "")]);
+      admit(request);
       const { handler, params } = route(request.method ?? "", path);
       return await handler(new Call(request, response, params, search));
     } catch (error) {
@@ -74,18 +78,4 @@ function routerOf(protocols: Protocol[]) {
     if (allowed.length > 0) throw new HttpError(405, "AGL_INVALID_INPUT", `Use ${allowed.join(" or ")} on this path.`);
     throw new HttpError(404, "AGL_NOT_FOUND", "This store has no such path. Check its URL, and the client's version.");
   };
-}
-
-function checkToken(token: string, offered: (string | undefined)[]): void {
-  if (offered.some((candidate) => candidate !== undefined && sameSecret(candidate, token))) return;
-  const remedy = "Give it with --token or AGL_TOKEN, or end the store's URL with /t/<token>.";
-  throw new HttpError(401, "AGL_UNAUTHORIZED", `The store's token is missing or wrong. ${remedy}`);
-}
-
-/** Any web page can make its reader's browser call loopback, by its address or by a name that resolves to it. */
-function refuseBrowsers({ headers: { origin, host = "localhost" } }: IncomingMessage): void {
-  const name = host.replace(/:\d+$|[[\]]/g, "").toLowerCase();
-  if (origin === undefined && (name === "127.0.0.1" || isLoopback(name))) return;
-  const problem = "A store with no token answers only programs that call it as localhost.";
-  throw new HttpError(403, "AGL_UNAUTHORIZED", `${problem} Start it with --token or AGL_TOKEN.`);
 }

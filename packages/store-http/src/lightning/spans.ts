@@ -44,17 +44,17 @@ export const spanIn = z
       .transform(({ attributes, schema_url }) => ({ attributes, schemaUrl: schema_url })),
   })
   .transform(
-    ({ rollout_id, attempt_id, sequence_id, trace_id, span_id, parent_id, start_time, end_time, ...rest }): Span => ({
-      ...rest,
-      rolloutId: rollout_id,
-      attemptId: attempt_id,
-      sequenceId: sequence_id,
-      traceId: trace_id,
-      spanId: span_id,
-      parentId: parent_id,
-      startTime: start_time,
-      endTime: end_time,
-    }),
+    ({ rollout_id, attempt_id, sequence_id, trace_id, span_id, parent_id, start_time, end_time, ...rest }): Span =>
+      Object.assign(rest, {
+        rolloutId: rollout_id,
+        attemptId: attempt_id,
+        sequenceId: sequence_id,
+        traceId: trace_id,
+        spanId: span_id,
+        parentId: parent_id,
+        startTime: start_time,
+        endTime: end_time,
+      }),
   );
 
 function contextOut(context: Span["context"]) {
@@ -66,8 +66,8 @@ function contextOut(context: Span["context"]) {
 export function spanOut(span: Span) {
   const { rolloutId, attemptId, sequenceId, traceId, spanId, parentId, startTime, endTime, ...rest } = span;
   const { statusCode, ...status } = span.status;
-  return {
-    ...rest,
+  // Adding to `rest` is several times as fast as spreading it.
+  return Object.assign(rest, {
     rollout_id: rolloutId,
     attempt_id: attemptId,
     sequence_id: sequenceId,
@@ -90,5 +90,5 @@ export function spanOut(span: Span) {
       attributes: flatAttributes(span.resource?.attributes ?? {}),
       schema_url: span.resource?.schemaUrl ?? "",
     },
-  };
+  });
 }
