@@ -1,11 +1,12 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { readBytes } from "@agl/internal/http";
 import { AglError, failureOf, isObject, MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types";
 
 /** Several times the text of a million-token context. */
 const MAX_BODY_MIB = 32;
 
 export async function readBody(request: IncomingMessage): Promise<Record<string, unknown>> {
-  const bytes = await readBytes(request);
+  const bytes = await readBytes(request, MAX_BODY_MIB, "Send a shorter prompt.");
   let body: unknown;
   try {
     body = JSON.parse(new TextDecoder().decode(bytes));
@@ -19,23 +20,6 @@ export async function readBody(request: IncomingMessage): Promise<Record<string,
 
 export function sendJson(response: ServerResponse, status: number, body: object): void {
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
-}
-
-function readBytes(request: IncomingMessage): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let room = MAX_BODY_MIB * 2 ** 20;
-    // The excess is read and dropped: a client that cannot finish sending never sees the refusal.
-    request.on("data", (chunk: Buffer) => {
-      room -= chunk.length;
-      if (room >= 0) chunks.push(chunk);
-    });
-    request.on("end", () => {
-      if (room >= 0) resolve(Buffer.concat(chunks));
-      else reject(new AglError("AGL_TOO_LARGE", `The request is over ${MAX_BODY_MIB} MiB. Send a shorter prompt.`));
-    });
-    request.on("error", (cause) => reject(new AglError("AGL_CANCELLED", "The client stopped sending.", { cause })));
-  });
 }
 
 const invalid = (problem: string) => new AglError("AGL_INVALID_INPUT", `The request's body ${problem}.`);

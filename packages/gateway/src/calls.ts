@@ -64,9 +64,9 @@ export function createRecorder(model: Model, { store, log, intercept, onCall }: 
     const untilAborted = abortable(visit.signal);
     try {
       const sent = await untilAborted(intercepted(query, visit));
-      const asked = { ...query, input: sent ?? query.input, sampling: call.sampling };
-      const { prompt, sampling, run } = await untilAborted(model.prepare(asked, visit));
-      Object.assign(call, { sent, prompt, sampling });
+      const asked = { ...query, ...(sent && { input: sent, original: query.input }), sampling: call.sampling };
+      const { run, ...prepared } = await untilAborted(model.prepare(asked, visit));
+      Object.assign(call, { sent, ...prepared });
       const answer = await untilAborted(run());
       Object.assign(call, { reply: answer.reply, sample: answer.sample, usage: answer.usage });
       return answer;

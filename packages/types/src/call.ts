@@ -21,6 +21,8 @@ export interface Call {
   sampling: Sampling;
   /** Null behind a hosted model, as is `sample`. */
   prompt: Tokens | null;
+  /** With `sent`, the prompt that `request` would have had. */
+  requestPrompt?: Tokens;
   sample: Sample | null;
   usage?: { promptTokens: number; completionTokens: number };
 }

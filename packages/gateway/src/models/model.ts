@@ -4,6 +4,8 @@ import type { Visit } from "../sessions.js";
 /** What an agent asks for, whichever API it speaks. */
 export interface Query {
   input: Chat | string | Tokens;
+  /** What the agent sent, when `input` is a rewrite of it. */
+  original?: Query["input"];
   sampling: Sampling;
   agent: string | null;
   modelName?: string;
@@ -25,8 +27,10 @@ export interface Model {
   /** Unset for a hosted model. */
   sampler?: Sampler;
   /** Settles what will be asked apart from asking it, so that a call which then fails is still recorded in full. */
-  prepare(query: Query, visit: Visit): Promise<Pick<Call, "prompt" | "sampling"> & { run(): Promise<Answer> }>;
+  prepare(query: Query, visit: Visit): Promise<Prepared>;
 }
+
+type Prepared = Pick<Call, "prompt" | "requestPrompt" | "sampling"> & { run(): Promise<Answer> };
 
 export function isChat(input: Query["input"]): input is Chat {
   return typeof input === "object" && "messages" in input;

@@ -43,6 +43,8 @@ export function sampledModel(sampler: Sampler): Model {
     async prepare(query, visit) {
       const { input, stop } = query;
       const { tokens: prompt, remember } = await encode(input, visit);
+      // The agent will send back its own conversation, so the reply is remembered as part of that one too.
+      const original = query.original ? await encode(query.original, visit) : undefined;
       const room = contextLength - prompt.length;
       const sampling = {
         temperature: 1,
@@ -67,12 +69,15 @@ export function sampledModel(sampler: Sampler): Model {
           ? await parse(sample, input)
           : { role: "assistant", content: sample.text };
         if (query.parallelToolCalls === false && reply.tool_calls?.[1]) reply.tool_calls.length = 1;
-        else if (sample.finish === "end" && !visit.signal.aborted) remember?.(reply, sample.tokens);
+        else if (sample.finish === "end" && !visit.signal.aborted) {
+          remember?.(reply, sample.tokens);
+          original?.remember?.(reply, sample.tokens);
+        }
         const usage = { promptTokens: prompt.length, completionTokens: sample.tokens.length };
         return { reply, finish: sample.finish, prompt, sample, usage };
       }
 
-      return { prompt, sampling, run };
+      return { prompt, requestPrompt: original?.tokens, sampling, run };
     },
   };
 }
