@@ -12,7 +12,7 @@ export interface FinishedGroup {
 
 export interface Batch {
   /** The rows of each rollout that has any. */
-  rollouts: TrainingRow[][];
+  rollouts: MergedRow[][];
   metrics: Metrics;
 }
 

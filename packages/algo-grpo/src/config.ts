@@ -88,23 +88,31 @@ function withPreset(options: GrpoOptions) {
   return { ...PRESETS[String(options.preset)], ...Object.fromEntries(given) };
 }
 
-export const grpoSchema = z.preprocess(
-  withPreset,
-  optionsSchema
-    .refine(
-      ({ groupSize, advantage }) => groupSize > 1 || typeof advantage === "function",
-      "`groupSize: 1` leaves a rollout nothing to be compared with. Use 2 or more, or give an `advantage` function",
-    )
-    .refine(
-      ({ maxTokens, lossAgg }) => maxTokens || lossAgg !== "seq-mean-token-sum-norm",
-      "Dr. GRPO's `lossAgg` divides by `maxTokens`, so set that too",
-    )
-    .refine(
-      ({ maxTokens = 0, overlongBuffer = 0 }) => overlongBuffer <= maxTokens,
-      "`overlongBuffer` is the last part of `maxTokens`, so set `maxTokens` to at least as much",
-    )
-    .refine(
-      ({ poolSize = Infinity, tasksPerStep }) => poolSize >= tasksPerStep,
-      "`poolSize` must be at least `tasksPerStep`, or no batch could fill",
-    ),
-);
+const checkedSchema = optionsSchema
+  .refine(
+    ({ groupSize, advantage }) => groupSize > 1 || typeof advantage === "function",
+    "`groupSize: 1` leaves a rollout nothing to be compared with. Use 2 or more, or give an `advantage` function",
+  )
+  .refine(
+    ({ maxTokens, lossAgg }) => maxTokens || lossAgg !== "seq-mean-token-sum-norm",
+    "Dr. GRPO's `lossAgg` divides by `maxTokens`, so set that too",
+  )
+  .refine(
+    ({ maxTokens = 0, overlongBuffer = 0 }) => overlongBuffer <= maxTokens,
+    "`overlongBuffer` is the last part of `maxTokens`, so set `maxTokens` to at least as much",
+  )
+  .refine(
+    ({ poolSize = Infinity, tasksPerStep }) => poolSize >= tasksPerStep,
+    "`poolSize` must be at least `tasksPerStep`, or no batch could fill",
+  );
+
+export const grpoSchema = z.preprocess(withPreset, checkedSchema);
+
+/** GRPO's options with more beside them. `defaults` may change GRPO's own, but a preset and the user's options win. */
+export function extendGrpoSchema<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  defaults: (given: Record<string, unknown>) => GrpoOptions,
+) {
+  const withDefaults = (options: GrpoOptions) => isObject(options) && { ...defaults(options), ...withPreset(options) };
+  return z.preprocess(withDefaults, checkedSchema.extend(shape));
+}

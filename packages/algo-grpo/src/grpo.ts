@@ -3,6 +3,8 @@ import { Account } from "./account.js";
 import { createAdviser } from "./advice.js";
 import { prepareBatch } from "./batch.js";
 import { type GrpoConfig, type GrpoOptions, grpoSchema } from "./config.js";
+import type { Hooks, Revision } from "./hooks.js";
+import { lossOf } from "./loss.js";
 import { Scheduler } from "./scheduler.js";
 import { update } from "./update.js";
 
@@ -16,28 +18,31 @@ export function grpo(options: GrpoOptions = {}): Algorithm {
   }));
 }
 
-function countSteps({ train }: AlgorithmInputs, { steps, epochs, tasksPerStep }: GrpoConfig): number {
+export function countSteps({ train }: AlgorithmInputs, { steps, epochs, tasksPerStep }: GrpoConfig): number {
   // With no tasks there is still one step, whose draw says what is missing.
   return steps ?? (epochs ? Math.ceil((epochs * train.length) / tasksPerStep) || 1 : DEFAULT_STEPS);
 }
 
-async function train(ctx: AlgorithmContext, config: GrpoConfig): Promise<void> {
+export async function train(ctx: AlgorithmContext, config: GrpoConfig, hooks: Hooks = {}): Promise<void> {
   const { policy } = ctx;
   const { syncInterval, schedule } = config;
   const steps = countSteps(ctx, config);
-  const scheduler = new Scheduler(ctx, config);
+  const scheduler = new Scheduler(ctx, config, hooks);
+  const loss = typeof config.loss === "function" ? config.loss : lossOf(config);
   const advise = createAdviser(ctx.log, schedule === "sync" && syncInterval === 1);
 
   while (ctx.step < steps) {
     const account = new Account();
-    const metrics = await scheduler.step(account, async (groups) => {
+    const metrics = await scheduler.step(account, async (collected) => {
+      const { groups, metrics: reviewed } = (await hooks.review?.(collected)) ?? { groups: collected };
       const started = performance.now();
       const batch = await prepareBatch(groups, ctx, config, account);
-      const learned = await update(batch.rollouts, ctx, config);
+      const revised: Revision = (await hooks.revise?.(batch.rollouts.flat(), loss, groups)) ?? { loss };
+      const learned = await update(batch.rollouts, revised.loss, ctx, config);
       const updated = performance.now();
       if ((ctx.step + 1) % syncInterval === 0) await policy.publish();
       const times = { "time/update": (updated - started) / 1000, "time/publish": (performance.now() - updated) / 1000 };
-      return { ...batch.metrics, ...learned, ...times };
+      return { ...reviewed, ...batch.metrics, ...learned, ...revised.metrics?.(), ...times };
     });
     if (ctx.step + 1 === steps) await scheduler.close(account);
     const all = { ...metrics, ...account.metrics, "train/version": policy.version };

@@ -38,7 +38,8 @@ export function buildRows(triplets: readonly Triplet[], limits: Limits) {
       throw new AglError("AGL_MISSING_TOKENS", `${problem} Set \`policy\` in place of \`llm\`.`);
     }
     const temperature = call?.sampling.temperature ?? limits.temperature;
-    const last = limits.rowLevel === "trajectory" ? rows.at(-1) : undefined;
+    // A rewritten call opens a row, so that whoever rewrote it can score it under another prompt.
+    const last = limits.rowLevel === "trajectory" && !call?.sent ? rows.at(-1) : undefined;
     let row = last?.temperature === temperature && continues(last, prompt) ? last : undefined;
     const cause = causeToDrop(triplet, Boolean(row), limits);
     if (cause) {

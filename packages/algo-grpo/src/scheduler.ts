@@ -4,6 +4,7 @@ import type { Account, Discard } from "./account.js";
 import { isTied } from "./advantages.js";
 import { type FinishedGroup, rewardOf } from "./batch.js";
 import type { GrpoConfig } from "./config.js";
+import type { Hooks } from "./hooks.js";
 
 const MAX_ROUNDS = 10;
 const MAX_POOLS = 64;
@@ -36,6 +37,7 @@ export class Scheduler {
   constructor(
     private readonly ctx: Context,
     private readonly config: GrpoConfig,
+    private readonly hooks: Hooks,
   ) {
     this.#poolSize = config.schedule === "sync" ? config.tasksPerStep : (config.poolSize ?? 2 * config.tasksPerStep);
   }
@@ -116,8 +118,9 @@ export class Scheduler {
 
   #launch(count: number): Entry[] {
     const { groupSize, temperature, topP, topK, maxTokens } = this.config;
+    const sampling = { temperature, topP, topK, maxTokens };
     return this.ctx.draw(count).map((task) => {
-      const group = this.ctx.launch(task, { copies: groupSize, sampling: { temperature, topP, topK, maxTokens } });
+      const group = this.ctx.launch(task, { copies: groupSize, sampling, metadata: this.hooks.admit?.(task) });
       const settled = group.results.then((results) => {
         Object.assign(entry, { results, finishedAt: this.#finishedCount++ });
       });

@@ -3,18 +3,17 @@ import type { AlgorithmContext, Loss, Metrics, Policy } from "@agl/types";
 import { rowWeights } from "./aggregate.js";
 import { hasGradient } from "./batch.js";
 import type { GrpoConfig } from "./config.js";
-import { lossOf } from "./loss.js";
 import type { TrainingRow } from "./rows.js";
 
 /** Takes a step's optimizer updates. Mini-batches are counted in rollouts, so more rows never mean more updates. */
 export async function update(
   rollouts: TrainingRow[][],
+  loss: Loss<TrainingRow>,
   { policy, random, step }: Pick<AlgorithmContext, "policy" | "random" | "step">,
   config: GrpoConfig,
 ): Promise<Metrics> {
   const { miniBatchRollouts = Infinity, updateEpochs, weightDecay, maxGradNorm } = config;
   const { learningRate = policy.info.learningRate } = config;
-  const loss = typeof config.loss === "function" ? config.loss : lossOf(config);
   const miniBatches = Math.max(1, Math.floor(rollouts.length / miniBatchRollouts));
   const live = (rows: TrainingRow[][]) => rows.flat().filter((row) => hasGradient(row, config));
   await attachLogprobs(live(rollouts), policy, config, miniBatches * updateEpochs);
