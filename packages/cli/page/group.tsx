@@ -6,6 +6,7 @@ type Turn = Sibling["turns"][number];
 
 const SPAN_NAMES: Record<string, string> = {
   "agl.call": "model call",
+  "agl.note": "note",
   "agl.result": "result",
   "agl.score": "score",
   "agentlightning.annotation": "reward or note",
@@ -47,7 +48,12 @@ export function Group({ run, rollout }: { run: number; rollout: string }) {
 }
 
 function Transcript({ sibling, from, length }: { sibling: Sibling; from: number; length: number }) {
-  const { reward, status, error, metrics, reasons, turns, spans } = sibling;
+  const { reward, status, error, metrics, reasons, notes, turns, spans } = sibling;
+  const remarks = [
+    ...Object.entries(metrics).map(([name, value]) => `${name} ${number(value)}`),
+    ...reasons,
+    ...Object.entries(notes).map(([name, value]) => `${name}: ${value}`),
+  ];
   const share = (time: number) => `${(100 * time) / (length || 1)}%`;
   return (
     <article class="card">
@@ -58,7 +64,7 @@ function Transcript({ sibling, from, length }: { sibling: Sibling; from: number;
       {turns.slice(from).map((turn, index) => (
         <Message key={index} turn={turn} />
       ))}
-      {[...Object.entries(metrics).map(([name, value]) => `${name} ${number(value)}`), ...reasons].map((note) => (
+      {remarks.map((note) => (
         <p key={note} class="faint">
           {note}
         </p>

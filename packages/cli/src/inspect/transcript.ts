@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StoredResult } from "@agl/core/internal";
-import type { Call, ChatMessage, Json, Metrics } from "@agl/types";
+import type { Attributes, Call, ChatMessage, Json, Metrics } from "@agl/types";
 import { counted } from "../display/format.js";
 
 export interface Turn {
@@ -28,25 +28,30 @@ export interface Transcript {
   metrics: Metrics;
   /** What judges said. */
   reasons: string[];
+  /** What the algorithm recorded, such as the mode of EMPO² and the `intrinsicReward` that it added. */
+  notes: Attributes;
   turns: Turn[];
 }
 
 export function transcriptOf({ rollout, calls, spans, reward, metrics }: StoredResult): Transcript {
   const turns: Turn[] = [];
-  let shown: Turn[] = [];
+  let shown: Turn[][] = [];
   for (const call of calls) {
     const prompt = (call.sent ?? call.request)?.messages.map(turnOf) ?? [];
-    // A call repeats the conversation so far, of which only the new part is shown.
-    const firstNew = prompt.findIndex((turn, index) => !isDeepStrictEqual(turn, shown[index]));
+    // A call repeats the conversation so far, as it was sent or as the agent wrote it. Only the new part is shown.
+    const isNew = (turn: Turn, index: number) => !shown.some((past) => isDeepStrictEqual(turn, past[index]));
+    const firstNew = prompt.findIndex(isNew);
     const trained = rollout.mode === "train" && reward !== null && call.selected;
     turns.push(...(firstNew < 0 ? prompt.slice(-1) : prompt.slice(firstNew)), replyOf(call, trained));
-    shown = call.reply ? [...prompt, turnOf(call.reply)] : prompt;
+    const reply = call.reply ? [turnOf(call.reply)] : [];
+    shown = [prompt, call.request?.messages.map(turnOf) ?? []].map((past) => [...past, ...reply]);
   }
   const reasons = spans.flatMap(({ attributes }) =>
     Object.entries(attributes).flatMap(([name, value]) => (name.endsWith(".reason") ? String(value) : [])),
   );
+  const notes = spans.findLast(({ name }) => name === "agl.note")?.attributes ?? {};
   const { id, groupId: group, input: task, status, attempt } = rollout;
-  return { id, group, task, status, error: attempt?.error?.message ?? null, reward, metrics, reasons, turns };
+  return { id, group, task, status, error: attempt?.error?.message ?? null, reward, metrics, reasons, notes, turns };
 }
 
 function turnOf({ role, content, tool_calls: calls = [] }: ChatMessage): Turn {
@@ -71,15 +76,17 @@ export function describeGroup(transcripts: Transcript[]): string {
   const differs = (turn: Turn, index: number) =>
     turn.call || transcripts.some(({ turns }) => !isDeepStrictEqual(turns[index], turn));
   const shared = Math.max(0, first.turns.findIndex(differs));
-  const isTied = transcripts.length > 1 && transcripts.every(({ reward }) => reward === first.reward);
+  const scores = transcripts.map(({ reward, notes }) => [reward, notes.intrinsicReward]);
+  const isTied = scores.length > 1 && scores.every((score) => isDeepStrictEqual(score, scores[0]));
   const ranked = transcripts.toSorted((a, b) => (b.reward ?? -Number.MAX_VALUE) - (a.reward ?? -Number.MAX_VALUE));
   return [
     `Task: ${JSON.stringify(first.task)}`,
     ...first.turns.slice(0, shared).map(describeTurn),
-    ...ranked.flatMap(({ id, reward, status, error, reasons, turns }) => [
+    ...ranked.flatMap(({ id, reward, status, error, reasons, notes, turns }) => [
       `\nReward ${reward ?? "none"}  ${id}${status === "succeeded" ? "" : `  ${status}: ${error ?? ""}`}`,
       ...turns.slice(shared).map(describeTurn),
       ...reasons.map((reason) => describeTurn({ role: "reason", text: reason })),
+      ...Object.entries(notes).map(([name, value]) => describeTurn({ role: "note", text: `${name}: ${value}` })),
     ]),
     isTied ? "\nThese rollouts all scored the same, so comparing them teaches nothing." : "",
   ]

@@ -38,8 +38,16 @@ export function variantsOf(runs: ComparedRun[], metric: string): Variant[] {
     const label = settings.join(" ") || (run.record.algorithm?.name ?? "eval");
     members.set(label, [...(members.get(label) ?? []), run]);
   }
-  return [...members].map(([label, own]) => ({
-    label,
+  // What a config's `params` change follows from them, so where they tell every variant apart they are label enough.
+  const byParams = [...members.values()].map(([run]) =>
+    [...(facts.get(run as ComparedRun) ?? [])]
+      .filter(([name]) => name.startsWith("params.") && telling.includes(name))
+      .map(([name, value]) => `${name}=${value}`)
+      .join(" "),
+  );
+  const paramsSuffice = new Set(byParams.filter(Boolean)).size === members.size;
+  return [...members].map(([label, own], index) => ({
+    label: (paramsSuffice && byParams[index]) || label,
     dirs: own.map(({ dir }) => dir),
     seeds: own.map(({ record }) => Number(record.settings.seed)),
     curve: curveOf(own, metric),
