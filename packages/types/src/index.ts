@@ -25,6 +25,7 @@ export {
   MAX_JSON_DEPTH,
   nestsDeeperThan,
 } from "./json.js";
+export type { Embedder, Memory, Tip } from "./memory.js";
 export { mergeOptions, parseOptions } from "./options.js";
 export { definePlugin, type Plugin } from "./plugin.js";
 export type {

@@ -1,0 +1,6 @@
+#!/usr/bin/env node
+import { runCommand } from "@agl/internal/service";
+import { COMMAND, serverSchema } from "./schemas.js";
+import { serveEmbedder } from "./server.js";
+
+await runCommand(COMMAND, serverSchema, serveEmbedder);

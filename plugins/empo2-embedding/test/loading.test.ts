@@ -1,0 +1,36 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { launchEmbedder, localEmbedder, serveEmbedder } from "@agl/empo2-embedding";
+import { expect, onTestFinished, test } from "vitest";
+
+function emptyFolder() {
+  const dir = mkdtempSync(join(tmpdir(), "agl-embedding-"));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  return dir;
+}
+
+test("transformers.js and the engine load one and the same ONNX Runtime", () => {
+  const runtimeOf = (from) => realpathSync(createRequire(from).resolve("onnxruntime-node"));
+  const transformers = createRequire(import.meta.url).resolve("@huggingface/transformers");
+  expect(runtimeOf(transformers)).toBe(runtimeOf(new URL("../../../packages/gpu-core/", import.meta.url)));
+});
+
+test("a model that cannot load is reported by every form, and is never healthy", async () => {
+  const model = emptyFolder();
+  const message = /could not be loaded .* set `model` to a folder/s;
+  await expect(localEmbedder({ model }).embed(["text"])).rejects.toThrow(message);
+  await expect(launchEmbedder({ model })).rejects.toThrow(message);
+
+  const { url, ready, close } = await serveEmbedder({ model });
+  onTestFinished(close);
+  await expect(ready).rejects.toThrow(message);
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:/);
+  const statusOf = async (path, body) => (await fetch(url + path, { method: body ? "POST" : "GET", body })).status;
+  expect(await statusOf("/health")).toBe(503);
+  expect(await statusOf("/key_cal/", "text")).toBe(503);
+  expect(await statusOf("/key_cal/", '{"text":1}')).toBe(400);
+  expect(await statusOf("/key_cal/", "x".repeat(2_000_000))).toBe(413);
+  expect(await statusOf("/embed", JSON.stringify({ texts: Array(65).fill("") }))).toBe(400);
+});

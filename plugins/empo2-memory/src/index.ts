@@ -1,0 +1,3 @@
+export { httpMemory, launchMemory } from "./client.js";
+export { tipMemory } from "./memory.js";
+export { serveMemory } from "./server.js";

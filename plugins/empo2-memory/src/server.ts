@@ -1,0 +1,78 @@
+import { parseBody, serveRoutes } from "@agl/internal/service";
+import { AglError, parseOptions } from "@agl/types";
+import { z } from "zod";
+import { keySchema, MAX_SLOTS, serverSchema, snapshotSchema, tipSchema } from "./schemas.js";
+import { Slots } from "./slots.js";
+
+const MAX_SNAPSHOT_MIB = 256;
+
+const count = z.int().min(1).max(MAX_SLOTS);
+const searchSchema = z.object({ idx: z.int(), key: keySchema });
+const addSchema = tipSchema.extend({ idx: z.int() });
+const stateSchema = snapshotSchema.extend({ count: count.or(z.literal(0)) });
+
+/** Serves a memory whose slots are numbered, to `httpMemory()` and to Agent Lightning's recipe. */
+export async function serveMemory(
+  options: z.input<typeof serverSchema> = {},
+): Promise<{ url: string; close(): Promise<void> }> {
+  const { host, port, token, ...rules } = parseOptions("serveMemory()", serverSchema, options);
+  const slots = new Slots(rules);
+  let slotCount = 0;
+
+  function reset(wanted: number): void {
+    slots.clear();
+    slotCount = wanted;
+  }
+
+  function add(body: string) {
+    const { idx, ...tip } = parseBody(addSchema, body);
+    return slots.add(known(String(idx), slotCount), tip);
+  }
+
+  function search(body: string): string[] {
+    const { idx, key } = parseBody(searchSchema, body);
+    return slots.search(known(String(idx), slotCount), key);
+  }
+
+  const routes = {
+    "GET /health": () => ({ status: "ok" }),
+    "POST /mem/reset"(body: string) {
+      reset(parseBody(z.object({ slots: count }), body).slots);
+      return { status: "reset" };
+    },
+    "POST /mem/add"(body: string) {
+      const { added, total } = add(body);
+      return { status: added ? "added" : "duplicate", total };
+    },
+    "POST /mem/search"(body: string) {
+      const data = search(body);
+      return { count: data.length, data };
+    },
+    "GET /mem/snapshot": () => ({ ...slots.snapshot(), count: slotCount }),
+    "PUT /mem/snapshot"(body: string) {
+      const state = parseBody(stateSchema, body);
+      for (const { name } of state.slots) known(name, state.count);
+      slots.restore(state);
+      slotCount = state.count;
+      return { status: "restored" };
+    },
+    // Agent Lightning's one route, whose `content` says what to do.
+    "POST /mem"(body: string) {
+      const { content } = parseBody(z.object({ content: z.string().nullish() }), body);
+      if (typeof content !== "string") {
+        const data = search(body);
+        return [data.length, data];
+      }
+      if (content === "Reset") reset(parseBody(z.object({ idx: count }), body).idx);
+      else add(body);
+      return null;
+    },
+  };
+  return serveRoutes(routes, { host, port, token }, { "PUT /mem/snapshot": MAX_SNAPSHOT_MIB });
+}
+
+function known(name: string, slotCount: number): string {
+  if (/^(0|[1-9]\d*)$/.test(name) && Number(name) < slotCount) return name;
+  const remedy = slotCount > 0 ? `Give one from 0 to ${slotCount - 1}.` : "Make some first, with POST /mem/reset.";
+  throw new AglError("AGL_INVALID_INPUT", `The memory has no slot ${name}. ${remedy}`);
+}
