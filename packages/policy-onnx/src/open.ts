@@ -1,36 +1,37 @@
-import { resolve } from "node:path";
+import {
+  cancellable,
+  checkContextLength,
+  createPolicy,
+  DEFAULT_LORA,
+  type Engine,
+  findModel,
+  LORA_LEARNING_RATE,
+  startingPoint,
+  weightFiles,
+} from "@agl/policy-core";
 import { loadTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
-import { AglError, definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
-import { z } from "zod";
+import { definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
 import { readLora } from "./checkpoint.js";
-import { gigabytes, machineBytes, planMemory } from "./engine/memory.js";
+import { gigabytes, type MemoryPlan, machineBytes, planMemory } from "./engine/memory.js";
+import { microBatches } from "./engine/prefix-tree.js";
 import { PROJECTIONS } from "./families/family.js";
-import { readJson } from "./files.js";
-import { findModel, weightFiles } from "./hub/source.js";
 import { architectureOf } from "./model/architecture.js";
-import type { Lora } from "./model/lora.js";
 import { type OnnxPolicyOptions, type Options, optionsSchema } from "./options.js";
-import { createPolicy } from "./policy.js";
-import { cancelled, EngineThread } from "./thread.js";
-
-const DEFAULT_LORA: Lora = { rank: 8, alpha: 8, targets: PROJECTIONS };
+import { EngineThread } from "./thread.js";
 
 /** A language model that samples and trains LoRA weights inside this process. */
 export function onnxPolicy(options: OnnxPolicyOptions): PolicyPlugin {
-  return definePlugin("onnxPolicy", optionsSchema, options, (checked) => ({
-    open: (context: OpenOptions) =>
-      open(checked, context).catch((error) => {
-        throw context.signal?.aborted ? cancelled(context.signal) : error;
-      }),
-  }));
+  return definePlugin("onnxPolicy", optionsSchema, options, (checked) =>
+    cancellable((context) => open(checked, context)),
+  );
 }
 
 /** Whatever can be refused is refused before the weights are downloaded. */
 async function open(options: Options, context: OpenOptions): Promise<Policy> {
   const { model, revision, toolFormat, thinking } = options;
-  const { seed, log, signal, root = ".", findCheckpoint = async (dir) => dir } = context;
-  const from = options.from && (await findCheckpoint(resolve(root, options.from)));
-  const { rank, alpha, targets } = from ? await readLora(from) : DEFAULT_LORA;
+  const { seed, log, signal } = context;
+  const from = await startingPoint(options.from, context);
+  const { rank, alpha, targets } = from ? await readLora(from) : { ...DEFAULT_LORA, targets: PROJECTIONS };
   const lora = {
     rank: options.lora?.rank ?? rank,
     alpha: options.lora?.alpha ?? alpha,
@@ -38,12 +39,9 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
   };
 
   const source = await findModel(model, revision, context);
-  const config = await readJson(resolve(source.dir, "config.json"), z.looseObject({}), "Name a model's own folder.");
+  const { dir, config } = source;
   const architecture = architectureOf(model, config);
-  if ((options.contextLength ?? 0) > architecture.maxPositions) {
-    const problem = `\`contextLength\` is ${options.contextLength}, but ${model} reads at most ${architecture.maxPositions} tokens.`;
-    throw new AglError("AGL_INVALID_OPTION", `onnxPolicy(): ${problem} Lower it or leave it unset.`);
-  }
+  checkContextLength(options.contextLength, model, architecture.maxPositions);
   const memory = planMemory(architecture, lora, machineBytes(), options);
   const { contextLength } = memory;
 
@@ -55,17 +53,40 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
     const placement = `${model} runs on the ${device} device, with a context of ${contextLength} tokens, in up to about ${gigabytes(memory.bytes)}.`;
     log[options.device === "auto" ? "info" : "debug"](placement);
     await Promise.all(TOKENIZER_FILES.map(source.fetch));
-    const { dir } = source;
-    const engine = { base: { model, revision }, dir, architecture, lora, from, memory, seed };
+    const settings = { base: { model, revision }, dir, config, architecture, lora, from, memory, seed };
     const [, tokenizer] = await Promise.all([
-      thread.call("open", { ...engine, weightFiles: await weightFiles(model, source) }),
+      thread.call("open", { ...settings, weightFiles: await weightFiles(model, source) }),
       loadTokenizer(dir, { toolFormat, thinking }),
     ]);
-    return createPolicy({ thread, tokenizer, model, contextLength, vocabulary: architecture.vocabulary, memory, seed });
+    const info = { model, contextLength, learningRate: LORA_LEARNING_RATE };
+    return createPolicy({
+      engine: engineIn(thread, memory),
+      tokenizer,
+      info,
+      vocabulary: architecture.vocabulary,
+      seed,
+    });
   } catch (error) {
     await stop();
     throw error;
   } finally {
     signal?.removeEventListener("abort", stop);
   }
+}
+
+function engineIn(thread: EngineThread, memory: MemoryPlan): Engine {
+  return {
+    sample: (request, signal, onToken) => thread.call("sample", request, signal, onToken),
+    batches: (rows) => microBatches(rows, memory),
+    score: (batch, signal) => thread.call("score", batch, signal),
+    learn: async (batch, derive, signal) =>
+      thread.call("backward", derive(await thread.call("forward", batch, signal)), signal),
+    settle: (keep) => thread.call("settle", keep),
+    optimStep: (settings) => thread.call("optimStep", settings),
+    publish: () => thread.call("publish", undefined),
+    save: (dir) => thread.call("save", dir),
+    load: (dir) => thread.call("load", dir),
+    export: (target, merged) => thread.call("export", { target, merged }),
+    close: () => thread.close(),
+  };
 }

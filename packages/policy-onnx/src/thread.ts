@@ -1,5 +1,6 @@
 import { Worker } from "node:worker_threads";
 import type { DeviceName } from "@agl/gpu-core";
+import { cancelled, closed } from "@agl/policy-core";
 import { AglError, type ErrorCode, type Failure } from "@agl/types";
 import type { Engine, EngineOptions } from "./engine/engine.js";
 
@@ -26,9 +27,6 @@ interface Waiting {
 
 /** Longer than one run of a program takes. */
 const EXIT_WAIT_MS = 5000;
-
-export const cancelled = (signal?: AbortSignal) =>
-  new AglError("AGL_CANCELLED", "The policy's work was cancelled.", { cause: signal?.reason });
 
 /** The engine in a worker thread, where it can block without holding up HTTP or heartbeats. */
 export class EngineThread {
@@ -91,7 +89,7 @@ export class EngineThread {
   }
 
   async close(): Promise<void> {
-    this.#end(new AglError("AGL_CANCELLED", "The policy has been closed. Open it again to use it."));
+    this.#end(closed());
     // To terminate the thread in the middle of a native call would abort the whole process, so it ends itself.
     this.#worker.postMessage("exit");
     this.#worker.ref();

@@ -1,18 +1,20 @@
 import { type AdamOptions, adamState, adamW, addInto, type Device } from "@agl/gpu-core";
+import { type Base, type Derivatives, finishTest, type ReplyRequest, type WeightSet } from "@agl/policy-core";
 import { type ChatTokenizer, loadTokenizer } from "@agl/tokenizer";
 import type { Row, Scores, Tokens } from "@agl/types";
-import { type Base, readAdapter, readCheckpoint, writeAdapter, writeCheckpoint, writeModel } from "../checkpoint.js";
+import { readAdapter, readCheckpoint, writeAdapter, writeCheckpoint, writeModel } from "../checkpoint.js";
 import type { Architecture } from "../model/architecture.js";
 import { Adapter, type Lora } from "../model/lora.js";
 import { readWeights } from "../model/weights.js";
-import { type Derivatives, forwardPass, type Pass } from "./learner.js";
+import { forwardPass, type Pass } from "./learner.js";
 import type { MemoryPlan } from "./memory.js";
 import { createPrograms } from "./programs.js";
-import { type Request, Sampler } from "./sampler.js";
+import { Sampler } from "./sampler.js";
 
 export interface EngineOptions {
   base: Base;
   dir: string;
+  config: Record<string, unknown>;
   weightFiles: string[];
   architecture: Architecture;
   lora: Lora;
@@ -46,37 +48,19 @@ export async function openEngine(device: Device, options: EngineOptions) {
   let pass: Pass | undefined;
   let pending: Adapter | undefined;
 
-  async function stopTest(stop: string[]): Promise<(tokens: Tokens) => boolean> {
-    tokenizer ??= loadTokenizer(dir);
-    const { decode } = await tokenizer;
-    // A token is at least a byte, so a string that was just completed lies within this many of them.
-    const window = Math.max(...stop.map((text) => Buffer.byteLength(text))) + 1;
-    return (tokens) => {
-      const tail = decode(tokens.slice(-window));
-      return stop.some((text) => tail.includes(text));
-    };
-  }
-
   return {
-    async sample(
-      { stop, endTokens, ...request }: Omit<Request, "finished" | "signal"> & { stop: string[]; endTokens: Tokens },
-      signal?: AbortSignal,
-      onToken?: (token: number) => void,
-    ) {
-      const stopped = stop.length > 0 ? await stopTest(stop) : undefined;
+    async sample(request: ReplyRequest, signal?: AbortSignal, onToken?: (token: number) => void) {
+      // Only stop strings need text in this thread.
+      if (request.stop.length > 0) tokenizer ??= loadTokenizer(dir);
+      const test = finishTest(request, (await tokenizer)?.decode ?? (() => ""));
       const finished = (tokens: Tokens) => {
-        const token = tokens.at(-1) as number;
-        onToken?.(token);
-        if (endTokens.includes(token)) return "end";
-        return stopped?.(tokens) ? "stop" : undefined;
+        onToken?.(tokens.at(-1) as number);
+        return test(tokens);
       };
       return sampler.sample({ ...request, finished, signal });
     },
 
-    async score(
-      { rows, weights }: { rows: Row[]; weights: "learner" | "published" | "initial" },
-      signal?: AbortSignal,
-    ): Promise<Scores[]> {
+    async score({ rows, weights }: { rows: Row[]; weights: WeightSet }, signal?: AbortSignal): Promise<Scores[]> {
       const chosen = { learner: adapter, published: sampler.adapter, initial }[weights];
       return (await forwardPass(model, chosen, rows, { signal })).scores;
     },
@@ -122,6 +106,6 @@ export async function openEngine(device: Device, options: EngineOptions) {
     },
 
     export: ({ target, merged }: { target: string; merged: boolean }) =>
-      merged ? writeModel(target, adapter.mergedInto(weights.all), dir) : writeAdapter(target, adapter, base),
+      merged ? writeModel(target, adapter.mergedInto(weights.all), options) : writeAdapter(target, adapter, base),
   };
 }

@@ -1,5 +1,6 @@
 import { addInto, sliceRows, type Tensor, type Tensors, takeRows, zeros } from "@agl/gpu-core";
 import { sum } from "@agl/internal";
+import type { Derivatives } from "@agl/policy-core";
 import type { Row, Scores } from "@agl/types";
 import type { Adapter } from "../model/lora.js";
 import { keptTokens, type MemoryPlan } from "./memory.js";
@@ -14,12 +15,6 @@ import {
   inPieces,
   type Model,
 } from "./transformer.js";
-
-/** The derivatives of the loss with respect to one row's scores. */
-export interface Derivatives {
-  dLogprobs: Float32Array;
-  dEntropy?: Float32Array;
-}
 
 /** A micro-batch between its forward and backward passes, which is when the loss runs. */
 export interface Pass {

@@ -1,7 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { putRows, sliceRows, takeRows } from "@agl/gpu-core";
 import { randomStream } from "@agl/internal";
-import { AglError, type Sample, type Tokens } from "@agl/types";
+import { diverged, type Reply } from "@agl/policy-core";
+import type { Sample, Tokens } from "@agl/types";
 import type { Adapter } from "../model/lora.js";
 import { chooseToken, type Filters } from "./choose.js";
 import { type CacheNode, PrefixCache } from "./prefix-cache.js";
@@ -10,14 +11,11 @@ import { CHUNK_TOKENS, forward, HEAD_ROWS, inPieces, type Model } from "./transf
 
 export interface Request extends Filters {
   prompt: Tokens;
-  maxTokens: number;
   seed: number;
   /** Says why a reply is complete, if it is. */
   finished(tokens: Tokens): Sample["finish"] | undefined;
   signal?: AbortSignal;
 }
-
-export type Reply = Pick<Sample, "tokens" | "logprobs" | "finish" | "version">;
 
 interface Job extends Request {
   tokens: number[];
@@ -160,11 +158,9 @@ export class Sampler {
     const { tokens, logprobs } = job;
     tokens.push(token);
     logprobs.push(Math.log(probabilities[token] as number));
-    const finish = job.finished(tokens) ?? (tokens.length >= job.maxTokens ? "length" : undefined);
-    if (Number.isNaN(logprobs.at(-1))) {
-      const remedy = "Lower the learning rate, and start again from an earlier checkpoint.";
-      job.reject(new AglError("AGL_DIVERGED", `The model's probabilities are not numbers. ${remedy}`));
-    } else if (finish) job.resolve({ tokens, logprobs, finish, version: this.version });
+    const finish = job.finished(tokens);
+    if (Number.isNaN(logprobs.at(-1))) job.reject(diverged());
+    else if (finish) job.resolve({ tokens, logprobs, finish, version: this.version });
     // With the cache full, the job makes way for the others, and resumes when it fits again.
     else if (cache.room === 0) this.#waiting.unshift(job);
     else return void this.#running.set(job, cache.hold(this.#running.get(job), token));

@@ -1,14 +1,10 @@
 import { addInto, sizeOf, type Tensor, type Tensors } from "@agl/gpu-core";
 import { randomStream } from "@agl/internal";
+import type { Lora as AnyLora } from "@agl/policy-core";
 import type { Projection } from "../families/family.js";
 import { type Architecture, layerPrefix, projectionOf, type Shapes } from "./architecture.js";
 
-/** Each target's matrix W acts as W + (alpha / rank) B A. */
-export interface Lora {
-  rank: number;
-  alpha: number;
-  targets: readonly Projection[];
-}
+export type Lora = AnyLora<Projection>;
 
 /** The trainable tensors of one layer, by their names within it. */
 export function loraShapes(architecture: Architecture, { rank, targets }: Lora): Shapes {

@@ -6,7 +6,7 @@ import { AglError, type OpenOptions } from "@agl/types";
 import { replaceFile } from "../files.js";
 import { download } from "./download.js";
 import { describeFile, type RemoteFile } from "./requests.js";
-import type { Source } from "./source.js";
+import type { Files } from "./source.js";
 
 const readLine = (path: string) =>
   readFile(path, "utf8").then(
@@ -18,7 +18,7 @@ const readLine = (path: string) =>
  * A model on the Hugging Face hub, kept in the cache that its other clients use: blobs by hash, and for each commit a
  * folder of links to them. The hub is asked only for what the cache lacks, so a model never changes under a run.
  */
-export async function openRepository(model: string, revision: string, context: OpenOptions): Promise<Source> {
+export async function openRepository(model: string, revision: string, context: OpenOptions): Promise<Files> {
   const { env } = process;
   const home = env.HF_HOME || join(env.XDG_CACHE_HOME || join(homedir(), ".cache"), "huggingface");
   const cache = join(env.HF_HUB_CACHE || join(home, "hub"), `models--${model.replace("/", "--")}`);

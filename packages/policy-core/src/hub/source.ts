@@ -6,17 +6,28 @@ import { readJson } from "../files.js";
 import { openRepository } from "./repository.js";
 
 /** A model's files, which may have yet to be downloaded. */
-export interface Source {
+export interface Files {
   /** Already holds config.json. */
   dir: string;
   /** Makes sure that a file is in `dir`. False if the model has no such file. */
   fetch(file: string): Promise<boolean>;
 }
 
+export interface Source extends Files {
+  /** What config.json holds. */
+  config: Record<string, unknown>;
+}
+
 const HUB_NAME = /^(\w[\w.-]*\/)?\w[\w.-]*$/;
 
-/** A folder of that name comes before a model on the hub. */
 export async function findModel(model: string, revision: string | undefined, context: OpenOptions): Promise<Source> {
+  const files = await findFiles(model, revision, context);
+  const config = await readJson(join(files.dir, "config.json"), z.looseObject({}), "Name a model's own folder.");
+  return { ...files, config };
+}
+
+/** A folder of that name comes before a model on the hub. */
+async function findFiles(model: string, revision: string | undefined, context: OpenOptions): Promise<Files> {
   const dir = resolve(context.root ?? ".", model);
   if (existsSync(dir)) return { dir, fetch: async (file) => existsSync(join(dir, file)) };
   if (HUB_NAME.test(model)) return openRepository(model, revision ?? "main", context);

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { AglError } from "@agl/types";
 import { z } from "zod";
 
-export const isMissing = (error: unknown) => ["ENOENT", "ENOTDIR"].includes((error as { code: string }).code);
+const isMissing = (error: unknown) => ["ENOENT", "ENOTDIR"].includes((error as { code: string }).code);
 
 /** `remedy` is what to do if the file is absent or malformed. */
 export async function readJson<T>(path: string, schema: z.ZodType<T>, remedy: string): Promise<T> {
@@ -31,7 +31,7 @@ export async function replaceFile(path: string, write: (temporary: string) => Pr
     await rename(temporary, path);
   } catch (cause) {
     await rm(temporary, { force: true }).catch(() => {});
-    throw storageError(path, cause);
+    throw AglError.is(cause) ? cause : storageError(path, cause);
   }
 }
 

@@ -1,7 +1,7 @@
 import { AglError, type Loss, type Row, type Tokens } from "@agl/types";
-import type { Derivatives } from "./engine/learner.js";
+import type { Derivatives } from "./engine.js";
 
-export interface Limits {
+interface Limits {
   vocabulary: number;
   contextLength: number;
 }

@@ -1,0 +1,19 @@
+export {
+  type Base,
+  CHECKPOINT,
+  checkSameLora,
+  type Lora,
+  readAdapterConfig,
+  readProgress,
+  writeAdapterConfig,
+  writeModelConfig,
+  writeProgress,
+} from "./checkpoint.js";
+export type { Derivatives, Engine, Reply, ReplyRequest, WeightSet } from "./engine.js";
+export { replaceFile } from "./files.js";
+export { findModel, type Source, weightFiles } from "./hub/source.js";
+export { cancellable, cancelled, checkContextLength, closed, startingPoint } from "./opening.js";
+export { commonOptions, DEFAULT_LORA, LORA_LEARNING_RATE, loraSchema } from "./options.js";
+export { createPolicy } from "./policy.js";
+export { diverged, finishTest } from "./replies.js";
+export { takingTurns } from "./turns.js";

@@ -1,0 +1,27 @@
+import { tokenizerOptionsSchema } from "@agl/tokenizer";
+import { z } from "zod";
+
+export const DEFAULT_LORA = { rank: 8, alpha: 8 };
+/** LoRA needs a rate about a hundred times that of full fine-tuning. */
+export const LORA_LEARNING_RATE = 1e-3;
+
+/** What is not set comes from the adapter in `from`, or else is rank 8, alpha 8 and every projection. */
+export const loraSchema = <Target extends z.ZodType<string>>(target: Target) =>
+  z.strictObject({
+    rank: z.int().min(1).max(1024).optional(),
+    alpha: z.number().positive().optional(),
+    targets: z.array(target).min(1).optional(),
+  });
+
+/** The options that mean the same to every policy, so that a config moves between them. */
+export const commonOptions = {
+  model: z.string().min(1).describe("A name on the Hugging Face hub, or a folder in its format."),
+  revision: z.string().min(1).optional().describe("A branch, tag or commit on the hub. Unset, it is `main`."),
+  from: z.string().min(1).optional().describe("A run folder, checkpoint or PEFT adapter to start from."),
+  contextLength: z
+    .int()
+    .min(2)
+    .optional()
+    .describe("The longest prompt and reply together. Unset, the most that fits."),
+  ...tokenizerOptionsSchema.shape,
+};

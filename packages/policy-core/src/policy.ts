@@ -1,0 +1,110 @@
+import { resolve } from "node:path";
+import { deriveSeed } from "@agl/internal";
+import type { ChatTokenizer } from "@agl/tokenizer";
+import { type Metrics, type Policy, parseOptions, type Row, type Scores, samplingSchema } from "@agl/types";
+import { z } from "zod";
+import { checkSequence, derivativesOf, plainRow } from "./checks.js";
+import type { Engine } from "./engine.js";
+import { withText } from "./replies.js";
+import { takingTurns } from "./turns.js";
+
+interface Parts {
+  engine: Engine;
+  tokenizer: ChatTokenizer;
+  info: Policy["info"];
+  vocabulary: number;
+  seed: number;
+}
+
+/** The caller's side of a policy: it checks input, handles text and runs the loss. */
+export function createPolicy(parts: Parts): Policy {
+  const { engine, tokenizer, info, vocabulary } = parts;
+  const { contextLength } = info;
+  const limits = { vocabulary, contextLength };
+  const optimSchema = z.strictObject({
+    learningRate: z.number().min(0).default(info.learningRate),
+    weightDecay: z.number().min(0).default(0),
+    maxGradNorm: z.number().positive().or(z.literal(Number.POSITIVE_INFINITY)).default(Number.POSITIVE_INFINITY),
+  });
+  // Sampling overlaps with anything, but the learner's verbs run in the order in which they were called.
+  const inTurn = takingTurns();
+  let version = 0;
+  let unseeded = 0;
+
+  function batchesOf(rows: Row[]): { indices: number[]; rows: Row[] }[] {
+    const plain = rows.map((row, index) => plainRow(row, index, limits));
+    return engine.batches(plain).map((indices) => ({ indices, rows: indices.map((index) => plain[index] as Row) }));
+  }
+
+  return {
+    info,
+    get version() {
+      return version;
+    },
+    encodeChat: async (chat, options) => tokenizer.encodeChat(chat, options),
+    encode: async (text, options) => tokenizer.encode(text, options),
+    parseReply: async (tokens, chat) => tokenizer.parseReply(tokens, chat),
+
+    async sample({ prompt, signal, onToken, ...request }) {
+      const { temperature = 1, topP = 1, topK = 0, ...rest } = parseOptions("sample()", samplingSchema, request);
+      checkSequence("The request", prompt, [], 1, limits);
+      const maxTokens = Math.min(rest.maxTokens ?? contextLength, contextLength - prompt.length);
+      const seed = rest.seed ?? deriveSeed(parts.seed, "unseeded", unseeded++);
+      const stop = request.stop?.filter(Boolean) ?? [];
+      const settings = { temperature, topP, topK, maxTokens, seed, stop, endTokens: tokenizer.endTokens };
+      const pieceOf = tokenizer.piecer();
+      const report = onToken && ((token: number) => onToken(token, pieceOf(token)));
+      return withText(await engine.sample({ prompt, ...settings }, signal, report), stop, tokenizer);
+    },
+
+    logprobs: (rows, { weights = "learner", signal } = {}) =>
+      inTurn(async () => {
+        const scores = new Array<Scores>(rows.length);
+        for (const batch of batchesOf(rows)) {
+          const own = await engine.score({ rows: batch.rows, weights }, signal);
+          for (const [i, index] of batch.indices.entries()) scores[index] = own[i] as Scores;
+        }
+        return scores;
+      }),
+
+    forwardBackward: (rows, loss, { entropy = false, signal } = {}) =>
+      inTurn(async () => {
+        const total = { loss: 0, metrics: {} as Metrics };
+        function derive(index: number, scores: Scores) {
+          const row = rows[index] as (typeof rows)[number];
+          const result = loss(scores, row);
+          total.loss += result.value;
+          for (const [name, value] of Object.entries(result.metrics ?? {})) {
+            total.metrics[name] = (total.metrics[name] ?? 0) + value;
+          }
+          return derivativesOf(result, row, entropy);
+        }
+
+        let complete = false;
+        try {
+          for (const batch of batchesOf(rows)) {
+            const deriveAll = (scores: Scores[]) => batch.indices.map((index, i) => derive(index, scores[i] as Scores));
+            await engine.learn({ rows: batch.rows, entropy }, deriveAll, signal);
+          }
+          complete = true;
+        } finally {
+          await engine.settle(complete);
+        }
+        return total;
+      }),
+
+    optimStep: (options = {}) => inTurn(() => engine.optimStep(parseOptions("optimStep()", optimSchema, options))),
+    publish: () =>
+      inTurn(async () => {
+        version = await engine.publish();
+        return { version };
+      }),
+    save: (dir) => inTurn(() => engine.save(resolve(dir))),
+    load: (dir) =>
+      inTurn(async () => {
+        version = await engine.load(resolve(dir));
+      }),
+    export: (dir, { merged = false } = {}) => inTurn(() => engine.export(resolve(dir), merged)),
+    close: () => engine.close(),
+  };
+}
