@@ -12,13 +12,37 @@ import type { Session } from "./session.js";
 
 const ADAPTER_CONFIG = "adapter_config.json";
 
+type Flags = OverrideFlags & { config?: string };
+
+interface Located {
+  plugin: PolicyPlugin;
+  root: string;
+  checkpoint?: string;
+}
+
 /** Opens the model in a folder: a run's best checkpoint, one checkpoint, a PEFT adapter or a whole model. */
-export async function openModel(
-  dir: string,
-  flags: OverrideFlags & { config?: string },
-  { log, signal, terminal }: Session,
-): Promise<Policy> {
-  const { plugin, root, checkpoint } = await locate(resolve(dir), flags);
+export async function openModel(dir: string, flags: Flags, session: Session): Promise<Policy> {
+  return open(await locate(resolve(dir), flags), flags, session);
+}
+
+/** How to open the model in a folder for export, and then what was exported. */
+export async function findExportable(dir: string, flags: Flags, session: Session) {
+  const found = await locate(resolve(dir), flags);
+  if (found.plugin.name !== "torchPolicy") {
+    return { original: () => open(found, flags, session), exported: (out: string) => openModel(out, {}, session) };
+  }
+  // The embedded engine may not hold this model, and 16 bits would blur the comparison of the two.
+  const using = (changes: object, checkpoint?: string) => {
+    const plugin = found.plugin.with?.({ precision: "float32", vllm: null, ...changes }) ?? found.plugin;
+    return open({ plugin, root: found.root, checkpoint }, flags, session);
+  };
+  return {
+    original: () => using({}, found.checkpoint),
+    exported: (out: string) => using(isIn(out, ADAPTER_CONFIG) ? { from: out } : { model: out, from: undefined }),
+  };
+}
+
+async function open({ plugin, root, checkpoint }: Located, flags: Flags, { log, signal, terminal }: Session) {
   const progress = new Progress(terminal);
   const onDownload = (download: { file: string; bytes: number; totalBytes: number }) =>
     progress.show({ type: "download", ...download });
@@ -30,10 +54,7 @@ export async function openModel(
 }
 
 /** The embedded engine is opened from the folder alone, so that a model outlives its config and its agent's code. */
-async function locate(
-  dir: string,
-  flags: OverrideFlags & { config?: string },
-): Promise<{ plugin: PolicyPlugin; root: string; checkpoint?: string }> {
+async function locate(dir: string, flags: Flags): Promise<Located> {
   const embedded = async (options: JsonObject, root = ".") => {
     type Engine = { onnxPolicy(options: unknown): PolicyPlugin };
     const { onnxPolicy } = await importOptional<Engine>("@agl/policy-onnx", "Opening this model");

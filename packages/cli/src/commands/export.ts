@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm, rmdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { AglError, failureOf, type Policy, type Row } from "@agl/types";
-import { openModel } from "../open-model.js";
+import { findExportable } from "../open-model.js";
 import type { OverrideFlags } from "../overrides.js";
 import { AGL, type Session } from "../session.js";
 
@@ -25,16 +25,17 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
     return work(policy).finally(() => policy.close());
   };
 
+  const model = await findExportable(run, { ...flags, config }, session);
   // The export gets its name only once it has been loaded again and found to be the trained model.
   const draft = await draftBeside(out);
   try {
-    const { probe, trained, base } = await using(openModel(run, { ...flags, config }, session), async (policy) => {
+    const { probe, trained, base } = await using(model.original(), async (policy) => {
       if (!policy.export) throw new AglError("AGL_UNSUPPORTED", `The policy of ${run} has no format to export to.`);
       await policy.export(join(draft, "model"), { merged });
       const probe = await probeFor(policy);
       return { probe, trained: await score(policy, probe), base: policy.info.model };
     });
-    const reloaded = await using(openModel(join(draft, "model"), {}, session), (policy) => score(policy, probe));
+    const reloaded = await using(model.exported(join(draft, "model")), (policy) => score(policy, probe));
     const gap = Math.max(...trained.map((value, index) => Math.abs(value - (reloaded[index] as number))));
     if (!(gap <= TOLERANCE)) {
       const problem = `The export's log-probs differ from the trained model's by ${gap}, so it was not kept.`;

@@ -1,0 +1,91 @@
+"""Builds the model, whole or sharded over the ranks."""
+
+import os
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from torch import nn
+from torch.distributed.device_mesh import DeviceMesh
+from torch.distributed.fsdp import CPUOffloadPolicy, MixedPrecisionPolicy, OffloadPolicy, fully_shard
+from torch.distributed.tensor import DTensor
+from torch.utils.checkpoint import checkpoint
+from transformers import AutoModelForCausalLM
+from transformers.modeling_layers import GradientCheckpointingLayer
+
+from channel import Refusal
+from shards import open_tensors
+
+
+@dataclass(frozen=True)
+class Settings:
+    dir: str
+    lora: dict[str, Any] | None
+    start: str | None  # A file of trainable weights to start from.
+    seed: int
+    device_type: str
+    precision: str
+    gradient_checkpointing: bool
+    offload: bool
+    cache_tokens: int  # 0 when vLLM does the sampling.
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.bfloat16 if self.precision == "bfloat16" else torch.float32
+
+    @property
+    def device(self) -> torch.device:
+        return (
+            torch.device("cuda", int(os.environ["LOCAL_RANK"])) if self.device_type == "cuda" else torch.device("cpu")
+        )
+
+
+def build(settings: Settings) -> Any:
+    """On the host, and in eval mode for good: dropout would make the learner disagree with the sampler."""
+    try:
+        # As stored, so that no rank ever holds all of a large model in 32 bits.
+        dtype = torch.float32 if settings.dtype == torch.float32 else "auto"
+        model, loading = AutoModelForCausalLM.from_pretrained(
+            settings.dir, dtype=dtype, trust_remote_code=False, output_loading_info=True
+        )
+    except ValueError as error:
+        problem = f"transformers cannot load {settings.dir} as a causal language model ({str(error).splitlines()[0]})."
+        raise Refusal("AGL_UNSUPPORTED", f"{problem} Choose a model that needs no code of its own.") from error
+    if loading["missing_keys"]:
+        problem = f"{settings.dir} has no {min(loading['missing_keys'])}."
+        raise Refusal("AGL_INVALID_INPUT", f"{problem} Check that the weights and config.json belong to one model.")
+    return (with_lora(model, settings, **settings.lora) if settings.lora else model).eval()
+
+
+def with_lora(model: Any, settings: Settings, rank: int, alpha: float, targets: list[str] | None = None) -> Any:
+    if not targets and settings.start:
+        targets = targets_of(open_tensors(settings.start).keys())
+    modules = {name.rpartition(".")[2] for name, _ in model.named_modules()}
+    if unknown := [target for target in targets or [] if target not in modules]:
+        problem = f"`lora.targets` has {unknown[0]}, and the model has no module of that name."
+        raise Refusal("AGL_INVALID_OPTION", f"{problem} Leave it unset for every linear layer.")
+    torch.manual_seed(settings.seed)  # Every rank must start from the same weights.
+    return get_peft_model(model, LoraConfig(r=rank, lora_alpha=alpha, target_modules=targets or "all-linear"))
+
+
+def targets_of(weight_names: list[str]) -> list[str]:
+    return sorted({name.partition(".lora_")[0].rpartition(".")[2] for name in weight_names if ".lora_" in name})
+
+
+def shard(model: Any, settings: Settings, mesh: DeviceMesh) -> Any:
+    """Trainable weights and their gradients stay in 32 bits, and are narrowed only to compute."""
+    precision = MixedPrecisionPolicy(param_dtype=settings.dtype, reduce_dtype=torch.float32, cast_forward_inputs=False)
+    offload = CPUOffloadPolicy(pin_memory=settings.device_type == "cuda") if settings.offload else OffloadPolicy()
+    blocks: list[nn.Module] = [module for module in model.modules() if isinstance(module, GradientCheckpointingLayer)]
+    for module in [*reversed(blocks), model]:
+        for weight in module.parameters():
+            if not isinstance(weight, DTensor):
+                weight.data = weight.data.to(torch.float32 if weight.requires_grad else settings.dtype)
+        fully_shard(module, mesh=mesh, mp_policy=precision, offload_policy=offload, reshard_after_forward=True)
+    if settings.gradient_checkpointing:
+        # The switch in transformers works only in training mode.
+        for block in blocks:
+            block.forward = partial(checkpoint, block.forward, use_reentrant=False)
+    return model

@@ -1,0 +1,147 @@
+"""Samples from this rank's own whole copy of the published weights, so ranks never wait for each other here."""
+
+import math
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from model import Settings, build
+from shards import stored_name
+
+# Requests that were sent together start together.
+GATHER_SECONDS = 0.02
+
+
+@dataclass(eq=False)
+class Job:
+    id: int
+    tokens: list[int]  # The prompt, and the reply so far.
+    most_tokens: int
+    end_tokens: list[int]
+    temperature: float
+    top_p: float
+    top_k: int
+    draws: random.Random
+
+
+class Sampler:
+    """Decodes one batch at a time, a token at each step. The trainer looks for stop strings, and cancels."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.model = build(settings).requires_grad_(False) if settings.cache_tokens else None
+        self.jobs: dict[int, Job] = {}
+        self.batch: list[Job] = []
+        self.cache: Any = None
+        self.mask = torch.empty(0)
+        if self.model is not None:
+            # Not `model.to(dtype)`, which would also round the rotary frequencies.
+            for weight in self.model.parameters():
+                weight.data = weight.data.to(settings.dtype)
+            self.model.to(settings.device)
+
+    def serve(self, weights: Iterable[tuple[str, Tensor]]) -> None:
+        """The trainer lets every request finish first."""
+        if self.model is not None:
+            own = {stored_name(name): weight for name, weight in self.model.named_parameters()}
+            for name, weight in weights:
+                own[name].copy_(weight)
+
+    def sample(self, seed: int, **job: Any) -> None:
+        self.jobs[job["id"]] = Job(**job, draws=random.Random(str(seed)))
+
+    def cancel(self, id: int) -> None:
+        self.jobs.pop(id, None)
+        if not self.jobs:
+            self.batch, self.cache = [], None
+
+    def patience(self) -> float | None:
+        """How long to wait for another call before the next step."""
+        if not self.jobs:
+            return None
+        return 0 if self.batch else GATHER_SECONDS
+
+    @torch.no_grad()
+    def step(self) -> list[tuple[int, int, float | None]]:
+        """A token and its log-prob for each job in the batch. None stands for NaN."""
+        fitting = self._fitting()
+        admitted = set(fitting)
+        staying = [i for i, job in enumerate(self.batch) if job in admitted]
+        # A cache cannot take new rows. Starting afresh only when the batch would double bounds what is read again.
+        logits = self._start(fitting) if len(fitting) >= 2 * len(staying) else self._continue(staying)
+
+        temperatures = torch.tensor([job.temperature or 1.0 for job in self.batch], device=logits.device)
+        logprobs = torch.log_softmax(logits.float() / temperatures[:, None], dim=-1)
+        tokens = torch.stack([choose(row, job) for row, job in zip(logprobs, self.batch, strict=True)])
+        chosen = logprobs.gather(1, tokens[:, None])[:, 0]
+        sampled = []
+        for job, token, logprob in zip(self.batch, tokens.tolist(), chosen.tolist(), strict=True):
+            sampled.append((job.id, token, logprob if math.isfinite(logprob) else None))
+            job.tokens.append(token)
+            if token in job.end_tokens or len(job.tokens) >= job.most_tokens:
+                self.cancel(job.id)
+        return sampled
+
+    def _fitting(self) -> list[Job]:
+        """The oldest jobs whose padded tokens fit the cache, and at least one."""
+        jobs: list[Job] = []
+        longest = 0
+        for job in self.jobs.values():
+            longest = max(longest, len(job.tokens))
+            if jobs and longest * (len(jobs) + 1) > self.settings.cache_tokens:
+                break
+            jobs.append(job)
+        return jobs
+
+    def _start(self, jobs: list[Job]) -> Tensor:
+        """Reads each distinct sequence once, and gives its copies their rows of the cache afterwards."""
+        distinct: dict[tuple[int, ...], int] = {}
+        rows = [distinct.setdefault(tuple(job.tokens), len(distinct)) for job in jobs]
+        padded = pad_sequence([torch.tensor(tokens) for tokens in distinct], True, -1, padding_side="left")
+        padded = padded.to(self.settings.device)
+        self.cache, self.mask = None, (padded >= 0).long()
+        logits = self._read(padded.clamp(min=0))
+        self._select(rows)
+        self.batch = jobs
+        return logits[rows]
+
+    def _continue(self, rows: list[int]) -> Tensor:
+        if len(rows) < len(self.batch):
+            self._select(rows)
+            self.batch = [self.batch[i] for i in rows]
+        self.mask = torch.nn.functional.pad(self.mask, (0, 1), value=1)
+        return self._read(torch.tensor([job.tokens[-1:] for job in self.batch], device=self.settings.device))
+
+    def _select(self, rows: list[int]) -> None:
+        self.cache.reorder_cache(torch.tensor(rows))
+        self.mask = self.mask[rows]
+
+    def _read(self, tokens: Tensor) -> Tensor:
+        assert self.model is not None
+        positions = (self.mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
+        inputs = {"input_ids": tokens, "attention_mask": self.mask, "position_ids": positions}
+        output = self.model(**inputs, cache=self.cache, use_cache=True, logits_to_keep=1)
+        self.cache = output.cache
+        logits: Tensor = output.logits[:, -1]
+        return logits
+
+
+def choose(logprobs: Tensor, job: Job) -> Tensor:
+    """Inverts the distribution at the job's own draw, so a seed gives one reply whatever else is in the batch."""
+    if job.temperature == 0:
+        return logprobs.argmax()
+    if job.top_p == 1 and job.top_k == 0:
+        return invert(logprobs.exp(), job.draws.random())
+    likeliest, tokens = logprobs.exp().topk(min(job.top_k or len(logprobs), len(logprobs)))
+    before = likeliest.cumsum(0) - likeliest
+    return tokens[invert(likeliest * (before < job.top_p * likeliest.sum()), job.draws.random())]
+
+
+def invert(weights: Tensor, draw: float) -> Tensor:
+    totals = weights.cumsum(0, dtype=torch.float64)
+    return torch.searchsorted(totals, draw * totals[-1], right=True).clamp(max=len(totals) - 1)

@@ -1,0 +1,49 @@
+"""The log-probs and entropies of chosen tokens. Numbers travel as base64 of 32-bit floats, since JSON has no NaN."""
+
+import base64
+from typing import Any, TypedDict
+
+import numpy
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from torch.utils.checkpoint import checkpoint
+
+# Tokens whose logits are widened to 32 bits at once.
+CHUNK_TOKENS = 256
+
+
+class Row(TypedDict):
+    tokens: list[int]
+    scored: list[int]  # Indices into `tokens`, none of them 0.
+    temperature: float
+
+
+def score(model: Any, rows: list[Row], entropy: bool, device: torch.device) -> Tensor:
+    """[1 or 2, scored tokens]: the log-probs, and then the entropies if they are wanted."""
+    # Attention is causal, so padding on the right needs no mask.
+    tokens = pad_sequence([torch.tensor(row["tokens"]) for row in rows], batch_first=True).to(device)
+    places = [(i, at) for i, row in enumerate(rows) for at in row["scored"]]
+    row_of, position = torch.tensor(places, dtype=torch.long, device=device).reshape(-1, 2).T
+    temperatures = torch.tensor([row["temperature"] for row in rows], dtype=torch.float32, device=device)[row_of]
+
+    # Only the states that predict a scored token reach the output layer. The model's own capping or scaling follows.
+    head = model.get_output_embeddings()
+    with head.register_forward_pre_hook(lambda _, inputs: inputs[0][row_of, position - 1][None]):
+        logits = model(input_ids=tokens, use_cache=False).logits[0]
+    chunks = zip(*(part.split(CHUNK_TOKENS) for part in (logits, tokens[row_of, position], temperatures)), strict=True)
+    return torch.cat([checkpoint(score_chunk, *chunk, entropy, use_reentrant=False) for chunk in chunks], dim=1)
+
+
+def score_chunk(logits: Tensor, targets: Tensor, temperatures: Tensor, entropy: bool) -> Tensor:
+    every = torch.log_softmax(logits.float() / temperatures[:, None], dim=-1)
+    chosen = every.gather(1, targets[:, None])[:, 0]
+    return torch.stack([chosen, -(every.exp() * every).sum(-1)] if entropy else [chosen])
+
+
+def encode(values: Tensor) -> str:
+    return base64.b64encode(values.detach().cpu().numpy().tobytes()).decode()
+
+
+def decode(text: str) -> Tensor:
+    return torch.tensor(numpy.frombuffer(base64.b64decode(text), dtype=numpy.float32))

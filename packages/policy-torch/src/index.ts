@@ -1,0 +1,2 @@
+export { torchPolicy } from "./open.js";
+export type { TorchPolicyOptions } from "./options.js";

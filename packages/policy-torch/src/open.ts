@@ -1,0 +1,143 @@
+import { existsSync } from "node:fs";
+import { hostname, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import {
+  CHECKPOINT,
+  cancellable,
+  checkContextLength,
+  checkSameLora,
+  createPolicy,
+  DEFAULT_LORA,
+  findModel,
+  LORA_LEARNING_RATE,
+  readAdapterConfig,
+  startingPoint,
+  weightFiles,
+} from "@agl/policy-core";
+import { loadTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
+import { AglError, definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
+import { checkNodes } from "./check.js";
+import { Cluster } from "./cluster.js";
+import { createEngine } from "./engine.js";
+import { createLearner } from "./learner.js";
+import { type Options, optionsSchema, type TorchPolicyOptions } from "./options.js";
+import { VllmClient } from "./vllm/client.js";
+import { vllmServer } from "./vllm/server.js";
+import { workerServer } from "./worker-server.js";
+
+const FULL_LEARNING_RATE = 1e-5;
+const DEFAULTS = {
+  cpu: { precision: "float32", gradientCheckpointing: false, microBatchTokens: 1024 },
+  cuda: { precision: "bfloat16", gradientCheckpointing: true, microBatchTokens: 8192 },
+} as const;
+/** A token in the sampler's cache takes far less room than one that is being trained. */
+const CACHE_MICRO_BATCHES = 16;
+/** For a model that has no positions to run out of. */
+const ENDLESS_CONTEXT = 32_768;
+
+/** What a worker says of the model once it has loaded it. */
+interface Description {
+  vocabulary: number;
+  maxPositions: number | null;
+  targets: string[];
+}
+
+/** A language model that PyTorch trains, in Python workers on this machine or on several. */
+export function torchPolicy(options: TorchPolicyOptions): PolicyPlugin {
+  return definePlugin("torchPolicy", optionsSchema, options, (checked) =>
+    cancellable(async (context) => {
+      const cluster = new Cluster(checked.timeoutSeconds, context.log);
+      const stop = () => cluster.close();
+      context.signal?.throwIfAborted();
+      context.signal?.addEventListener("abort", stop);
+      try {
+        return await open(cluster, checked, context);
+      } catch (error) {
+        await stop();
+        throw error;
+      } finally {
+        context.signal?.removeEventListener("abort", stop);
+      }
+    }),
+  );
+}
+
+/** The nodes and the servers are checked before the weights are downloaded. */
+async function open(cluster: Cluster, options: Options, context: OpenOptions): Promise<Policy> {
+  const { model, revision, toolFormat, thinking, vllm, offload } = options;
+  const { seed, log, signal, root = "." } = context;
+  const from = await startingPoint(options.from, context);
+  const lora = await loraOf(options, from);
+  const source = await findModel(model, revision, context);
+  if (source.config.quantization_config) {
+    throw new AglError("AGL_UNSUPPORTED", `${model} is quantised, which torchPolicy() cannot train. Use the original.`);
+  }
+  const servers = await findServers(options, signal);
+
+  const commands = (options.nodes ?? [[]]).map((prefix) => [...prefix, pythonOf(options, root)]);
+  const nodes = await cluster.reach(commands, options.host ?? (options.nodes ? hostname() : "127.0.0.1"));
+  const paths = [source.dir, ...(from ? [from] : [])];
+  const { device, processes, master } = await cluster.whileAlive(() => checkNodes(nodes, paths, options, log));
+  const defaults = DEFAULTS[device];
+  const { precision = defaults.precision, microBatchTokens = defaults.microBatchTokens } = options;
+  log.info(`${model} runs on ${nodes.length * processes} ${device} process(es), in ${precision}.`);
+
+  await Promise.all(TOKENIZER_FILES.map(source.fetch));
+  await weightFiles(model, source);
+  const [workers, tokenizer] = await Promise.all([
+    cluster.launch(nodes, processes, master),
+    loadTokenizer(source.dir, { toolFormat, thinking }),
+  ]);
+  const settings = {
+    ...{ dir: source.dir, lora, seed, device_type: device, precision, offload },
+    start: from ? join(from, lora ? CHECKPOINT.adapter : CHECKPOINT.model) : null,
+    gradient_checkpointing: options.gradientCheckpointing ?? defaults.gradientCheckpointing,
+    cache_tokens: vllm ? 0 : CACHE_MICRO_BATCHES * microBatchTokens,
+  };
+  const loading = () => Promise.all(workers.map((worker) => worker.call<Description>("open", settings)));
+  const { vocabulary, maxPositions, targets } = (await cluster.whileAlive(loading))[0] as Description;
+  cluster.started();
+
+  if (maxPositions) checkContextLength(options.contextLength, model, maxPositions);
+  const longest = Math.min(maxPositions ?? ENDLESS_CONTEXT, ...servers.map((server) => server.contextLength));
+  const { contextLength = longest } = options;
+  const parts = { cluster, workers, source, microBatchTokens };
+  const learner = createLearner({ ...parts, base: { model, revision }, lora: lora && { ...lora, targets } });
+  const server = vllm
+    ? await vllmServer({
+        servers,
+        dir: resolve(root, vllm.dir ?? tmpdir()),
+        learner,
+        tokenizer,
+        precision,
+        contextLength,
+      })
+    : workerServer(workers, tokenizer);
+  const info = { model, contextLength, learningRate: lora ? LORA_LEARNING_RATE : FULL_LEARNING_RATE };
+  return createPolicy({ engine: createEngine(cluster, learner, server), tokenizer, info, vocabulary, seed });
+}
+
+/** Null for full weights. Targets that are not set are left to the worker, which has the model. */
+async function loraOf({ lora }: Options, from: string | undefined) {
+  if (lora === false) return null;
+  const stored = from ? await readAdapterConfig(from) : DEFAULT_LORA;
+  const own = { rank: lora?.rank ?? stored.rank, alpha: lora?.alpha ?? stored.alpha };
+  if (from) checkSameLora(from, stored, own);
+  return { ...own, targets: lora?.targets };
+}
+
+function findServers({ vllm, timeoutSeconds, contextLength }: Options, signal?: AbortSignal) {
+  const servers = [...new Set(vllm?.urls)].map(async (url) => {
+    const client = new VllmClient(url, vllm?.apiKey ?? process.env.VLLM_API_KEY, timeoutSeconds);
+    const served = await client.describe(signal);
+    checkContextLength(contextLength, `the vLLM server at ${url}`, served.contextLength);
+    return { client, ...served };
+  });
+  return Promise.all(servers);
+}
+
+function pythonOf({ python }: Options, root: string): string {
+  if (python) return python.includes("/") ? resolve(root, python) : python;
+  const local = resolve(".venv/bin/python");
+  return process.env.AGL_PYTHON || (existsSync(local) ? local : "python3");
+}
