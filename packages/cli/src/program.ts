@@ -178,6 +178,24 @@ export function createProgram(session: Session): Command {
     .option("--verbose", "also log the stacks of errors")
     .action(async (flags) => (await import("./commands/store.js")).store(flags, session));
 
+  listening(
+    command(
+      "gateway",
+      "Serve Agent Lightning 1.0's protocol, so that verl trains the agents of `agl runner`.",
+      "--store http://127.0.0.1:4747",
+    ),
+    8080,
+  )
+    .option("--store <url>", STORE_HELP, "store.sqlite")
+    .option("--public-url <url>", "this server's address as runners on other machines see it")
+    .option("--model <name>", "the registered model that answers (default: the only one)")
+    .option("--train-temperature <t>", "overrides the agent's in training (default: 1)", Number)
+    .option("--val-temperature <t>", "overrides the agent's in validation (default: 0.7)", Number)
+    .option("--no-logprobs", "do not ask the model for log-probs in training")
+    .option("--refuse-when-paused", "answer 429 during a pause, in place of holding the request")
+    .option("--verbose", "also log the stacks of errors")
+    .action(async (flags) => (await import("./commands/gateway.js")).gateway(flags, session));
+
   return program;
 }
 

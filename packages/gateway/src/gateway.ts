@@ -6,6 +6,7 @@ import { identify } from "./access.js";
 import { createApp } from "./app.js";
 import { createRecorder, type RecorderOptions } from "./calls.js";
 import { type HostedModel, hostedModel } from "./models/hosted.js";
+import type { Model } from "./models/model.js";
 import { sampledModel } from "./models/sampled.js";
 import { type AttemptVisit, createSessions } from "./sessions.js";
 
@@ -43,30 +44,40 @@ const optionsSchema = z.strictObject({
 /** Serves a model through the OpenAI and Anthropic APIs, and stores each call before answering it. */
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const { host, port, publicUrl } = parseOptions("startGateway()", optionsSchema, options);
-  const { store, log } = options;
-  const model = "sample" in options.model ? sampledModel(options.model) : hostedModel(options.model, log);
-  const secret = randomBytes(32).toString("base64url");
-  const sessions = createSessions(store);
-  const app = createApp<AttemptVisit>({
-    model,
-    log,
-    // A reply must be stored before an agent sees any of it.
-    isLive: false,
-    admit(request) {
-      const { ref, agent } = identify(request, secret);
-      return { agent, visit: (abort, work) => sessions.visit(ref, abort, work) };
-    },
-    call: createRecorder(model, options),
-  });
-  const server = await listenNode(app, { host, port });
-  const endpoint = (publicUrl ?? server.url).replace(/(\/v1)?\/*$/, "/v1");
-
+  const model = "sample" in options.model ? sampledModel(options.model) : hostedModel(options.model, options.log);
+  const app = attemptsApp(model, options);
+  const server = await listenNode(app.listener, { host, port });
   return {
     url: server.url,
-    resource: { resourceType: "proxy_llm", endpoint, model: model.name, apiKey: secret },
-    release: sessions.release,
+    resource: app.resourceAt(publicUrl ?? server.url),
+    release: app.release,
     async close() {
-      await Promise.all([server.close(), sessions.close()]);
+      await Promise.all([server.close(), app.close()]);
     },
+  };
+}
+
+/** A gateway without its server. */
+export function attemptsApp(model: Model, options: RecorderOptions) {
+  const secret = randomBytes(32).toString("base64url");
+  const sessions = createSessions(options.store);
+  return {
+    listener: createApp<AttemptVisit>({
+      model,
+      log: options.log,
+      // A reply must be stored before an agent sees any of it.
+      isLive: false,
+      admit(request) {
+        const { ref, agent } = identify(request, secret);
+        return { agent, visit: (abort, work) => sessions.visit(ref, abort, work) };
+      },
+      call: createRecorder(model, options),
+    }),
+    resourceAt(url: string): LlmResource {
+      const endpoint = url.replace(/(\/v1)?\/*$/, "/v1");
+      return { resourceType: "proxy_llm", endpoint, model: model.name, apiKey: secret };
+    },
+    release: sessions.release,
+    close: sessions.close,
   };
 }

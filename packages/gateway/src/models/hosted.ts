@@ -1,6 +1,7 @@
 import { AglError, type Chat, type Logger, parseOptions } from "@agl/types";
 import { z } from "zod";
 import { assistantMessageSchema } from "../apis/chat-schema.js";
+import type { Visit } from "../sessions.js";
 import { type Answer, isChat, type Model, type Query } from "./model.js";
 import { createUpstream } from "./upstream.js";
 
@@ -31,13 +32,21 @@ const completionSchema = z.object({
 export function hostedModel(options: HostedModel, log: Logger): Model {
   const { model, ...server } = parseOptions("The hosted model", hostedSchema, options);
   const post = createUpstream(server, log);
+  return forwardingModel(model, (route, request, { signal }) => post(route, request, signal));
+}
+
+/** A model that is asked through OpenAI's API. `post` resolves to the answer's JSON. */
+export function forwardingModel(
+  model: string,
+  post: (route: string, request: object, visit: Visit) => Promise<unknown>,
+): Model {
   return {
     name: model,
-    async prepare(query, { signal }) {
+    async prepare(query, visit) {
       // Some providers reject these two, so they are sent only when the agent's own request has them.
       const { seed: _seed, topK: _topK, ...sampling } = query.sampling;
       const route = isChat(query.input) ? "/chat/completions" : "/completions";
-      const run = async () => readAnswer(await post(route, { ...writeRequest(query), model }, signal));
+      const run = async () => readAnswer(await post(route, { ...writeRequest(query), model }, visit));
       return { prompt: null, sampling, run };
     },
   };

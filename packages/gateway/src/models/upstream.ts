@@ -18,17 +18,6 @@ interface Outcome {
 /** Posts JSON to a hosted model, with retries. No error that it throws holds the key. */
 export function createUpstream({ baseURL, apiKey }: { baseURL: string; apiKey?: string }, log: Logger) {
   const { origin } = new URL(baseURL);
-  const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
-
-  async function send(url: URL, body: string, signal: AbortSignal): Promise<Outcome> {
-    try {
-      const response = await fetch(url, { method: "POST", headers, body, signal });
-      return { status: response.status, text: await response.text(), retryAfterMs: retryAfter(response.headers) };
-    } catch (error) {
-      signal.throwIfAborted();
-      return { status: 0, text: failureOf((error as Error).cause ?? error).message };
-    }
-  }
 
   function describe({ status, text }: Outcome): string {
     const body = parseJson(text);
@@ -40,17 +29,42 @@ export function createUpstream({ baseURL, apiKey }: { baseURL: string; apiKey?: 
   return async (route: string, request: object, signal: AbortSignal): Promise<unknown> => {
     const url = new URL(baseURL);
     url.pathname = url.pathname.replace(/\/*$/, route);
-    const body = JSON.stringify(request);
-    for (let tries = 1; ; tries++) {
-      const outcome = await send(url, body, signal);
-      if (outcome.status >= 200 && outcome.status < 300) return parseJson(outcome.text);
-      // The jitter keeps rollouts that were refused together from returning together.
-      const waitMs = outcome.retryAfterMs ?? FIRST_WAIT_MS * 2 ** (tries - 1) * (0.75 + Math.random() / 2);
-      if (!isPassing(outcome) || tries === TRIES || waitMs > MAX_WAIT_MS) throw refusal(outcome, describe(outcome));
+    const onRetry = (outcome: Outcome, waitMs: number) =>
       log.debug(`${describe(outcome)} Trying again in ${(waitMs / 1000).toFixed(1)} s.`);
-      await sleep(waitMs, undefined, { signal });
-    }
+    const outcome = await postWithRetries(url, request, { apiKey, signal, onRetry });
+    if (outcome.status >= 200 && outcome.status < 300) return parseJson(outcome.text);
+    throw refusal(outcome, describe(outcome));
   };
+}
+
+interface Posting {
+  apiKey?: string;
+  signal: AbortSignal;
+  onRetry?(outcome: Outcome, waitMs: number): void;
+}
+
+/** The outcome of the last try, whatever it was. */
+export async function postWithRetries(url: URL, request: object, { apiKey, signal, onRetry }: Posting) {
+  const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
+  const init = { method: "POST", headers, body: JSON.stringify(request), signal };
+  for (let retries = 0; ; retries++) {
+    const outcome = await send(url, init);
+    // The jitter keeps rollouts that were refused together from returning together.
+    const waitMs = outcome.retryAfterMs ?? FIRST_WAIT_MS * 2 ** retries * (0.75 + Math.random() / 2);
+    if (!isPassing(outcome) || retries + 1 === TRIES || waitMs > MAX_WAIT_MS) return { ...outcome, retries };
+    onRetry?.(outcome, waitMs);
+    await sleep(waitMs, undefined, { signal });
+  }
+}
+
+async function send(url: URL, init: RequestInit): Promise<Outcome> {
+  try {
+    const response = await fetch(url, init);
+    return { status: response.status, text: await response.text(), retryAfterMs: retryAfter(response.headers) };
+  } catch (error) {
+    init.signal?.throwIfAborted();
+    return { status: 0, text: failureOf((error as Error).cause ?? error).message };
+  }
 }
 
 function isPassing({ status }: Outcome): boolean {
@@ -75,6 +89,11 @@ function refusal(outcome: Outcome, problem: string): AglError {
   if (isPassing(outcome)) return new AglError("AGL_UPSTREAM", `${problem} Check \`baseURL\`, or try again later.`);
   if (status === 401 || status === 403) return new AglError("AGL_UNAUTHORIZED", `${problem} Check its \`apiKey\`.`);
   if (status === 404) return new AglError("AGL_NOT_FOUND", `${problem} Check its \`baseURL\` and \`model\`.`);
+  return badRequest(text, problem);
+}
+
+/** For a server that said `text` of a request that it will never accept. */
+export function badRequest(text: string, problem: string): AglError {
   const overflowed = /context[ _](length|window|size)|prompt is too long/i.test(text);
   return new AglError(overflowed ? "AGL_CONTEXT_LENGTH" : "AGL_INVALID_INPUT", problem);
 }

@@ -1,0 +1,2 @@
+export { serveLightningGateway } from "./gateway.js";
+export type { LightningGatewayOptions } from "./options.js";

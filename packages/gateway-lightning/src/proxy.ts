@@ -1,0 +1,69 @@
+import { parseJson, postWithRetries } from "@agl/gateway/internal";
+import { type AttemptRef, isFinished, isObject, type JsonObject, type Store } from "@agl/types";
+import { addEvent } from "./events.js";
+import type { Options } from "./options.js";
+import type { Rollouts } from "./rollouts.js";
+import type { Traffic } from "./traffic.js";
+import { firstChoice } from "./triplets.js";
+import { refusal } from "./wire.js";
+
+export interface ModelRequest {
+  ref: AttemptRef;
+  isTrain: boolean;
+  /** `/chat/completions` or `/completions`. */
+  route: string;
+  body: object;
+  signal: AbortSignal;
+}
+
+export interface Parts {
+  store: Store;
+  rollouts: Rollouts;
+  traffic: Traffic;
+  options: Options;
+}
+
+/** Asks a model server, and stores the exchange before it resolves to the answer, whatever its status. */
+export async function forward({ store, rollouts, traffic, options }: Parts, request: ModelRequest) {
+  const { ref, isTrain, route, body, signal } = request;
+  return traffic.send(ref.rolloutId, signal, async (server, waited) => {
+    if (waited) await checkOpen(rollouts, ref.rolloutId);
+    const { stream: _stream, stream_options: _options, ...asked } = body as JsonObject;
+    const sent = {
+      ...asked,
+      model: server.model,
+      temperature: isTrain ? options.trainTemperature : options.valTemperature,
+      return_token_ids: true,
+      // Plain completions take a count here, where chat takes a flag.
+      ...(isTrain && options.logprobs && { logprobs: route === "/completions" ? 1 : true }),
+    };
+    const started = performance.now();
+    const url = new URL(server.endpoint.replace(/\/*$/, route));
+    const { status, text, retries } = await postWithRetries(url, sent, { signal });
+    if (status === 0) throw refusal(/timeout/i.test(text) ? 504 : 502, `${url.origin} cannot be reached (${text}).`);
+
+    const parsed = parseJson(text);
+    const response = isObject(parsed) ? (parsed as JsonObject) : {};
+    const data = {
+      model: server.model,
+      model_version: server.version,
+      request: sent,
+      response,
+      server,
+      latency_ms: performance.now() - started,
+      http_status: status,
+      status: status < 400 ? "ok" : "error",
+      retry_count: retries,
+      usage: response.usage ?? null,
+      finish_reason: firstChoice(response).finish_reason ?? null,
+    };
+    await addEvent(store, ref, { event_type: "model_request", data });
+    return { status, response };
+  });
+}
+
+/** A controller starts an agent before it marks the rollout as running, so one that is queuing may call. */
+export async function checkOpen(rollouts: Rollouts, id: string): Promise<void> {
+  // Not 409, which SDKs retry.
+  if (isFinished(await rollouts.get(id))) throw refusal(410, `Rollout ${id} has ended, so it may not call the model.`);
+}
