@@ -22,7 +22,8 @@ function instructions({ executor: { language }, parsingString: open, stopString:
     "",
     "Example",
     "Question: What is 12 * 34?",
-    `Reply: ${open}${print}(12 * 34)${close}${inOutputTags("408")} The answer is 408.`,
+    // Without the space, `><` is one token, and a model that copies it overshoots the stop.
+    `Reply: ${open}${print}(12 * 34)${close} ${inOutputTags("408")} The answer is 408.`,
   ].join("\n");
 }
 
