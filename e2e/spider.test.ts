@@ -1,0 +1,234 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Trainer } from "@agl/core";
+import { findDatabase, runQuery } from "@agl/env-spider";
+import { listen } from "@agl/internal/http";
+import { bigramPolicy } from "@agl/testing";
+import { parquetWriteBuffer } from "hyparquet-writer";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { sqlAgent } from "../examples/spider/agent.js";
+import { shortTasks } from "../examples/spider/data.js";
+import { demonstrate } from "../examples/spider/demonstrate.js";
+import { presets } from "../examples/spider/presets.js";
+import { example, scoreWith, scriptedModel, trainToy } from "./examples-support.js";
+import { agl, inRepository, project } from "./support/agl.js";
+import { fixture } from "./support/tiny-run.js";
+
+vi.stubEnv("SPIDER_DATA", "");
+vi.stubEnv("GITHUB_OUTPUT", "");
+afterEach(() => vi.stubEnv("SPIDER_DATA", "").stubEnv("GITHUB_OUTPUT", ""));
+
+const SAMPLE = inRepository("examples/spider/sample");
+const logger = { debug() {}, info() {}, warn() {}, error() {} };
+const block = (sql) => `\`\`\`sql\n${sql}\n\`\`\``;
+const [RIGHT, WRONG] = [block("SELECT count(id) FROM car"), block("SELECT count(*) FROM cars")];
+const [YES, NO] = ["THE QUERY IS CORRECT.", "THE QUERY IS INCORRECT."];
+/** Rollouts that tie are never sent to the learner. */
+const rewards = { rank: ({ results }) => results.map((_, index) => index) };
+
+describe("the agent", () => {
+  /** Answers "How many cars are there?" with these replies in turn. */
+  async function play(replies, preset = "qwen") {
+    const prompts = [];
+    const script = (messages) => replies[prompts.push(messages.map(({ content }) => content)) - 1];
+    const reward = await scoreWith(await example("spider", { preset }), script, 1);
+    return { reward, prompts };
+  }
+
+  test.each([
+    ["stops at the checker's yes", [RIGHT, YES], 1],
+    ["takes a reply with no block whole", ["SELECT count(*) FROM car", YES], 1],
+    ["takes the last block", [`${WRONG}\nOr rather:\n${RIGHT}`, YES], 1],
+    ["goes by the later verdict", [WRONG, `${YES} No: ${NO}`, RIGHT, `${NO} No: ${YES}`], 1],
+    ["keeps its query when a rewrite has no block", [RIGHT, "Hmm.", "SELECT 1", YES], 1],
+    ["scores the third query, whatever came before", [RIGHT, NO, RIGHT, NO, WRONG, NO], 0],
+  ])("%s", async (_, replies, expected) => {
+    const { reward, prompts } = await play(replies);
+    expect([reward, prompts.length]).toEqual([expected, replies.length]);
+  });
+
+  test("shows the rewriter the schema, the result and the feedback, and cuts a long result", async () => {
+    const { prompts } = await play([WRONG, "Try car.", block("SELECT * FROM car, car AS other"), YES]);
+    expect(prompts[2][0]).toContain("CREATE TABLE car");
+    expect(prompts[2][1]).toMatch(/How many cars.*FROM cars.*Error: no such table: cars.*Try car\./s);
+    expect(prompts[3][1]).toMatch(/Result:\n.{2048}\n\.\.\. \(truncated\)$/);
+  });
+
+  test("on a laptop makes one call, and is paid for a query that merely runs in training alone", async () => {
+    const { agent } = await example("spider");
+    const task = { db_id: "garage", question: "How many cars?", query: "SELECT count(*) FROM car" };
+    async function rewardOf(reply, mode) {
+      const model = { ...(await scriptedModel(() => reply)), apiKey: "none" };
+      return (await agent(task, { llm: { as: () => model }, rollout: { mode } })).reward;
+    }
+    const replies = [RIGHT, block("SELECT 1"), WRONG, "-- nothing"];
+    expect(await Promise.all(replies.map((reply) => rewardOf(reply, "train")))).toEqual([1, 0.2, 0, 0]);
+    expect(await Promise.all(replies.map((reply) => rewardOf(reply, "val")))).toEqual([1, 0, 0, 0]);
+    expect((await play([RIGHT], "laptop")).prompts).toEqual([
+      [expect.stringContaining("owner(id, name)"), "How many cars are there?"],
+    ]);
+  });
+
+  test("gets no reward, and not 0, when the database is missing", async () => {
+    const config = await example("spider");
+    const val = [...(await config.val()).slice(0, 1), { db_id: "gone", question: "?", query: "SELECT 1" }];
+    expect(await scoreWith({ ...config, val }, () => RIGHT)).toBe("1 rollouts had no reward");
+  });
+
+  test("trains the writer and the rewriter when `activeAgent` is write", async () => {
+    const config = await example("spider", { preset: "qwen", activeAgent: "write" });
+    const [step] = await trainToy({ ...config, algorithm: config.algorithm.with({ maxTokens: 8 }) }, { rewards });
+    expect(step).toMatchObject({ "calls/captured": 18, "calls/dropped/unselected": 9, "train/rows": 9 });
+  });
+});
+
+describe("the large presets", () => {
+  const TABLE = {
+    ...{ tasksPerStep: 32, groupSize: 4, updateEpochs: 1, maxPromptTokens: 4096, maxTokens: 2048 },
+    ...{ advantage: "grpo", clipLow: 0.2, clipHigh: 0.3, dualClip: 3, lossAgg: "token-mean", rowLevel: "transition" },
+    ...{ klCoef: 0, entropyCoef: 0, schedule: "sync", epochs: 2 },
+  };
+
+  test.each([
+    ["qwen", "Qwen/Qwen2.5-Coder-1.5B-Instruct", "hermes", 32, 438],
+    ["llama", "meta-llama/Llama-3.2-3B-Instruct", "llama3_json", 32, 438],
+    ["fast", "Qwen/Qwen2.5-Coder-0.5B-Instruct", "hermes", 1, 1],
+  ])("%s resolves to the recipe", async (preset, model, toolFormat, valEvery, steps) => {
+    const config = await example("spider", { preset });
+    const options = { policy: { options: { model, toolFormat } }, algorithm: { options: TABLE } };
+    expect(config).toMatchObject({ ...options, valEvery, concurrency: 10 });
+    expect(await config.algorithm.plan({ train: Array(7000) })).toEqual({ steps });
+    expect(presets[preset]()).toMatchObject({ valSize: 500, agent: { maxTurns: 3, partialReward: 0 } });
+  });
+
+  test.each([
+    ["fast", "qwen2", expect.stringMatching(/^project_name=AgentLightningCI\nrun_name=spider_\d{14}\n$/)],
+    ["qwen", "qwen2", ""],
+    ["llama", "llama3", ""],
+  ])("%s trains a tiny %s for a step", async (preset, family, githubOutput) => {
+    const model = project({ github: "" });
+    vi.stubEnv("GITHUB_OUTPUT", join(model, "github"));
+    for (const part of [`${family}/model`, "tokenizer"]) cpSync(fixture(part), model, { recursive: true });
+    const { root, policy, algorithm, onEvent, ...config } = await example("spider", { preset, valSize: 1 });
+    // Random weights never stop by themselves.
+    const agent = sqlAgent(SAMPLE, { ...presets[preset]().agent, maxTokens: 2 });
+    const steps = [];
+    await new Trainer({
+      ...config,
+      policy: policy.with({ model, device: "cpu" }),
+      algorithm: algorithm.with({ steps: 1, tasksPerStep: 1, groupSize: 2, maxTokens: 2 }),
+      rewards,
+      logger,
+      onEvent: (event) => onEvent(event) ?? (event.type === "step" && steps.push(event.metrics)),
+    }).fit(agent, { root });
+    expect(steps.at(-1)).toMatchObject({ "train/missing": 0, "train/rows": 12, "train/updates": 1, "val/missing": 0 });
+    expect(steps.at(-1)["train/gradNorm"]).toBeGreaterThan(0);
+    expect(readFileSync(join(model, "github"), "utf8")).toEqual(githubOutput);
+  });
+
+  test("refuse a parameter or a name that they do not know", async () => {
+    await expect(example("spider", { activAgent: "write" })).rejects.toThrow("Did you mean `activeAgent`?");
+    await expect(example("spider", { preset: "gemma" })).rejects.toThrow("llama");
+  });
+});
+
+describe("the laptop preset", () => {
+  test("imitates, is scored, and goes on with GRPO on new questions in runs of four, across a resume", async () => {
+    const { root, agent, algorithm, ...config } = await example("spider", { sftSteps: 2, valSize: 2 });
+    const out = join(project(), "run");
+    const [lines, drawn] = [new Map(), new Map()];
+    const note = ({ task, mode }) =>
+      mode === "train" && drawn.set(lines.size, [...(drawn.get(lines.size) ?? []), task]);
+    const fit = (steps, resume) =>
+      new Trainer({
+        ...config,
+        policy: bigramPolicy(),
+        algorithm: algorithm.with({ steps, tasksPerStep: 4, groupSize: 2 }),
+        rewards: { rank: (group) => [note(group), rewards.rank(group)][1] },
+        logger,
+        onEvent: (event) => event.type === "step" && lines.set(event.step, event.metrics),
+      }).fit(agent, { root, out, resume });
+    await fit(1, false);
+    await fit(3, true);
+
+    const stepsWith = (key) => [...lines].filter(([, metrics]) => key in metrics).map(([step]) => step);
+    expect(stepsWith("train/tooLong")).toEqual([1, 2]);
+    expect(stepsWith("train/groups")).toEqual([3, 4, 5]);
+    expect(stepsWith("val/reward")).toEqual([0, 2, 3, 4, 5]);
+    expect(lines.get(2)["train/loss"]).toBeLessThan(lines.get(1)["train/loss"]);
+    const batches = [3, 4, 5].map((step) => drawn.get(step).slice(-4));
+    expect(batches.map((batch) => new Set(batch.map(({ db_id }) => db_id)).size)).toEqual([1, 1, 1]);
+    expect(new Set(batches.flat().map((task) => JSON.stringify(task))).size).toBe(12);
+  });
+
+  test("trains on the shorter half of the distinct queries that find rows", async () => {
+    const queries = ["1", "1", "22", "333", "4444", "0 WHERE 0", "x"].map((end) => `SELECT ${end}`);
+    const tasks = queries.map((query) => ({ db_id: "garage", question: "?", query }));
+    expect((await shortTasks(SAMPLE, tasks)).map(({ query }) => query)).toEqual(["SELECT 1", "SELECT 22"]);
+  });
+
+  const SELF_JOIN = "SELECT T1.name FROM car AS T1 JOIN car AS T2 ON T1.price > T2.price";
+
+  test.each([
+    [`SELECT Name ,  "A  B" FROM car WHERE name  !=  'Car ,';`, `select name, "A  B" from car where name != 'Car ,'`],
+    [
+      "SELECT T1.price, T2.name FROM car AS T1 JOIN owner AS T2 ON T1.owner_id = T2.id",
+      "select price, owner.name from car join owner on owner_id = owner.id",
+    ],
+    [SELF_JOIN, SELF_JOIN],
+  ])("demonstrates %s in the plainest spelling that still matches", async (query, plain) => {
+    const { messages } = await demonstrate(SAMPLE, "compact", { db_id: "garage", question: "?", query });
+    expect(messages.at(-1)).toEqual({ role: "assistant", content: block(plain) });
+  });
+});
+
+test.skipIf(process.platform === "win32")("`wandb` pipes each step to the Python that it names", async () => {
+  const dir = project();
+  const [wandb, log] = [join(dir, "python"), join(dir, "log")];
+  writeFileSync(wandb, `#!/bin/sh\n{ echo "$2 $3 $4"; head -n 1; } > '${log}'`, { mode: 0o755 });
+  const { onEvent } = await example("spider", { preset: "qwen", wandb });
+  onEvent({ type: "start", runId: "run1" });
+  onEvent({ type: "step", step: 3, metrics: { "val/reward": 0.5 } });
+  const expected = 'AgentLightning spider run1\n{"val/reward":0.5,"step":3}\n';
+  await expect.poll(() => readFileSync(log, "utf8"), { timeout: 30_000 }).toBe(expected);
+});
+
+describe("the data", () => {
+  test("every generated query gives rows, and validation has databases of its own", async () => {
+    const config = await example("spider");
+    const [train, val] = [await config.train(), await config.val()];
+    for (const { db_id, query } of [...train, ...val]) {
+      expect((await runQuery({ database: findDatabase(SAMPLE, db_id), sql: query })).rows, query).not.toEqual([]);
+    }
+    expect(val.filter((task) => train.some(({ db_id }) => db_id === task.db_id))).toEqual([]);
+  });
+
+  test("SPIDER_DATA may hold Parquet, which gives the same sample as JSON", async () => {
+    const tasks = JSON.parse(readFileSync(join(SAMPLE, "dev.json"), "utf8"));
+    const fromJson = await (await example("spider", { valSize: 7 })).val();
+    const dir = project();
+    const columnData = Object.keys(tasks[0]).map((name) => ({ name, data: tasks.map((task) => task[name]) }));
+    writeFileSync(join(dir, "dev.parquet"), new Uint8Array(parquetWriteBuffer({ columnData })));
+    vi.stubEnv("SPIDER_DATA", dir);
+    const config = await example("spider", { valSize: 7 });
+    expect(fromJson).toHaveLength(7);
+    expect(await config.val()).toEqual(fromJson);
+    await expect(config.train()).rejects.toThrow("has no train questions");
+  });
+});
+
+test("the debug config runs ten questions on a hosted model at a temperature of 0.7", async () => {
+  const temperatures = [];
+  const server = await listen(async (request) => {
+    const { messages, temperature } = await request.json();
+    temperatures.push(temperature);
+    const content = messages[0].content.startsWith("Review") ? YES : RIGHT;
+    return Response.json({ choices: [{ message: { role: "assistant", content } }] });
+  }, {});
+  onTestFinished(() => server.close());
+  const config = inRepository("examples/spider/debug.config.ts");
+  const { code, output } = await agl(project(), ["dev", config, "--limit", "10", "--llm", server.url, "--model", "m"]);
+  expect(code, output).toBe(0);
+  expect(temperatures).toEqual(Array(20).fill(0.7));
+  expect(output).toContain("check_query");
+});

@@ -1,0 +1,91 @@
+import type { GrpoOptions } from "@agl/algo-grpo";
+import type { OnnxPolicyOptions } from "@agl/policy-onnx";
+import type { AgentOptions } from "./agent.js";
+
+export interface Preset {
+  policy: OnnxPolicyOptions;
+  agent: AgentOptions;
+  /** Steps of imitating the gold queries, before GRPO's. */
+  sftSteps: number;
+  grpo: GrpoOptions;
+  /** Whether to save tokens, by training on short tasks in batches that share their schemas. */
+  frugal: boolean;
+  valSize: number;
+  valEvery: number;
+  concurrency: number;
+  /** The names of the project and the run in Weights & Biases. */
+  project: string;
+  experiment: string;
+}
+
+/** Both stages share an optimizer. GRPO's gradients are far smaller, and clipping all to one length evens that out. */
+const maxGradNorm = 0.05;
+
+export const WARM_START = { batchSize: 8, learningRate: 2e-3, maxGradNorm };
+
+/** A model this small cannot review a query, and seldom writes one that runs until it has been shown some. */
+const laptop = (): Preset => ({
+  policy: { model: "HuggingFaceTB/SmolLM2-360M-Instruct", lora: { rank: 8, alpha: 16 } },
+  agent: { maxTurns: 1, check: false, schemaStyle: "compact", maxTokens: 80, partialReward: 0.2, timeoutSeconds: 5 },
+  // The generated sample has little to teach.
+  sftSteps: process.env.SPIDER_DATA ? 80 : 8,
+  grpo: {
+    steps: process.env.SPIDER_DATA ? 32 : 4,
+    tasksPerStep: 8,
+    groupSize: 6,
+    temperature: 0.8,
+    // Dividing by σ would make a query that merely runs, among failures, count for as much as a right one.
+    normalizeByStd: false,
+    lossAgg: "token-mean",
+    learningRate: 3e-4,
+    maxGradNorm,
+  },
+  frugal: true,
+  valSize: 300,
+  valEvery: 32,
+  concurrency: 128,
+  project: "agl",
+  experiment: "spider-laptop",
+});
+
+/** Agent Lightning's recipe. Its learning rate of 1e-6 is for full weights, so LoRA keeps the policy's own. */
+const qwen = (): Preset => ({
+  policy: { model: "Qwen/Qwen2.5-Coder-1.5B-Instruct", toolFormat: "hermes", device: "auto" },
+  agent: { maxTurns: 3, check: true, schemaStyle: "full", maxTokens: 2048, partialReward: 0, timeoutSeconds: 60 },
+  sftSteps: 0,
+  grpo: {
+    epochs: 2,
+    tasksPerStep: 32,
+    groupSize: 4,
+    maxPromptTokens: 4096,
+    maxTokens: 2048,
+    clipLow: 0.2,
+    clipHigh: 0.3,
+    dualClip: 3,
+    lossAgg: "token-mean",
+    rowLevel: "transition",
+  },
+  frugal: false,
+  valSize: 500,
+  valEvery: 32,
+  concurrency: 10,
+  project: "AgentLightning",
+  experiment: "spider",
+});
+
+const llama = (): Preset => ({
+  ...qwen(),
+  policy: { ...qwen().policy, model: "meta-llama/Llama-3.2-3B-Instruct", toolFormat: "llama3_json" },
+});
+
+/** One step, to show in CI that the recipe runs. */
+const fast = (): Preset => ({
+  ...qwen(),
+  policy: { ...qwen().policy, model: "Qwen/Qwen2.5-Coder-0.5B-Instruct" },
+  grpo: { ...qwen().grpo, steps: 1 },
+  valEvery: 1,
+  project: "AgentLightningCI",
+  experiment: `spider_${new Date().toISOString().replace(/\D/g, "").slice(0, 14)}`,
+});
+
+export const presets = { laptop, fast, qwen, llama };
