@@ -1,0 +1,60 @@
+// Prints the table of plugins/env-alfworld/README.md: what a step, a reset and an open episode cost.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type AlfworldTask, alfworld, generateGames } from "@agl/env-alfworld";
+import { mean } from "@agl/internal";
+import type { Episode } from "@agl/types";
+
+const OPEN_EPISODES = 1000;
+const SPLITS = ["valid_train", "valid_seen", "valid_unseen"] as const;
+
+const { ALFWORLD_DATA, AGL_TEST_DATA } = process.env;
+const real = ALFWORLD_DATA || (AGL_TEST_DATA && join(AGL_TEST_DATA, "alfworld"));
+const data = real || mkdtempSync(join(tmpdir(), "agl-bench-env-"));
+if (!real) {
+  process.on("exit", () => rmSync(data, { recursive: true }));
+  for (const split of SPLITS) await generateGames(data, { split, count: 48, places: 30, things: 60 });
+}
+
+const world = alfworld({ data, maxNbStepsPerEpisode: 2000 });
+const tasks = (await Promise.all(SPLITS.map((split) => world.games(split)))).flat();
+
+async function timed<T>(times: number[], work: () => Promise<T>): Promise<T> {
+  const started = performance.now();
+  const result = await work();
+  times.push(performance.now() - started);
+  return result;
+}
+
+// Every command is the expert's, so none is refused: a refusal costs nothing, and would flatter the mean.
+const resets: number[] = [];
+const steps: number[] = [];
+for (const task of tasks) {
+  const episode = await timed(resets, () => world.open(task));
+  let reward = 0;
+  for (const command of await world.walkthrough(task)) ({ reward } = await timed(steps, () => episode.step(command)));
+  if (reward !== 1) throw new Error(`The expert lost ${task.game}.`);
+}
+
+const open: Episode[] = [];
+while (open.length < OPEN_EPISODES) {
+  const episode = await world.open(tasks[open.length % tasks.length] as AlfworldTask);
+  await episode.step(episode.first.actions?.[0] ?? "");
+  open.push(episode);
+}
+const peakMegabytes = (process.resourceUsage().maxRSS * 1024) / 1e6;
+
+function row(name: string, times: number[]): string {
+  const slow = times.toSorted((a, b) => a - b)[Math.floor(0.99 * times.length)] as number;
+  return `| ${name} | ${times.length} | ${mean(times).toFixed(2)} | ${slow.toFixed(2)} |`;
+}
+
+console.log(`${tasks.length} ${real ? "official games" : "generated games (set ALFWORLD_DATA for the official ones)"}
+
+| Operation | Count | Mean, ms | 99th percentile, ms |
+| --- | ---: | ---: | ---: |
+${row("Step", steps)}
+${row("Reset, from the file", resets)}
+
+With ${open.length} episodes open, the whole process peaked at ${Math.round(peakMegabytes)} MB.`);
