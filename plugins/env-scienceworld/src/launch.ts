@@ -11,6 +11,12 @@ export const GET_JAR =
 /** Many small JVMs share the cores, so each gets one collector thread and a heap that starts small. */
 const FLAGS = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xms32m", "-Xmx1g"];
 
+/**
+ * The simulator visits things in the order of their identity hashes, so one play's temperatures and lists depend on
+ * all that its JVM did before. With one hash for every object, the same actions always give the same episode.
+ */
+const REPEATABLE = ["-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=2"];
+
 /** The server prints its port, and exits when its stdin closes: so it cannot outlive us, even after a SIGKILL. */
 const SERVER = ["py4j.GatewayServer", "--die-on-broken-pipe", "0"];
 
@@ -23,7 +29,7 @@ export async function launch(options: Options): Promise<ChildProcessWithoutNullS
     throw new AglError("AGL_NOT_FOUND", `ScienceWorld's JAR is missing: ${problem}. ${GET_JAR}`);
   }
   const java = options.java || (JAVA_HOME ? join(JAVA_HOME, "bin", "java") : "java");
-  const child = spawn(java, [...FLAGS, "-cp", resolve(jar), ...SERVER], { windowsHide: true });
+  const child = spawn(java, [...FLAGS, ...REPEATABLE, "-cp", resolve(jar), ...SERVER], { windowsHide: true });
   await once(child, "spawn").catch((cause: NodeJS.ErrnoException) => {
     const remedy = "Install Java 8 or later, and put it on the PATH or in JAVA_HOME, or set `java`.";
     throw new AglError("AGL_NOT_FOUND", `Java is missing: \`${java}\` cannot start (${cause.code}). ${remedy}`, {

@@ -1,0 +1,83 @@
+import { cpSync, existsSync, readFileSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { alfworld, generateGames } from "@agl/env-alfworld";
+import { afterEach, expect, test, vi } from "vitest";
+import { example, scoreWith, trainToy } from "./examples-support.js";
+import { agl, aglJson, inRepository, project, readMetrics } from "./support/agl.js";
+import { fixture } from "./support/tiny-run.js";
+
+const config = (name) => inRepository(`examples/alfworld/${name}.config.ts`);
+const set = (settings) => Object.entries(settings).flatMap(([key, value]) => ["--set", `${key}=${value}`]);
+const UNSET = { ALFWORLD_DATA: undefined, ALFWORLD_CONFIG: undefined };
+afterEach(() => vi.unstubAllEnvs());
+
+/** A folder, and the flags that shrink a config to a tiny transformer in it and two short games. */
+function toyScale() {
+  const dir = project();
+  for (const part of ["smollm2/model", "tokenizer"]) cpSync(fixture(part), join(dir, "model"), { recursive: true });
+  const sizes = { "params.maxTurns": 2, "params.valGames": 2, "algorithm.steps": 2 };
+  return { dir, flags: set({ "policy.model": join(dir, "model"), ...sizes }) };
+}
+
+async function generated(...splits) {
+  const data = project();
+  for (const split of splits) await generateGames(data, { split, count: 2 });
+  return data;
+}
+
+test("the three profiles train from one warm start, and are drawn in one picture", async () => {
+  const { dir, flags } = toyScale();
+  await aglJson(dir, ["train", config("sft"), ...flags, "--out", "sft"], { env: UNSET });
+  const [, first, second] = readMetrics(join(dir, "sft"));
+  expect(second["train/loss"]).toBeLessThan(first["train/loss"]);
+
+  const small = set({ "policy.from": join(dir, "sft"), "algorithm.tasksPerStep": 1, "algorithm.groupSize": 2 });
+  const profiles = ["agentic-alfworld", "agentic-alfworld-partial", "agentic-alfworld-async"];
+  for (const [index, name] of profiles.entries()) {
+    const env = { ...UNSET, ALFWORLD_CONFIG: index === 1 ? "" : undefined };
+    const still = index === 0 ? set({ "algorithm.learningRate": 0 }) : ["--baseline", profiles[0]];
+    const { code, stdout } = await agl(dir, ["verify", config(name), ...flags, ...small, ...still, "--out", name], {
+      env,
+    });
+    // Random weights win no game, so only the gain is wanting.
+    expect([code, stdout], name).toEqual([1, expect.stringMatching(/FAIL +gain.*pass +finite.*pass +staleness/s)]);
+    expect(readMetrics(join(dir, name)).at(-1)).toMatchObject({ step: 2, "train/groups": 1, "val/agent/turns": 2 });
+  }
+  await aglJson(dir, ["compare", ...profiles, "--out", "curves.svg"]);
+  expect(readFileSync(join(dir, "curves.svg"), "utf8")).toMatch(/schedule=partial.*schedule=async/s);
+});
+
+test.each(["full", "qwen-1.5b"])("the %s recipe trains on the toy policy", async (size) => {
+  vi.stubEnv("ALFWORLD_DATA", await generated("train", "valid_seen", "valid_unseen"));
+  const expected = { "train/missing": 0, "train/agent/turns": 2 };
+  expect(await trainToy(await example("alfworld", { size, maxTurns: 2 }))).toMatchObject([expected, expected]);
+});
+
+test("a model that follows the expert wins through the short prompts, less its penalty for each turn", async () => {
+  const data = await generated("valid_train", "valid_unseen");
+  vi.stubEnv("ALFWORLD_DATA", data);
+  const settings = await example("alfworld", { stepPenalty: 0.01 });
+  const commands = await alfworld({ data }).walkthrough(settings.val[0]);
+  const prompts = [];
+  const follow = (messages) => commands[prompts.push(messages.at(-1).content) - 1];
+  expect(await scoreWith(settings, follow, 1)).toBeCloseTo(1 - 0.01 * commands.length);
+  expect(prompts[0]).toMatch(/^Places: (\w+ 1, ){5}\w+ 1\.\nTask: look at \w+ under the desklamp\.$/);
+  expect(prompts).toContainEqual(expect.stringMatching(/^You see (\w+ \d, )*desklamp 1/));
+});
+
+test("verify exits 2 before it trains, naming what is missing or broken", async () => {
+  const dir = project();
+  const data = await generated("valid_train", "valid_unseen");
+  truncateSync(join(data, (await alfworld({ data }).games("valid_unseen"))[1].game), 300);
+  const cases = [
+    [{ ALFWORLD_DATA: join(dir, "absent") }, [], /games are missing.*absent/],
+    [{ ALFWORLD_DATA: data }, [], /game\.tw-pddl, line 1, column \d+: The JSON is cut off/],
+    [{ ALFWORLD_CONFIG: "base_config.yaml" }, [], /config base_config\.yaml/],
+    [{}, set({ "params.size": "full" }), /ALFWORLD_DATA is not set/],
+  ];
+  for (const [env, flags, cause] of cases) {
+    const args = ["verify", config("agentic-alfworld-async"), ...flags, "--out", "run"];
+    const { code, stderr } = await agl(dir, args, { env: { ...UNSET, ...env } });
+    expect([code, stderr, existsSync(join(dir, "run"))]).toEqual([2, expect.stringMatching(cause), false]);
+  }
+});

@@ -1,0 +1,3 @@
+import { profile } from "./profile.js";
+
+export default profile("partial");

@@ -1,0 +1,29 @@
+import { fileURLToPath } from "node:url";
+import { type AlfworldOptions, alfworld, generateGames } from "@agl/env-alfworld";
+import { AglError } from "@agl/types";
+import type { Recipe } from "./recipes.js";
+
+export const inCache = (name: string) => fileURLToPath(new URL(`.cache/${name}`, import.meta.url));
+
+/** The recipe's world and games: those in ALFWORLD_DATA, or else a few small ones that are generated. */
+export async function openGames({ splits, needsRealGames }: Recipe, options: AlfworldOptions) {
+  const { ALFWORLD_DATA, ALFWORLD_CONFIG } = process.env;
+  const data = ALFWORLD_DATA || inCache("games");
+  if (!ALFWORLD_DATA) {
+    if (needsRealGames) {
+      const remedy = "Point it at the folder that holds json_2.1.1.";
+      throw new AglError(
+        "AGL_NOT_FOUND",
+        `This recipe plays ALFWorld's own games, but ALFWORLD_DATA is not set. ${remedy}`,
+      );
+    }
+    await generateGames(data, { split: splits.train, count: 24 });
+    await generateGames(data, { split: splits.val, count: 12 });
+  }
+
+  const world = alfworld({ ...options, data, config: ALFWORLD_CONFIG });
+  const [train, val] = [await world.games(splits.train), await world.games(splits.val)];
+  // A broken game stops the launch, and not a rollout an hour later.
+  for (const task of [...train, ...val]) await (await world.open(task)).close();
+  return { world, train, val };
+}

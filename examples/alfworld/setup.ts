@@ -1,0 +1,30 @@
+import { environmentAgent } from "@agl/core";
+import { onnxPolicy } from "@agl/policy-onnx";
+import { parseOptions } from "@agl/types";
+import { z } from "zod";
+import { openGames } from "./games.js";
+import { recipes } from "./recipes.js";
+
+const count = z.int().min(1).optional();
+const paramsSchema = z.strictObject({
+  size: z.enum(["small", "full", "qwen-1.5b"]).default("small"),
+  maxTurns: count,
+  trainGames: count,
+  valGames: count,
+  stepPenalty: z.number().min(0).default(0).describe("Taken from the reward for each turn."),
+});
+
+/** What the profiles and the warm start share, so that each stage sees the same prompts and is scored on the same games. */
+export async function setUp(params: unknown) {
+  const { size, stepPenalty, ...given } = parseOptions("params", paramsSchema, params);
+  const recipe = recipes[size];
+  const { maxTurns = recipe.agent.maxTurns, trainGames, valGames = recipe.valGames } = given;
+  const { world, train, val } = await openGames(recipe, { numTrainGames: trainGames, numEvalGames: valGames });
+  const agent = environmentAgent(world, {
+    ...recipe.agent,
+    maxTurns,
+    reward: (step) => (recipe.agent.reward?.(step) ?? step.reward) - stepPenalty,
+  });
+  const { valEvery, valTemperature } = recipe;
+  return { recipe, world, train, config: { agent, val, valEvery, valTemperature, policy: onnxPolicy(recipe.policy) } };
+}

@@ -1,0 +1,95 @@
+import type { GrpoOptions } from "@agl/algo-grpo";
+import type { EnvironmentAgentOptions } from "@agl/core";
+import type { ScienceworldOptions } from "@agl/env-scienceworld";
+import type { OnnxPolicyOptions } from "@agl/policy-onnx";
+
+export interface Preset {
+  policy: OnnxPolicyOptions;
+  world: ScienceworldOptions;
+  agent: EnvironmentAgentOptions;
+  grpo: GrpoOptions;
+  /** The task, unless `params.task` names another. */
+  task: string;
+  valTasks: number;
+  valEvery: number;
+  saveEvery: number;
+}
+
+const SYSTEM = `You do science tasks in a house. Your actions are:
+look around, look at X, look in X, read X, inventory, wait
+go to X, open X, close X, pick up X, put down X, move X to Y
+activate X, deactivate X, use X on Y, connect X to Y, disconnect X, pour X into Y, dunk X into Y, mix X
+focus on X (only on what the task tells you to: anything else fails it)`;
+
+/** Ends each of the user's messages. */
+export const INSTRUCTION = "Reply with one line that holds your next action.";
+
+/** The GRPO baseline of the EMPO² paper. Its learning rate of 1e-6 is for full weights, so LoRA keeps the policy's own. */
+const qwen7b: Preset = {
+  policy: { model: "Qwen/Qwen2.5-7B-Instruct", device: "auto" },
+  // The valid actions are too many to show, and serve only to correct the model's.
+  world: { validActions: true, jvms: 64 },
+  agent: {
+    system: SYSTEM,
+    prompt: ({ text }) => `${text}\n\n${INSTRUCTION}`,
+    maxTurns: 30,
+    maxTokens: 32,
+    recordOriginalAction: true,
+    stepRewards: true,
+  },
+  grpo: {
+    steps: 500,
+    tasksPerStep: 16,
+    groupSize: 8,
+    maxRowTokens: 4500,
+    clipLow: 0.2,
+    clipHigh: 0.3,
+    dualClip: 10,
+    lossAgg: "token-mean",
+  },
+  task: "power-component",
+  valTasks: 20,
+  valEvery: 20,
+  saveEvery: 50,
+};
+
+/** After Agent Lightning's smaller baseline, which reasons before each action and sees only the last two turns. */
+const qwen1_5b: Preset = {
+  ...qwen7b,
+  policy: { model: "Qwen/Qwen2.5-1.5B-Instruct", device: "auto" },
+  world: { jvms: 64 },
+  agent: {
+    system: SYSTEM,
+    prompt: ({ text }) => `${text}\n\nReason briefly, then end with one line: \`Action: \` and your next action.`,
+    maxTurns: 30,
+    maxTokens: 1024,
+    history: 2,
+    stepRewards: true,
+  },
+  grpo: {
+    steps: 500,
+    tasksPerStep: 32,
+    groupSize: 8,
+    maxPromptTokens: 6000,
+    klCoef: 0.01,
+    entropyCoef: 0.001,
+    rowLevel: "transition",
+    lossAgg: "token-mean",
+  },
+  valEvery: 5,
+  saveEvery: 100,
+};
+
+/** Shows on a laptop that the recipe runs. */
+const small: Preset = {
+  policy: { model: "HuggingFaceTB/SmolLM2-135M-Instruct" },
+  world: { validActions: true, simplifications: ["easy"], jvms: 4 },
+  agent: { ...qwen7b.agent, maxTurns: 4, maxTokens: 12 },
+  grpo: { ...qwen7b.grpo, steps: 3, tasksPerStep: 2, groupSize: 4 },
+  task: "find-non-living-thing",
+  valTasks: 4,
+  valEvery: 20,
+  saveEvery: 1,
+};
+
+export const presets = { small, "qwen-1.5b": qwen1_5b, "qwen-7b": qwen7b };
