@@ -380,6 +380,9 @@ importers:
       '@agl/policy-onnx':
         specifier: workspace:^
         version: link:../../packages/policy-onnx
+      '@agl/policy-torch':
+        specifier: workspace:^
+        version: link:../../packages/policy-torch
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
@@ -599,6 +602,9 @@ importers:
       '@agl/policy-onnx':
         specifier: workspace:^
         version: link:../../packages/policy-onnx
+      '@agl/policy-torch':
+        specifier: workspace:^
+        version: link:../../packages/policy-torch
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
