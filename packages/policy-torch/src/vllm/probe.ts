@@ -6,7 +6,7 @@ export const PROBE_TEXT = "A box has 26 pens and a bag has 7, so there are 33. T
 /** In nats a token. It allows for two programs that round to bfloat16 in different places. */
 const TOLERANCE = 0.2;
 /** The learner's scores have changed once they move this far, and a server's have not while they move less than that. */
-const [MOVED, STILL] = [1e-3, 1e-6];
+const [MOVED, STILL] = [1e-4, 1e-6];
 
 /** The log-probs of one text, by the learner and by a server. */
 export interface Probe {

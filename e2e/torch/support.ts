@@ -1,0 +1,62 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { torchPolicy } from "@agl/policy-torch";
+import { afterAll, onTestFinished } from "vitest";
+import { log, scratch } from "../../packages/policy-onnx/test/support.js";
+import { python as findPython } from "../support/needs.js";
+
+// Threads only get in each other's way on so tiny a model.
+process.env.OMP_NUM_THREADS = "1";
+
+export const python = findPython("AGL_TEST_PYTHON", "torch", "transformers", "peft");
+
+/** Rows that share nothing but a start, with the derivatives that the loss `given` returns. */
+export const rows = [
+  { prompt: [5, 6, 7], response: [8, 9], dLogprobs: [-1, -0.5] },
+  { prompt: [5, 6], response: [10, 11, 12], mask: [1, 0, 1], temperature: 0.7, dLogprobs: [0.25, 0, -1] },
+  { prompt: [40], response: [41], dLogprobs: [-1] },
+];
+export const scoresOf = async (policy, options) =>
+  (await policy.logprobs(rows, options)).flatMap(({ logprobs }) => [...logprobs]);
+
+/** A policy that closes when the test ends. */
+export async function openTorch(options, context = {}) {
+  const policy = await torchPolicy({ python, ...options }).open({ seed: 0, log, ...context });
+  onTestFinished(() => policy.close());
+  return policy;
+}
+
+/** PyTorch takes seconds to start, so this plugin's policies are not closed but put back as they were, and used again. */
+export function reused(options) {
+  const [idle, all] = [[], []];
+  afterAll(() => Promise.all(all.map(({ policy }) => policy.close())));
+  async function fresh() {
+    const entry = { policy: await torchPolicy({ python, ...options }).open({ seed: 0, log }), pristine: scratch() };
+    all.push(entry);
+    await entry.policy.save(entry.pristine);
+    return entry;
+  }
+  async function open() {
+    const entry = idle.pop() ?? (await fresh());
+    await entry.policy.load(entry.pristine);
+    return Object.create(entry.policy, { close: { value: async () => void idle.push(entry) } });
+  }
+  async function borrow() {
+    const policy = await open();
+    onTestFinished(() => policy.close());
+    return policy;
+  }
+  return { name: "torchPolicy", open, borrow };
+}
+
+/** The living processes that have inherited `AGL_TEST_MARK=mark`. A worker's `rank` is a string. */
+export function processesMarked(mark) {
+  return readdirSync("/proc").flatMap((pid) => {
+    try {
+      const env = readFileSync(`/proc/${pid}/environ`, "utf8").split("\0");
+      const rank = env.find((line) => line.startsWith("RANK="))?.slice("RANK=".length);
+      return env.includes(`AGL_TEST_MARK=${mark}`) ? [{ pid: Number(pid), rank }] : [];
+    } catch {
+      return []; // It is not a process, or no longer one.
+    }
+  });
+}

@@ -1,0 +1,75 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { policyContract } from "@agl/testing";
+import { afterAll, describe, expect, test } from "vitest";
+import { expectClose, given, scratch, tinyModel } from "../../packages/policy-onnx/test/support.js";
+import { inRepository } from "../support/agl.js";
+import { freePort, stopProcess } from "../support/servers.js";
+import { openTorch, python, reused, rows } from "./support.js";
+
+const model = tinyModel();
+
+describe.skipIf(!python)("torchPolicy with vLLM's stand-in", async () => {
+  if (!python) return test("needs Python", () => {});
+  const standIn = spawn(python, [inRepository("e2e/torch/vllm_stand_in.py"), model], {
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  afterAll(() => stopProcess(standIn));
+  const url = String(await once(standIn.stdout, "data")).trim();
+  const vllm = (...servers) => ({
+    urls: servers.map((name) => `${url}/${name}/v1`),
+    apiKey: "secret-key",
+    dir: scratch(),
+  });
+
+  async function update(policy) {
+    await policy.forwardBackward(rows, given);
+    await policy.optimStep();
+    await policy.publish();
+  }
+
+  const plugin = reused({ model, vllm: vllm("one", "two") });
+  policyContract("vLLM", plugin);
+
+  test("takes the server's context, and cuts a reply at a stop string past vLLM's limit of four", async () => {
+    const policy = await plugin.borrow();
+    expect(policy.info.contextLength).toBe(512);
+    const request = { prompt: [5], maxTokens: 24, seed: 1 };
+    const [stopString] = (await policy.sample(request)).text.match(/[a-z]/i);
+    const { text, finish, pieces } = await policy.sample({ ...request, stop: ["#1", "#2", "#3", "#4", stopString] });
+    expect([finish, pieces.join("")]).toEqual(["stop", text + stopString]);
+  });
+
+  test("publishes full weights, refuses a server that keeps the old ones, and leaves no files", async () => {
+    const options = vllm("full", "stale");
+    const policy = await openTorch({ model, lora: false, vllm: options });
+    await expect(update(policy)).rejects.toThrow(/\/stale accepted new weights, and still answers with the old ones/);
+    await expect(policy.sample({ prompt: [5] })).rejects.toMatchObject({ code: "AGL_UNAVAILABLE" });
+    expect(readdirSync(options.dir)).toHaveLength(1);
+
+    const { prompt, response } = rows[0];
+    const headers = { authorization: `Bearer ${options.apiKey}` };
+    const body = JSON.stringify({ model: "base", prompt: [...prompt, ...response], max_tokens: 1, prompt_logprobs: 0 });
+    const { choices } = await (await fetch(`${url}/full/v1/completions`, { method: "POST", headers, body })).json();
+    const served = response.map((token, i) => choices[0].prompt_logprobs[prompt.length + i][token].logprob);
+    expectClose(served, (await policy.logprobs([rows[0]]))[0].logprobs);
+    await policy.close();
+    expect(readdirSync(options.dir)).toEqual([]);
+  });
+
+  test("does not open with a server that gives no token ids, the wrong log-probs or another model", async () => {
+    const refused = (options, message) => expect(openTorch({ model, ...options })).rejects.toThrow(message);
+    await Promise.all([
+      refused({ vllm: vllm("no-ids") }, /gives no token ids/),
+      refused({ vllm: vllm("raw") }, /--logprobs-mode processed_logprobs/),
+      refused(
+        { vllm: vllm("other"), model: tinyModel("smollm2", { rms_norm_eps: 0.5 }) },
+        /does not serve the learner's weights/,
+      ),
+      refused({ vllm: { ...vllm("one"), apiKey: "wrong" } }, /401.*Set `vllm.apiKey`/),
+      refused({ vllm: vllm("one"), contextLength: 1000 }, /vLLM server at .* reads at most 512/),
+      refused({ vllm: { urls: [`http://127.0.0.1:${await freePort()}`] } }, /cannot be reached.*vllm serve/),
+    ]);
+  });
+});
