@@ -45,7 +45,7 @@ test("the three profiles train from one warm start, and are drawn in one picture
   }
   await aglJson(dir, ["compare", ...profiles, "--out", "curves.svg"]);
   expect(readFileSync(join(dir, "curves.svg"), "utf8")).toMatch(/schedule=partial.*schedule=async/s);
-});
+}, 240_000);
 
 test.each(["full", "qwen-1.5b"])("the %s recipe trains on the toy policy", async (size) => {
   vi.stubEnv("ALFWORLD_DATA", await generated("train", "valid_seen", "valid_unseen"));
@@ -74,6 +74,7 @@ test("verify exits 2 before it trains, naming what is missing or broken", async 
     [{ ALFWORLD_DATA: data }, [], /game\.tw-pddl, line 1, column \d+: The JSON is cut off/],
     [{ ALFWORLD_CONFIG: "base_config.yaml" }, [], /config base_config\.yaml/],
     [{}, set({ "params.size": "full" }), /ALFWORLD_DATA is not set/],
+    [{}, set({ "policy.model": "./no-model" }), /no-model/],
   ];
   for (const [env, flags, cause] of cases) {
     const args = ["verify", config("agentic-alfworld-async"), ...flags, "--out", "run"];

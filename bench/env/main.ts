@@ -20,16 +20,20 @@ if (!real) {
 const world = alfworld({ data, maxNbStepsPerEpisode: 2000 });
 const tasks = (await Promise.all(SPLITS.map((split) => world.games(split)))).flat();
 
-async function timed<T>(times: number[], work: () => Promise<T>): Promise<T> {
-  const started = performance.now();
+/** In milliseconds. Other work on the machine lengthens the first, and hardly the second. */
+type Time = { wall: number; cpu: number };
+
+async function timed<T>(times: Time[], work: () => Promise<T>): Promise<T> {
+  const [usage, started] = [process.cpuUsage(), performance.now()];
   const result = await work();
-  times.push(performance.now() - started);
+  const [wall, { user, system }] = [performance.now() - started, process.cpuUsage(usage)];
+  times.push({ wall, cpu: (user + system) / 1000 });
   return result;
 }
 
 // Every command is the expert's, so none is refused: a refusal costs nothing, and would flatter the mean.
-const resets: number[] = [];
-const steps: number[] = [];
+const resets: Time[] = [];
+const steps: Time[] = [];
 for (const task of tasks) {
   const episode = await timed(resets, () => world.open(task));
   let reward = 0;
@@ -45,14 +49,14 @@ while (open.length < OPEN_EPISODES) {
 }
 const peakMegabytes = (process.resourceUsage().maxRSS * 1024) / 1e6;
 
-function row(name: string, times: number[]): string {
-  const slow = times.toSorted((a, b) => a - b)[Math.floor(0.99 * times.length)] as number;
-  return `| ${name} | ${times.length} | ${mean(times).toFixed(2)} | ${slow.toFixed(2)} |`;
+function row(name: string, times: Time[]): string {
+  const means = [mean(times.map(({ wall }) => wall)), mean(times.map(({ cpu }) => cpu))];
+  return `| ${name} | ${times.length} | ${means.map((time) => time.toFixed(2)).join(" | ")} |`;
 }
 
 console.log(`${tasks.length} ${real ? "official games" : "generated games (set ALFWORLD_DATA for the official ones)"}
 
-| Operation | Count | Mean, ms | 99th percentile, ms |
+| Operation | Count | Mean, ms | Mean CPU time, ms |
 | --- | ---: | ---: | ---: |
 ${row("Step", steps)}
 ${row("Reset, from the file", resets)}

@@ -25,7 +25,7 @@ const small: Recipe = {
     system: "Do the task. Reply with one command.",
     prompt: shortPrompt,
     maxTurns: 15,
-    maxTokens: 14,
+    maxTokens: 16,
     recordOriginalAction: true,
   },
   grpo: { ...grpo, steps: 12, tasksPerStep: 4, groupSize: 4, learningRate: 3e-4 },
