@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { Trainer } from "@agl/core";
 import { findDatabase, runQuery } from "@agl/env-spider";
 import { listen } from "@agl/internal/http";
+import { onnxPolicy } from "@agl/policy-onnx";
 import { bigramPolicy } from "@agl/testing";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -86,7 +87,7 @@ describe("the large presets", () => {
   const TABLE = {
     ...{ tasksPerStep: 32, groupSize: 4, updateEpochs: 1, maxPromptTokens: 4096, maxTokens: 2048 },
     ...{ advantage: "grpo", clipLow: 0.2, clipHigh: 0.3, dualClip: 3, lossAgg: "token-mean", rowLevel: "transition" },
-    ...{ klCoef: 0, entropyCoef: 0, schedule: "sync", epochs: 2 },
+    ...{ klCoef: 0, entropyCoef: 0, schedule: "sync", epochs: 2, learningRate: 1e-6 },
   };
 
   test.each([
@@ -95,7 +96,10 @@ describe("the large presets", () => {
     ["fast", "Qwen/Qwen2.5-Coder-0.5B-Instruct", "hermes", 1, 1],
   ])("%s resolves to the recipe", async (preset, model, toolFormat, valEvery, steps) => {
     const config = await example("spider", { preset });
-    const options = { policy: { options: { model, toolFormat } }, algorithm: { options: TABLE } };
+    const options = {
+      policy: { name: "torchPolicy", options: { model, toolFormat, lora: false } },
+      algorithm: { options: TABLE },
+    };
     expect(config).toMatchObject({ ...options, valEvery, concurrency: 10 });
     expect(await config.algorithm.plan({ train: Array(7000) })).toEqual({ steps });
     expect(presets[preset]()).toMatchObject({ valSize: 500, agent: { maxTurns: 3, partialReward: 0 } });
@@ -115,7 +119,7 @@ describe("the large presets", () => {
     const steps = [];
     await new Trainer({
       ...config,
-      policy: policy.with({ model, device: "cpu" }),
+      policy: onnxPolicy({ model, toolFormat: policy.options.toolFormat }),
       algorithm: algorithm.with({ steps: 1, tasksPerStep: 1, groupSize: 2, maxTokens: 2 }),
       rewards,
       logger,

@@ -2,7 +2,6 @@ import { appendFileSync } from "node:fs";
 import { grpo } from "@agl/algo-grpo";
 import { defineConfig, type TrainerEvent } from "@agl/core";
 import type { SpiderTask } from "@agl/env-spider";
-import { onnxPolicy } from "@agl/policy-onnx";
 import { type Algorithm, parseOptions } from "@agl/types";
 import { z } from "zod";
 import { sqlAgent } from "./agent.js";
@@ -39,7 +38,7 @@ export default defineConfig(({ params }) => {
       return preset.frugal ? shortTasks(dir, tasks) : tasks;
     },
     val: async () => sample(await questions(dir, "dev"), preset.valSize),
-    policy: onnxPolicy(preset.policy),
+    policy: preset.policy,
     algorithm: preset.frugal ? byDatabase(algorithm) : algorithm,
     adapter: { agentMatch: activeAgent },
     // So the warm start is scored as it ends.

@@ -1,9 +1,11 @@
 import type { GrpoOptions } from "@agl/algo-grpo";
-import type { OnnxPolicyOptions } from "@agl/policy-onnx";
+import { onnxPolicy } from "@agl/policy-onnx";
+import { torchPolicy } from "@agl/policy-torch";
+import type { PolicyPlugin } from "@agl/types";
 import type { AgentOptions } from "./agent.js";
 
 export interface Preset {
-  policy: OnnxPolicyOptions;
+  policy: PolicyPlugin;
   agent: AgentOptions;
   /** Steps of imitating the gold queries, before GRPO's. */
   sftSteps: number;
@@ -25,12 +27,12 @@ export const WARM_START = { batchSize: 8, learningRate: 2e-3, maxGradNorm };
 
 /** A model this small cannot review a query, and seldom writes one that runs until it has been shown some. */
 const laptop = (): Preset => ({
-  policy: { model: "HuggingFaceTB/SmolLM2-360M-Instruct", lora: { rank: 8, alpha: 16 } },
+  policy: onnxPolicy({ model: "HuggingFaceTB/SmolLM2-360M-Instruct", lora: { rank: 8, alpha: 16 } }),
   agent: { maxTurns: 1, check: false, schemaStyle: "compact", maxTokens: 80, partialReward: 0.2, timeoutSeconds: 5 },
   // The generated sample has little to teach.
-  sftSteps: process.env.SPIDER_DATA ? 80 : 8,
+  sftSteps: process.env.SPIDER_DATA ? 48 : 8,
   grpo: {
-    steps: process.env.SPIDER_DATA ? 32 : 4,
+    steps: process.env.SPIDER_DATA ? 24 : 4,
     tasksPerStep: 8,
     groupSize: 6,
     temperature: 0.8,
@@ -41,20 +43,21 @@ const laptop = (): Preset => ({
     maxGradNorm,
   },
   frugal: true,
-  valSize: 300,
-  valEvery: 32,
+  valSize: 200,
+  valEvery: 24,
   concurrency: 128,
   project: "agl",
   experiment: "spider-laptop",
 });
 
-/** Agent Lightning's recipe. Its learning rate of 1e-6 is for full weights, so LoRA keeps the policy's own. */
+/** Agent Lightning's recipe. */
 const qwen = (): Preset => ({
-  policy: { model: "Qwen/Qwen2.5-Coder-1.5B-Instruct", toolFormat: "hermes", device: "auto" },
+  policy: torchPolicy({ model: "Qwen/Qwen2.5-Coder-1.5B-Instruct", lora: false, toolFormat: "hermes" }),
   agent: { maxTurns: 3, check: true, schemaStyle: "full", maxTokens: 2048, partialReward: 0, timeoutSeconds: 60 },
   sftSteps: 0,
   grpo: {
     epochs: 2,
+    learningRate: 1e-6,
     tasksPerStep: 32,
     groupSize: 4,
     maxPromptTokens: 4096,
@@ -75,13 +78,13 @@ const qwen = (): Preset => ({
 
 const llama = (): Preset => ({
   ...qwen(),
-  policy: { ...qwen().policy, model: "meta-llama/Llama-3.2-3B-Instruct", toolFormat: "llama3_json" },
+  policy: torchPolicy({ model: "meta-llama/Llama-3.2-3B-Instruct", lora: false, toolFormat: "llama3_json" }),
 });
 
 /** One step, to show in CI that the recipe runs. */
 const fast = (): Preset => ({
   ...qwen(),
-  policy: { ...qwen().policy, model: "Qwen/Qwen2.5-Coder-0.5B-Instruct" },
+  policy: torchPolicy({ model: "Qwen/Qwen2.5-Coder-0.5B-Instruct", lora: false, toolFormat: "hermes" }),
   grpo: { ...qwen().grpo, steps: 1 },
   valEvery: 1,
   project: "AgentLightningCI",
