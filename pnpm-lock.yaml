@@ -359,6 +359,9 @@ importers:
       '@agl/policy-onnx':
         specifier: workspace:^
         version: link:../../packages/policy-onnx
+      '@agl/policy-torch':
+        specifier: workspace:^
+        version: link:../../packages/policy-torch
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
@@ -578,6 +581,9 @@ importers:
       '@agl/policy-onnx':
         specifier: workspace:^
         version: link:../../packages/policy-onnx
+      '@agl/policy-torch':
+        specifier: workspace:^
+        version: link:../../packages/policy-torch
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
