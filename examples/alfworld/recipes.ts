@@ -1,10 +1,12 @@
 import type { GrpoOptions } from "@agl/algo-grpo";
 import type { EnvironmentAgentOptions } from "@agl/core";
-import type { OnnxPolicyOptions } from "@agl/policy-onnx";
+import { onnxPolicy } from "@agl/policy-onnx";
+import { torchPolicy } from "@agl/policy-torch";
+import type { PolicyPlugin } from "@agl/types";
 import { shortPrompt } from "./short-prompt.js";
 
 export interface Recipe {
-  policy: OnnxPolicyOptions;
+  policy: PolicyPlugin;
   agent: EnvironmentAgentOptions;
   grpo: GrpoOptions & { tasksPerStep: number; groupSize: number };
   /** What the partial and async profiles change. */
@@ -20,7 +22,7 @@ const grpo = { lossAgg: "seq-mean-token-mean", stdDdof: 0 } as const;
 
 /** For two CPU cores, after the warm start of sft.config.ts. */
 const small: Recipe = {
-  policy: { model: "HuggingFaceTB/SmolLM2-135M-Instruct" },
+  policy: onnxPolicy({ model: "HuggingFaceTB/SmolLM2-135M-Instruct" }),
   agent: {
     system: "Do the task. Reply with one command.",
     prompt: shortPrompt,
@@ -37,13 +39,11 @@ const small: Recipe = {
   valTemperature: 0,
 };
 
-// The two published recipes have a learning rate of 1e-6 for full weights, so LoRA keeps the policy's own.
-
 /** UniRL's recipe. */
 const full: Recipe = {
-  policy: { model: "Qwen/Qwen3-4B-Instruct-2507", thinking: false, device: "auto" },
+  policy: torchPolicy({ model: "Qwen/Qwen3-4B-Instruct-2507", lora: false, thinking: false }),
   agent: { maxTurns: 15, maxTokens: 256, maxObservationLength: 1500, recordOriginalAction: true },
-  grpo: { ...grpo, steps: 50, tasksPerStep: 8, groupSize: 8 },
+  grpo: { ...grpo, steps: 50, tasksPerStep: 8, groupSize: 8, learningRate: 1e-6 },
   pooled: { steps: 30, poolSize: 12 },
   splits: { train: "train", val: "valid_unseen" },
   needsRealGames: true,
@@ -53,7 +53,7 @@ const full: Recipe = {
 
 /** Agent Lightning's recipe. */
 const qwen: Recipe = {
-  policy: { model: "Qwen/Qwen2.5-1.5B-Instruct", device: "auto" },
+  policy: torchPolicy({ model: "Qwen/Qwen2.5-1.5B-Instruct", lora: false }),
   agent: {
     maxTurns: 50,
     maxTokens: 512,
@@ -63,6 +63,7 @@ const qwen: Recipe = {
   },
   grpo: {
     steps: 200,
+    learningRate: 1e-6,
     tasksPerStep: 32,
     groupSize: 8,
     klCoef: 0.01,

@@ -1,5 +1,4 @@
 import { environmentAgent } from "@agl/core";
-import { onnxPolicy } from "@agl/policy-onnx";
 import { parseOptions } from "@agl/types";
 import { z } from "zod";
 import { openGames } from "./games.js";
@@ -26,5 +25,5 @@ export async function setUp(params: unknown) {
     reward: (step) => (recipe.agent.reward?.(step) ?? step.reward) - stepPenalty,
   });
   const { valEvery, valTemperature } = recipe;
-  return { recipe, world, train, config: { agent, val, valEvery, valTemperature, policy: onnxPolicy(recipe.policy) } };
+  return { recipe, world, train, config: { agent, val, valEvery, valTemperature, policy: recipe.policy } };
 }

@@ -26,5 +26,7 @@ export default defineConfig(async ({ params }) => {
   await mkdir(inCache(""), { recursive: true });
   await writeFile(from, lines);
 
-  return { ...config, valEvery: 1000, algorithm: sft({ from, steps: 100, batchSize: 4, learningRate: 2e-3 }) };
+  // This rate is for LoRA. Full weights keep their policy's own.
+  const learningRate = config.policy.options?.lora === false ? undefined : 2e-3;
+  return { ...config, valEvery: 1000, algorithm: sft({ from, steps: 100, batchSize: 4, learningRate }) };
 });

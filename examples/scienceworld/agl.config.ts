@@ -1,7 +1,6 @@
 import { grpo } from "@agl/algo-grpo";
 import { defineConfig, environmentAgent } from "@agl/core";
 import { scienceworld } from "@agl/env-scienceworld";
-import { onnxPolicy } from "@agl/policy-onnx";
 import { parseOptions } from "@agl/types";
 import { z } from "zod";
 import { presets } from "./presets.js";
@@ -26,7 +25,7 @@ export default defineConfig(({ params }) => {
     train: async () => (await world.tasks(task, "train")).slice(0, TRAIN_VARIATIONS),
     val: async () =>
       [...(await world.tasks(task, "test")), ...(await world.tasks(task, "dev"))].slice(0, preset.valTasks),
-    policy: onnxPolicy(preset.policy),
+    policy: preset.policy,
     algorithm: grpo(preset.grpo),
     rewardMode: "stepSum" as const,
     // A rollout that waited for a JVM would spend its time limit on that.

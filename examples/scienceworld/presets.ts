@@ -1,10 +1,12 @@
 import type { GrpoOptions } from "@agl/algo-grpo";
 import type { EnvironmentAgentOptions } from "@agl/core";
 import type { ScienceworldOptions } from "@agl/env-scienceworld";
-import type { OnnxPolicyOptions } from "@agl/policy-onnx";
+import { onnxPolicy } from "@agl/policy-onnx";
+import { torchPolicy } from "@agl/policy-torch";
+import type { PolicyPlugin } from "@agl/types";
 
 export interface Preset {
-  policy: OnnxPolicyOptions;
+  policy: PolicyPlugin;
   world: ScienceworldOptions;
   agent: EnvironmentAgentOptions;
   grpo: GrpoOptions;
@@ -24,9 +26,9 @@ focus on X (only on what the task tells you to: anything else fails it)`;
 /** Ends each of the user's messages. */
 export const INSTRUCTION = "Reply with one line that holds your next action.";
 
-/** The GRPO baseline of the EMPO² paper. Its learning rate of 1e-6 is for full weights, so LoRA keeps the policy's own. */
+/** The GRPO baseline of the EMPO² paper. */
 const qwen7b: Preset = {
-  policy: { model: "Qwen/Qwen2.5-7B-Instruct", device: "auto" },
+  policy: torchPolicy({ model: "Qwen/Qwen2.5-7B-Instruct", lora: false }),
   // The valid actions are too many to show, and serve only to correct the model's.
   world: { validActions: true, jvms: 64 },
   agent: {
@@ -39,6 +41,7 @@ const qwen7b: Preset = {
   },
   grpo: {
     steps: 500,
+    learningRate: 1e-6,
     tasksPerStep: 16,
     groupSize: 8,
     maxRowTokens: 4500,
@@ -56,7 +59,7 @@ const qwen7b: Preset = {
 /** After Agent Lightning's smaller baseline, which reasons before each action and sees only the last two turns. */
 const qwen1_5b: Preset = {
   ...qwen7b,
-  policy: { model: "Qwen/Qwen2.5-1.5B-Instruct", device: "auto" },
+  policy: torchPolicy({ model: "Qwen/Qwen2.5-1.5B-Instruct", lora: false }),
   world: { jvms: 64 },
   agent: {
     system: SYSTEM,
@@ -68,6 +71,7 @@ const qwen1_5b: Preset = {
   },
   grpo: {
     steps: 500,
+    learningRate: 1e-6,
     tasksPerStep: 32,
     groupSize: 8,
     maxPromptTokens: 6000,
@@ -82,10 +86,10 @@ const qwen1_5b: Preset = {
 
 /** Shows on a laptop that the recipe runs. */
 const small: Preset = {
-  policy: { model: "HuggingFaceTB/SmolLM2-135M-Instruct" },
+  policy: onnxPolicy({ model: "HuggingFaceTB/SmolLM2-135M-Instruct" }),
   world: { validActions: true, simplifications: ["easy"], jvms: 4 },
   agent: { ...qwen7b.agent, maxTurns: 4, maxTokens: 12 },
-  grpo: { ...qwen7b.grpo, steps: 3, tasksPerStep: 2, groupSize: 4 },
+  grpo: { ...qwen7b.grpo, steps: 3, tasksPerStep: 2, groupSize: 4, learningRate: 1e-3 },
   task: "find-non-living-thing",
   valTasks: 4,
   valEvery: 20,
