@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { until } from "../../packages/gateway-lightning/test/support.js";
 import { given, log, scratch, tinyModel } from "../../packages/policy-onnx/test/support.js";
-import { project, readMetrics, start } from "../support/agl.js";
+import { aglJson, project, readMetrics, start } from "../support/agl.js";
 import { openTorch, processesMarked, python, rows } from "./support.js";
 
 const model = tinyModel();
@@ -19,7 +19,7 @@ async function marked(options) {
 }
 
 describe.skipIf(!python)("torchPolicy", () => {
-  test("a killed worker ends the run, a killed trainer ends its workers, and the run resumes and learns", async () => {
+  test("a killed worker ends the run, a killed trainer ends its workers, and the run resumes, learns and exports", async () => {
     // After step $PAUSE_AT, the agents wait for a file.
     const config = `
       import { existsSync } from "node:fs";
@@ -67,6 +67,9 @@ describe.skipIf(!python)("torchPolicy", () => {
     const metrics = readMetrics(join(dir, "run"));
     expect(metrics.map(({ step }) => step)).toEqual([...Array(13).keys()]);
     expect(metrics.at(-1)["train/reward"]).toBeGreaterThan(metrics[1]["train/reward"] + 1);
+
+    const flags = ["--run", "run", "--out", "merged", "--merged", "--set", "policy.processes=1"];
+    expect((await aglJson(dir, ["export", ...flags], { env })).gap).toBeLessThan(1e-4);
   });
 
   test("a worker that hangs fails every call, and is killed", async () => {
