@@ -126,3 +126,11 @@ test("serves only its own queue", async () => {
   await play(store, { input: null, queue: "mine" });
   expect((await store.listRollouts({ ids: [other.id] })).items[0].status).toBe("queuing");
 });
+
+test("says nothing of ending a rollout that was deleted as it ran", async () => {
+  const store = memoryStore();
+  const { logger, end } = startRunner(store, (_, { rollout }) => store.deleteRollouts([rollout.id]));
+  await play(store, { input: null });
+  await end();
+  expect(logger.warn).not.toHaveBeenCalledWith(expect.stringContaining("Could not end"));
+});

@@ -77,7 +77,10 @@ export class Progress {
     const isNew = step > this.#step;
     if (isNew) {
       const now = performance.now();
-      this.#stepSeconds = [...this.#stepSeconds, (now - (this.#lastStepAt ?? now)) / 1000].slice(-ETA_STEPS);
+      // An algorithm that collects nothing gives no sign of when its first step began.
+      if (this.#lastStepAt !== undefined) {
+        this.#stepSeconds = [...this.#stepSeconds, (now - this.#lastStepAt) / 1000].slice(-ETA_STEPS);
+      }
       [this.#step, this.#lastStepAt, this.#reward] = [step, now, metrics["train/reward"]];
       const {
         "train/failed": failed,

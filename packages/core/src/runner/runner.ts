@@ -87,7 +87,11 @@ export class Runner<Task = unknown> {
     setMaxListeners(0, stop.signal); // SDKs add a listener for each call.
     if (signal.aborted) stop.abort(signal.reason);
     const done = runAttempt(this.#config, rollout, stop.signal)
-      .catch((error) => this.#config.logger.warn(`Could not end rollout ${rollout.id}: ${failureOf(error).message}`))
+      .catch((error) => {
+        // A rollout that was deleted as it ran has nothing left to end.
+        if (AglError.is(error, "AGL_NOT_FOUND")) return;
+        this.#config.logger.warn(`Could not end rollout ${rollout.id}: ${failureOf(error).message}`);
+      })
       .finally(() => {
         this.#active.delete(attemptId);
         this.#onFreeSlot();
