@@ -9,6 +9,7 @@ export {
   logSumExp,
   matmul,
   mul,
+  type Operators,
   reshape,
   rmsNorm,
   rotary,
