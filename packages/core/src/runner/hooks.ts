@@ -2,7 +2,7 @@ import { failureOf, type Logger, type Rollout, type Span, type Tracer } from "@a
 import { z } from "zod";
 import { aFunction } from "../shapes.js";
 
-interface HookEvent {
+export interface HookEvent {
   rollout: Rollout;
   tracer: Tracer;
 }
