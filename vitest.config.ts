@@ -8,6 +8,8 @@ export default defineConfig({
   test: {
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    // The default leaves a core free, which on two cores is half of them.
+    maxWorkers: "100%",
     projects: [
       // Needs only Node.
       { extends: true, test: { name: "unit", include: ["**/*.test.ts"], exclude: [...exclude, interop] } },

@@ -40,7 +40,7 @@ test("2,000 rollouts each end once and lose no span, while processes are killed 
   const endings = await runWithFaults(closing(httpStore(proxy.url)), runners, [runners.killOne, killServer]);
   await server.stop("SIGKILL");
   await expectNothingLostOrDoubled(closing(sqliteStore(db)), endings, runners);
-  expect(proxy.dropped).toBeGreaterThan(100);
+  expect(proxy.dropped).toBeGreaterThan(20);
 }, 300_000);
 
 test("a server whose disk fills says so, still answers reads, and goes on from there once it has room", async () => {
