@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { grpo } from "@agl/algo-grpo";
 import { environmentAgent } from "@agl/core";
@@ -111,6 +111,10 @@ describe.skipIf(!present)("one JVM", () => {
     expect((await second).first).toEqual(first.first);
     await (await second).close();
     expect(jvmsOf(process.pid)).toHaveLength(1);
+  });
+
+  test("writes nothing into the working folder", () => {
+    expect(existsSync("object_type_ids.tsv")).toBe(false);
   });
 
   test("listens on no port once it is connected", () => {
