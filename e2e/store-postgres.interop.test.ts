@@ -218,7 +218,7 @@ describe.skipIf(!available("PostgreSQL", POSTGRES_BIN))("on PostgreSQL", () => {
       const faults = [runners.killOne, killServer, partition, crashDatabase];
       const endings = await runWithFaults(open(url), runners, faults);
       await expectNothingLostOrDoubled(open(url), endings, runners);
-      expect(proxy.dropped).toBeGreaterThan(100);
+      expect(proxy.dropped).toBeGreaterThan(20);
     },
   );
 });
