@@ -31,8 +31,17 @@ const REMEDIES: Record<DeviceName, string> = {
 /** Each program has its own pool of threads, and small matrices gain nothing from more than this. */
 const MAX_THREADS = 16;
 
+/**
+ * ONNX Runtime reports its use to Microsoft unless this is set before it loads. A worker thread has only a copy of the
+ * environment, so whoever starts one must call this first.
+ */
+export function disableTelemetry(): void {
+  process.env.ORT_DISABLE_TELEMETRY = "1";
+}
+
 /** Loads ONNX Runtime, and runs a small program to prove that the device is there. */
 export async function openDevice(name: DeviceName): Promise<Device> {
+  disableTelemetry();
   try {
     const { default: ort } = await import("onnxruntime-node");
     // Failures arrive as exceptions, and need not be printed as well.

@@ -1,6 +1,14 @@
 export { type AdamOptions, type AdamState, adamState, adamW } from "./adamw.js";
 export { gradients } from "./autodiff.js";
-export { DEVICE_NAMES, type Device, type DeviceName, type Feeds, openDevice, type Program } from "./device.js";
+export {
+  DEVICE_NAMES,
+  type Device,
+  type DeviceName,
+  disableTelemetry,
+  type Feeds,
+  openDevice,
+  type Program,
+} from "./device.js";
 export {
   ANY,
   add,

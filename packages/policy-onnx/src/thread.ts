@@ -1,5 +1,5 @@
 import { Worker } from "node:worker_threads";
-import type { DeviceName } from "@agl/gpu-core";
+import { type DeviceName, disableTelemetry } from "@agl/gpu-core";
 import { cancelled, closed } from "@agl/policy-core";
 import { AglError, type ErrorCode, type Failure } from "@agl/types";
 import type { Engine, EngineOptions } from "./engine/engine.js";
@@ -32,11 +32,7 @@ const EXIT_WAIT_MS = 5000;
 export class EngineThread {
   /** The worker sets this to 1 as it ends. */
   readonly #left = new Int32Array(new SharedArrayBuffer(4));
-  // This path leads to the built file from src/ and from dist/ alike.
-  readonly #worker = new Worker(new URL("../dist/worker.js", import.meta.url), {
-    execArgv: [],
-    workerData: this.#left,
-  });
+  readonly #worker = startWorker(this.#left);
   readonly #calls = new Map<number, Waiting>();
   readonly #exited = new Promise((resolve) => this.#worker.once("exit", resolve));
   #nextId = 0;
@@ -101,4 +97,10 @@ export class EngineThread {
     for (const { reject } of this.#calls.values()) reject(reason);
     this.#calls.clear();
   }
+}
+
+function startWorker(workerData: Int32Array): Worker {
+  disableTelemetry();
+  // This path leads to the built file from src/ and from dist/ alike.
+  return new Worker(new URL("../dist/worker.js", import.meta.url), { execArgv: [], workerData });
 }

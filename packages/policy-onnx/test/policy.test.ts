@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { onnxPolicy } from "../src/index.js";
 import { editJson, expectClose, fixture, given, log, open, readJson, scratch, tinyModel } from "./support.js";
 
@@ -106,4 +106,12 @@ test("cancelling one request spares the others, and closing ends them all", asyn
   expect((await policy.sample({ prompt: [1], temperature: 0, maxTokens: 3 })).tokens).toHaveLength(3);
   await policy.close();
   expect(await closed).toBe("AGL_CANCELLED");
+});
+
+test("turns ONNX Runtime's telemetry off in the process's own environment, which a worker cannot change", async () => {
+  vi.stubEnv("CI", "true"); // Also turns it off, so that a failure here sends nothing.
+  vi.stubEnv("ORT_DISABLE_TELEMETRY", undefined);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await open({ model: tinyModel() });
+  expect(process.env.ORT_DISABLE_TELEMETRY).toBe("1");
 });
