@@ -11,7 +11,7 @@ import { sqlAgent } from "../examples/spider/agent.js";
 import { shortTasks } from "../examples/spider/data.js";
 import { demonstrate } from "../examples/spider/demonstrate.js";
 import { presets } from "../examples/spider/presets.js";
-import { example, scoreWith, scriptedModel, trainToy } from "./examples-support.js";
+import { example, scoreWith, trainToy } from "./examples-support.js";
 import { agl, inRepository, project } from "./support/agl.js";
 import { fixture } from "./support/tiny-run.js";
 
@@ -55,16 +55,7 @@ describe("the agent", () => {
     expect(prompts[3][1]).toMatch(/Result:\n.{2048}\n\.\.\. \(truncated\)$/);
   });
 
-  test("on a laptop makes one call, and is paid for a query that merely runs in training alone", async () => {
-    const { agent } = await example("spider");
-    const task = { db_id: "garage", question: "How many cars?", query: "SELECT count(*) FROM car" };
-    async function rewardOf(reply, mode) {
-      const model = { ...(await scriptedModel(() => reply)), apiKey: "none" };
-      return (await agent(task, { llm: { as: () => model }, rollout: { mode } })).reward;
-    }
-    const replies = [RIGHT, block("SELECT 1"), WRONG, "-- nothing"];
-    expect(await Promise.all(replies.map((reply) => rewardOf(reply, "train")))).toEqual([1, 0.2, 0, 0]);
-    expect(await Promise.all(replies.map((reply) => rewardOf(reply, "val")))).toEqual([1, 0, 0, 0]);
+  test("on a laptop makes one call, with a compact schema", async () => {
     expect((await play([RIGHT], "laptop")).prompts).toEqual([
       [expect.stringContaining("owner(id, name)"), "How many cars are there?"],
     ]);
@@ -102,7 +93,7 @@ describe("the large presets", () => {
     };
     expect(config).toMatchObject({ ...options, valEvery, concurrency: 10 });
     expect(await config.algorithm.plan({ train: Array(7000) })).toEqual({ steps });
-    expect(presets[preset]()).toMatchObject({ valSize: 500, agent: { maxTurns: 3, partialReward: 0 } });
+    expect(presets[preset]()).toMatchObject({ valSize: 500, agent: { maxTurns: 3 } });
   });
 
   test.each([

@@ -13,8 +13,6 @@ export interface AgentOptions {
   check: boolean;
   schemaStyle: SchemaStyle;
   maxTokens: number;
-  /** Earned in training, and never in validation, by a wrong query that runs. */
-  partialReward: number;
   timeoutSeconds: number;
 }
 
@@ -66,8 +64,8 @@ function createGraph(llm: Llm, database: string, { maxTurns, check, maxTokens, t
 
 /** Writes a query, runs it, checks it and rewrites it. The reward is the execution match of the last one. */
 export function sqlAgent(dataDir: string, options: AgentOptions) {
-  const { schemaStyle, maxTurns, partialReward, timeoutSeconds } = options;
-  return defineAgent(async ({ db_id, question, query: gold }: SpiderTask, { llm, signal, rollout }) => {
+  const { schemaStyle, maxTurns, timeoutSeconds } = options;
+  return defineAgent(async ({ db_id, question, query: gold }: SpiderTask, { llm, signal }) => {
     const database = findDatabase(dataDir, db_id);
     const schema = await schemaOf(database, schemaStyle);
     const graph = createGraph(llm, database, options);
@@ -76,7 +74,6 @@ export function sqlAgent(dataDir: string, options: AgentOptions) {
       { signal, recursionLimit: 3 * maxTurns + 1 },
     );
     const matches = await executionMatch({ database, gold, predicted: query, timeoutSeconds, signal });
-    const consolation = runs && rollout.mode === "train" ? partialReward : 0;
-    return { reward: matches ? 1 : consolation, output: query, metrics: { matches: +matches, runs: +runs, turns } };
+    return { reward: +matches, output: query, metrics: { runs: +runs, turns } };
   });
 }

@@ -27,24 +27,23 @@ export const WARM_START = { batchSize: 8, learningRate: 2e-3, maxGradNorm };
 
 /** A model this small cannot review a query, and seldom writes one that runs until it has been shown some. */
 const laptop = (): Preset => ({
-  policy: onnxPolicy({ model: "HuggingFaceTB/SmolLM2-360M-Instruct", lora: { rank: 8, alpha: 16 } }),
-  agent: { maxTurns: 1, check: false, schemaStyle: "compact", maxTokens: 80, partialReward: 0.2, timeoutSeconds: 5 },
+  policy: onnxPolicy({ model: "HuggingFaceTB/SmolLM2-135M-Instruct", lora: { rank: 8, alpha: 16 } }),
+  agent: { maxTurns: 1, check: false, schemaStyle: "compact", maxTokens: 80, timeoutSeconds: 5 },
   // The generated sample has little to teach.
-  sftSteps: process.env.SPIDER_DATA ? 48 : 8,
+  sftSteps: process.env.SPIDER_DATA ? 64 : 8,
   grpo: {
-    steps: process.env.SPIDER_DATA ? 24 : 4,
-    tasksPerStep: 8,
+    steps: process.env.SPIDER_DATA ? 20 : 4,
+    tasksPerStep: 16,
     groupSize: 6,
     temperature: 0.8,
-    // Dividing by σ would make a query that merely runs, among failures, count for as much as a right one.
     normalizeByStd: false,
     lossAgg: "token-mean",
-    learningRate: 3e-4,
+    learningRate: 1e-4,
     maxGradNorm,
   },
   frugal: true,
   valSize: 200,
-  valEvery: 24,
+  valEvery: 32,
   concurrency: 128,
   project: "agl",
   experiment: "spider-laptop",
@@ -53,7 +52,7 @@ const laptop = (): Preset => ({
 /** Agent Lightning's recipe. */
 const qwen = (): Preset => ({
   policy: torchPolicy({ model: "Qwen/Qwen2.5-Coder-1.5B-Instruct", lora: false, toolFormat: "hermes" }),
-  agent: { maxTurns: 3, check: true, schemaStyle: "full", maxTokens: 2048, partialReward: 0, timeoutSeconds: 60 },
+  agent: { maxTurns: 3, check: true, schemaStyle: "full", maxTokens: 2048, timeoutSeconds: 60 },
   sftSteps: 0,
   grpo: {
     epochs: 2,
