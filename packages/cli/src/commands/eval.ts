@@ -19,7 +19,8 @@ export async function evaluate(argument: string | undefined, flags: Flags, sessi
       promptTokens: metrics[`${split}/promptTokens`] ?? 0,
       completionTokens: metrics[`${split}/completionTokens`] ?? 0,
     };
-    const subject = run === undefined ? (config.llm?.model ?? "the base model") : `step ${step} of ${run}`;
+    const untrained = config.policy?.options?.from ? "the starting weights" : "the base model";
+    const subject = run === undefined ? (config.llm?.model ?? untrained) : `step ${step} of ${run}`;
     session.report({ mean, interval, count, missing, step, usage, metrics }, describeScore(score, split, subject));
   });
 }
