@@ -74,7 +74,7 @@ const loopback = new BlockList();
 loopback.addSubnet("127.0.0.0", 8);
 loopback.addAddress("::1", "ipv6");
 
-export function isLoopback(host = "127.0.0.1"): boolean {
+function isLoopback(host = "127.0.0.1"): boolean {
   // The list is slow for a check that every request makes, so the usual names come first.
   return host === "127.0.0.1" || host === "localhost" || loopback.check(host, isIPv6(host) ? "ipv6" : "ipv4");
 }

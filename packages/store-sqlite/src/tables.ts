@@ -19,13 +19,13 @@ export class SqliteTables implements Tables {
   putEntry(entry: Entry): void {
     const { id, status, queue, priority, runId, groupId } = entry.rollout;
     const { ticket, deadline, claim, attempts } = entry;
-    const row = [id, status, queue, priority, runId, groupId, ticket, deadline, claim?.requestId ?? null];
-    const json = JSON.stringify(entry);
+    const indexed = [id, status, queue, priority, runId, groupId, ticket, deadline, claim?.requestId ?? null];
+    const row = [...indexed, attempts.length, JSON.stringify(entry)];
     // SQLite rewrites the index of every column that is set, changed or not. A heartbeat leaves most of them alone.
     const renewed = this.db.run(
       `UPDATE rollouts SET deadline = ?8, attempts = ?10, entry = ?11 WHERE id = ?1
        AND (status, queue, priority, run_id, group_id, ticket, request_id) IS (?2, ?3, ?4, ?5, ?6, ?7, ?9)`,
-      ...[...row, attempts.length, json],
+      ...row,
     );
     if (renewed > 0) return;
     this.db.run(
@@ -33,7 +33,7 @@ export class SqliteTables implements Tables {
        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
        ON CONFLICT (id) DO UPDATE SET status = ?2, queue = ?3, priority = ?4, run_id = ?5, group_id = ?6, ticket = ?7,
          deadline = ?8, request_id = ?9, attempts = ?10, entry = ?11`,
-      ...[...row, attempts.length, json],
+      ...row,
     );
   }
 

@@ -66,7 +66,7 @@ function contextOut(context: Span["context"]) {
 export function spanOut(span: Span) {
   const { rolloutId, attemptId, sequenceId, traceId, spanId, parentId, startTime, endTime, ...rest } = span;
   const { statusCode, ...status } = span.status;
-  // Adding to `rest` is several times as fast as spreading it.
+  // Adding to `rest` saves copying it for every span.
   return Object.assign(rest, {
     rollout_id: rolloutId,
     attempt_id: attemptId,
