@@ -11,7 +11,7 @@ export const optionsSchema = z.strictObject({
     .describe("The model that criticises and rewrites. Unset, the config's `llm`."),
   gradientModel: text.optional().describe("Another model at that endpoint, for the critiques."),
   applyEditModel: text.optional().describe("Another model at that endpoint, for the rewrites."),
-  diversityTemperature: z.number().min(0).default(1),
+  diversityTemperature: z.number().min(0).default(1).describe("Of the critiques and the rewrites."),
   criticInstructions: text.optional().describe("What the critic should look for, in place of the built-in angles."),
   gradientBatchSize: count.default(4).describe("Training rollouts that each critique reads."),
   valBatchSize: count.default(16).describe("Validation tasks on which a round's prompts are ranked."),

@@ -17,12 +17,12 @@ const tipShape = {
   // biome-ignore lint/suspicious/noExplicitAny: the type of a task is the config's.
   slot: aFunction<(task: any) => string | number>(hashOfTask).describe("Tasks of one slot share their tips."),
   maxScore: z.number().positive().default(1).describe("The reward of a solved task."),
-  tipPrompt: z.string().min(1).default(TIP_PROMPT),
+  tipPrompt: z.string().min(1).default(TIP_PROMPT).describe("Asks for a tip, after the last observation."),
   tipMaxTokens: z.int().min(1).default(512),
   tipTemperature: z.number().min(0).optional().describe("Unset, that of the rollouts."),
   tipsPer: z.enum(["call", "episode"]).default("call").describe("With `call`, each also has its action and the score."),
   keyText: z.enum(["state", "observation"]).default("state").describe("What is embedded to file and to find a tip."),
-  placeTips: aFunction<(chat: Chat, block: string) => Chat>(afterLastInput),
+  placeTips: aFunction<(chat: Chat, block: string) => Chat>(afterLastInput).describe("Returns the chat to send."),
 };
 export type TipConfig = z.output<z.ZodObject<typeof tipShape>> & { temperature: number };
 
@@ -32,9 +32,15 @@ export const empo2Schema = extendGrpoSchema(
     p: share.default(0.25).describe("The chance that a group sees tips."),
     q: share.default(2 / 3).describe("The chance that a group with tips is trained without them."),
     offPolicyOld: z.enum(["withTips", "withoutTips"]).default("withTips").describe("The ratio's denominator."),
-    lowProbMask: z.enum(["token", "off"]).default("token"),
+    lowProbMask: z
+      .enum(["token", "off"])
+      .default("token")
+      .describe("Whether unlikely off-policy tokens lose their policy term."),
     lowProbThreshold: z.number().max(0).default(-5).describe("A log-prob without tips."),
-    intrinsic: z.enum(["novelty", "retrievalCount", "off"]).default("novelty"),
+    intrinsic: z
+      .enum(["novelty", "retrievalCount", "off"])
+      .default("novelty")
+      .describe("What earns an intrinsic reward."),
     intrinsicCoef: z.number().min(0).optional().describe("Unset, `maxScore` / 100."),
     noveltyThreshold: share.default(0.95).describe("Observations more alike than this count as one."),
   },

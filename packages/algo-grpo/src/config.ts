@@ -23,54 +23,77 @@ const optionsSchema = z.strictObject({
   steps: count.optional().describe("20 unless `epochs` is set."),
   epochs: z.number().positive().optional().describe("Passes over the training tasks, unless `steps` is set."),
   tasksPerStep: count.default(8),
-  groupSize: count.default(8).describe("Rollouts per task."),
+  groupSize: count.default(8).describe("Rollouts per task. 1 needs an `advantage` function."),
 
-  temperature: z.number().positive().default(1),
+  temperature: z.number().positive().default(1).describe("In training, this and the next two replace the agent's own."),
   topP: z.number().gt(0).max(1).default(1),
   topK: z.int().min(0).default(0).describe("0 turns it off."),
   maxTokens: count.optional().describe("For each call. Unset, the agent's own limit holds."),
 
-  advantage: nameOrFunction<AdvantageFunction, ["grpo", "rloo"]>("grpo", "rloo").default("grpo"),
-  advantageLevel: z.enum(["rollout", "row"]).default("rollout"),
-  normalizeByStd: z.boolean().default(true),
-  stdDdof: z.literal([0, 1]).default(1),
-  advEps: z.number().min(0).default(1e-6),
-  missingReward: z.union([z.literal("exclude"), z.number()], 'expected "exclude" or a number').default("exclude"),
+  advantage: nameOrFunction<AdvantageFunction, ["grpo", "rloo"]>("grpo", "rloo")
+    .default("grpo")
+    .describe("`rloo` is a reward minus the mean of the others."),
+  advantageLevel: z
+    .enum(["rollout", "row"])
+    .default("rollout")
+    .describe("With `row`, a rollout enters μ and σ once for each row."),
+  normalizeByStd: z.boolean().default(true).describe("Whether an advantage is divided by σ + ε."),
+  stdDdof: z.literal([0, 1]).default(1).describe("1 for the sample σ, 0 for the population's."),
+  advEps: z.number().min(0).default(1e-6).describe("That ε."),
+  missingReward: z
+    .union([z.literal("exclude"), z.number()], 'expected "exclude" or a number')
+    .default("exclude")
+    .describe("Leaves out a rollout with no reward, or scores it so."),
   dynamicSampling: z.boolean().default(false).describe("Replaces each tied group with a fresh task."),
   overlongBuffer: count.optional().describe("The last so many of `maxTokens` cost reward."),
   overlongFactor: z.number().min(0).default(1).describe("The cost of using the whole buffer."),
 
-  rowLevel: z.enum(["trajectory", "transition"]).default("trajectory"),
-  maxPromptTokens: count.optional(),
-  maxRowTokens: count.optional(),
+  rowLevel: z
+    .enum(["trajectory", "transition"])
+    .default("trajectory")
+    .describe("`transition` makes a row of each call."),
+  maxPromptTokens: count.optional().describe("A call with a longer prompt is dropped. Unset, the context length."),
+  maxRowTokens: count.optional().describe("A call that needs a longer row is dropped. Unset, the context length."),
   maskTruncated: z.boolean().default(false).describe("Leaves replies cut by length out of the loss."),
 
   loss: nameOrFunction<Loss<TrainingRow>, ["clipped"]>("clipped").default("clipped"),
-  ratioLevel: z.enum(["token", "sequence"]).default("token"),
+  ratioLevel: z.enum(["token", "sequence"]).default("token").describe("`sequence` is the geometric mean over a row."),
   clipLow: z.number().gt(0).max(1).default(0.2).describe("Clips the policy ratio below at 1 − this."),
   clipHigh: z.number().gt(0).default(0.2).describe("Clips the policy ratio above at 1 + this."),
-  dualClip: z.number().gt(1).nullable().default(3).describe("Caps the ratio where the advantage is negative."),
+  dualClip: z
+    .number()
+    .gt(1)
+    .nullable()
+    .default(3)
+    .describe("Caps the ratio where the advantage is negative. Null turns it off."),
   lossAgg: z
     .enum(["per-rollout-mean", "token-mean", "seq-mean-token-mean", "seq-mean-token-sum", "seq-mean-token-sum-norm"])
-    .default("per-rollout-mean"),
-  klCoef: z.number().min(0).default(0),
-  klType: z.enum(["k1", "k2", "k3"]).default("k3"),
-  entropyCoef: z.number().min(0).default(0),
-  oldLogProbs: z.enum(["recompute", "sampler"]).default("recompute"),
+    .default("per-rollout-mean")
+    .describe("How the tokens' losses are averaged."),
+  klCoef: z.number().min(0).default(0).describe("For the KL to the run's first weights, which costs one more pass."),
+  klType: z.enum(["k1", "k2", "k3"]).default("k3").describe("The estimator of that KL."),
+  entropyCoef: z.number().min(0).default(0).describe("A bonus for the entropy over the whole vocabulary."),
+  oldLogProbs: z
+    .enum(["recompute", "sampler"])
+    .default("recompute")
+    .describe("Where the ratio's denominator comes from."),
   tis: z.enum(["token", "off"]).default("token").describe("Truncated importance sampling."),
-  tisCap: z.number().min(1).default(2),
+  tisCap: z.number().min(1).default(2).describe("The largest weight that it gives."),
 
-  miniBatchRollouts: count.optional().describe("Unset, a step makes one update."),
-  updateEpochs: count.default(1),
+  miniBatchRollouts: count.optional().describe("Rollouts in one update. Unset, a step makes one update."),
+  updateEpochs: count.default(1).describe("Passes over a step's batch."),
   learningRate: z.number().min(0).optional().describe("Unset, the policy's own."),
   weightDecay: z.number().min(0).default(0.01),
-  maxGradNorm: z.number().positive().default(1),
+  maxGradNorm: z.number().positive().default(1).describe("A longer gradient is scaled down to this."),
 
-  schedule: z.enum(["sync", "partial", "async"]).default("sync"),
+  schedule: z
+    .enum(["sync", "partial", "async"])
+    .default("sync")
+    .describe("`partial` and `async` do not wait for slow rollouts."),
   poolSize: count.optional().describe("Groups in flight or waiting. Unset, twice `tasksPerStep`."),
   maxStaleness: z.int().min(0).default(2).describe("How many publishes old a group may be when it trains."),
-  tailPolicy: z.enum(["carry", "drop"]).default("carry"),
-  syncInterval: count.default(1).describe("Steps between publishes."),
+  tailPolicy: z.enum(["carry", "drop"]).default("carry").describe("What an update does to unfinished rollouts."),
+  syncInterval: count.default(1).describe("Steps between publishes. A validation also publishes."),
 });
 export type GrpoOptions = z.input<typeof optionsSchema>;
 export type GrpoConfig = z.output<typeof optionsSchema>;

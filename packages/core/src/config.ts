@@ -32,50 +32,64 @@ const keylessResources = resourcesSchema.refine(
 );
 
 const settingsSchema = z.strictObject({
-  policy: having<PolicyPlugin>("open", "a policy, such as onnxPolicy({ model })").optional(),
+  policy: having<PolicyPlugin>("open", "a policy, such as onnxPolicy({ model })")
+    .optional()
+    .describe("The model to train."),
   llm: hostedModelSchema.optional().describe("A hosted model in place of `policy`. It is not trained."),
-  store: having<Store>("enqueue", "a store, such as sqliteStore(path)").optional(),
-  tracer: having<Tracer>("run", "a tracer, such as otelTracer()").optional(),
+  store: having<Store>("enqueue", "a store, such as sqliteStore(path)")
+    .optional()
+    .describe("Unset, the run's SQLite file, or memory when there is no run folder."),
+  tracer: having<Tracer>("run", "a tracer, such as otelTracer()").optional().describe("Unset, `otelTracer()`."),
   adapter: z
     .union([
       having<Adapter<unknown>>("adapt", "an adapter"),
       z.strictObject({ agentMatch: z.union([z.string(), z.instanceof(RegExp)]).nullish() }),
     ])
-    .default({}),
+    .default({})
+    .describe("Turns spans into triplets. `agentMatch` chooses the roles to train."),
   resources: keylessResources.default({}).describe("Prompts and other JSON that agents read from `ctx.resources`."),
   gateway: z
     .strictObject({
-      host: z.string().optional(),
-      port: z.int().min(0).max(65_535).optional(),
+      host: z.string().optional().describe("Where the model endpoint listens. Unset, 127.0.0.1."),
+      port: z.int().min(0).max(65_535).optional().describe("Unset, any free port."),
       publicUrl: z.url().optional().describe("The gateway's address as runners on other machines see it."),
     })
     .default({}),
 
   concurrency: z.int().min(0).default(64).describe("Rollouts at once in this process; 0 leaves all to other runners."),
-  seed: z.int().default(0),
+  seed: z.int().default(0).describe("Fixes the order of tasks, sampling and the initial adapter."),
   valEvery: z.int().min(1).default(10).describe("Steps between validations. The last step is always validated."),
-  valTemperature: z.number().min(0).default(0),
+  valTemperature: z.number().min(0).default(0).describe("The sampling temperature in validation and test."),
   valMissingReward: z.number().default(0).describe("What a validation rollout with no reward counts as."),
   saveEvery: z.int().min(1).default(1).describe("Steps between checkpoints. The best and last steps are always saved."),
   keepCheckpoints: z.int().min(1).default(2).describe("How many of the latest checkpoints stay, beside the best."),
   keepRollouts: z.int().min(0).optional().describe("Past rollouts kept: 10,000 with a run folder, else 1,000."),
-  rolloutTimeoutSeconds: z.number().positive().default(1800),
+  rolloutTimeoutSeconds: z
+    .number()
+    .positive()
+    .default(1800)
+    .describe("Time in which an update holds the model does not count."),
   rewardMode: z.enum(["final", "stepSum"]).default("final").describe("Whether the last reward counts, or their sum."),
-  overflowReward: z.number().optional().describe("The reward of a rollout that fails by outgrowing the context."),
+  overflowReward: z
+    .number()
+    .optional()
+    .describe("For a rollout that fails by outgrowing the context. Unset, its own so far, or its group's lowest."),
   verify: z
     .strictObject({ minGain: z.number().min(0) })
     .optional()
     .describe("Makes the config a profile for `agl verify`."),
 
-  hooks: hooksSchema,
-  logger: loggerSchema,
-  onEvent: aFunction<(event: TrainerEvent) => unknown>().optional(),
+  hooks: hooksSchema.describe("Functions that run around each rollout."),
+  logger: loggerSchema.describe("Unset, the terminal."),
+  onEvent: aFunction<(event: TrainerEvent) => unknown>()
+    .optional()
+    .describe("Receives what the progress display does."),
 });
 
 const rewardFunction = aFunction<RewardFunction<unknown>>();
 const configSchema = settingsSchema
   .extend({
-    agent: aFunction<Agent<unknown>>().optional(),
+    agent: aFunction<Agent<unknown>>().optional().describe("Plays one task, and gives its reward."),
     algorithm: having<Algorithm>("run", "an algorithm, such as grpo()").optional(),
     rewards: z
       .record(
@@ -85,12 +99,22 @@ const configSchema = settingsSchema
           z.strictObject({ fn: rewardFunction, weight: z.number().default(1) }),
         ),
       )
-      .default({}),
+      .default({})
+      .describe("By name, a function of a finished group or `{ fn, weight }`. They add to the agent's own reward."),
     // `loadTasks` checks these four.
-    train: z.custom<TaskSources<unknown>["train"]>().optional(),
-    val: z.custom<TaskSources<unknown>["val"]>().optional(),
-    test: z.custom<TaskSources<unknown>["test"]>().optional(),
-    task: z.custom<TaskSources<unknown>["task"]>().optional(),
+    train: z
+      .custom<TaskSources<unknown>["train"]>()
+      .optional()
+      .describe("A task file's path, an array, or a function that returns one."),
+    val: z.custom<TaskSources<unknown>["val"]>().optional().describe("The same, or a share of `train` such as 0.2."),
+    test: z
+      .custom<TaskSources<unknown>["test"]>()
+      .optional()
+      .describe("The same as `train`. It is scored once, at the end."),
+    task: z
+      .custom<TaskSources<unknown>["task"]>()
+      .optional()
+      .describe("A Standard Schema that checks and converts each task."),
   })
   .refine(
     ({ policy, llm }) => !(policy && llm),

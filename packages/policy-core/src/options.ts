@@ -8,9 +8,13 @@ export const LORA_LEARNING_RATE = 1e-3;
 /** What is not set comes from the adapter in `from`, or else is rank 8, alpha 8 and every projection. */
 export const loraSchema = <Target extends z.ZodType<string>>(target: Target) =>
   z.strictObject({
-    rank: z.int().min(1).max(1024).optional(),
-    alpha: z.number().positive().optional(),
-    targets: z.array(target).min(1).optional(),
+    rank: z.int().min(1).max(1024).optional().describe("Unset, that of `from`, or else 8."),
+    alpha: z
+      .number()
+      .positive()
+      .optional()
+      .describe("W acts as W + (alpha / rank) B A. Unset, that of `from`, or else 8."),
+    targets: z.array(target).min(1).optional().describe("The matrices to adapt. Unset, those of `from`, or else all."),
   });
 
 /** The options that mean the same to every policy, so that a config moves between them. */

@@ -14,7 +14,10 @@ const optionsSchema = z.strictObject({
   host: z.string().default("127.0.0.1"),
   port: z.int().min(0).max(65_535).default(0).describe("0 takes any free port."),
   token: tokenSchema.optional().describe("Required of every caller, and needed to listen beyond loopback."),
-  log: z.custom<Logger>(isObject, "expected a logger").optional(),
+  log: z
+    .custom<Logger>(isObject, "expected a logger")
+    .optional()
+    .describe("Hears of the server's failures. Unset, `console`."),
 });
 export type ServeOptions = z.input<typeof optionsSchema>;
 

@@ -24,7 +24,7 @@ export const optionsSchema = z.strictObject({
   toolsScript: z.string().min(1).optional().describe("A file that is shown whole, and run before each snippet."),
   parsingString: z.string().min(1).default("<code>").describe("Opens a snippet."),
   stopString: z.string().min(1).default("</code>").describe("Closes a snippet, and has it run."),
-  maxExecutions: z.int().min(0).default(8),
+  maxExecutions: z.int().min(0).default(8).describe("Snippets in one rollout."),
   tokenBudget: z.int().min(1).default(1024).describe("For all of a rollout's replies and outputs together."),
   maxOutputLength: z.int().min(1).default(2000).describe("Characters. A longer output loses its middle."),
 });

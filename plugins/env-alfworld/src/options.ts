@@ -16,17 +16,22 @@ export type TaskType = (typeof TASK_TYPES)[number];
 
 const gameCount = z.int().min(-1);
 const settings = {
-  taskTypes: z.array(z.union([z.int().min(1).max(6), z.enum(TASK_TYPES)])).min(1),
+  taskTypes: z
+    .array(z.union([z.int().min(1).max(6), z.enum(TASK_TYPES)]))
+    .min(1)
+    .describe("Ids or names. Unset, all six."),
   domainRandomization: z.boolean().describe("In training games, things of one kind swap numbers in each episode."),
-  numTrainGames: gameCount.describe("The most games of `train` or `valid_train`; -1 or 0 for all."),
+  numTrainGames: gameCount.describe(
+    "The most games of `train` or `valid_train`, evenly spread. Unset, -1 or 0 is all.",
+  ),
   numEvalGames: gameCount.describe("The same for `valid_seen` and `valid_unseen`."),
-  maxNbStepsPerEpisode: z.int().min(1).describe("Invalid commands count too."),
+  maxNbStepsPerEpisode: z.int().min(1).describe("Invalid commands count too. Unset, 50."),
 };
 export type Settings = z.output<z.ZodObject<typeof settings>>;
 
 export const optionsSchema = z
   .strictObject({
-    data: z.string().describe("The folder that holds json_2.1.1. A game's path may be relative to it."),
+    data: z.string().describe("The folder that holds json_2.1.1. Unset, ALFWORLD_DATA."),
     config: z.string().describe("A file like ALFWorld's base_config.yaml. The other options win over it."),
     ...settings,
   })
