@@ -52,6 +52,8 @@ export async function loadEncoder(name: string): Promise<Encoder> {
 }
 
 async function load(name: string) {
+  // ONNX Runtime reports its use to Microsoft unless this is set before it loads.
+  process.env.ORT_DISABLE_TELEMETRY = "1";
   const { AutoModel, AutoTokenizer, env, Tensor } = await import("@huggingface/transformers");
   const { HF_ENDPOINT, HF_HOME, XDG_CACHE_HOME } = process.env;
   if (HF_ENDPOINT) env.remoteHost = HF_ENDPOINT;

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { launchEmbedder, localEmbedder, serveEmbedder } from "@agl/empo2-embedding";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 
 function emptyFolder() {
   const dir = mkdtempSync(join(tmpdir(), "agl-embedding-"));
@@ -15,6 +15,14 @@ test("transformers.js and the engine load one and the same ONNX Runtime", () => 
   const runtimeOf = (from) => realpathSync(createRequire(from).resolve("onnxruntime-node"));
   const transformers = createRequire(import.meta.url).resolve("@huggingface/transformers");
   expect(runtimeOf(transformers)).toBe(runtimeOf(new URL("../../../packages/gpu-core/", import.meta.url)));
+});
+
+test("ONNX Runtime's telemetry is turned off, whatever policy trains", async () => {
+  vi.stubEnv("CI", "true"); // Also turns it off, so that a failure here sends nothing.
+  vi.stubEnv("ORT_DISABLE_TELEMETRY", undefined);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(localEmbedder({ model: emptyFolder() }).embed([])).rejects.toThrow();
+  expect(process.env.ORT_DISABLE_TELEMETRY).toBe("1");
 });
 
 test("a model that cannot load is reported by every form, and is never healthy", async () => {
