@@ -1,8 +1,11 @@
 // ALFWorld's own games, and episodes recorded from TextWorld. They are not in the repository.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { randomStream, shuffled } from "@agl/internal";
 import { describe, expect, test } from "vitest";
 import { alfworld } from "../src/index.js";
+import { tasksIn } from "./other-tasks.js";
+import { file } from "./support.js";
 
 const data = join(process.env.AGL_TEST_DATA ?? "", "alfworld");
 const present = Boolean(process.env.AGL_TEST_DATA) && existsSync(data);
@@ -44,6 +47,22 @@ describe.skipIf(!present)("the official games (set AGL_TEST_DATA)", () => {
         expect(last.reward, game).toBe(1);
       }
     }
+  });
+
+  test("the expert wins other tasks in the same rooms", async () => {
+    const random = randomStream("other tasks");
+    const kinds = new Set();
+    for (const path of new Set(transcripts().map(({ game }) => game))) {
+      const game = JSON.parse(readFileSync(join(data, path), "utf8"));
+      const [room] = game.pddl_problem.split("(:goal");
+      for (const { kind, sentence, goal } of shuffled(tasksIn(room), random).slice(0, 3)) {
+        const grammar = game.grammar.replace(/Your task is to: [^"]*/, `Your task is to: ${sentence}.`);
+        const task = { game: file(JSON.stringify({ ...game, grammar, pddl_problem: `${room}(:goal ${goal}))` })) };
+        await expect(world.walkthrough(task), `${sentence}, in ${path}`).resolves.toBeInstanceOf(Array);
+        kinds.add(kind);
+      }
+    }
+    expect(kinds.size).toBe(6);
   });
 
   test("a split leaves out the unsolvable games", async () => {
