@@ -113,7 +113,7 @@ describe.skipIf(!present)("one JVM", () => {
     expect(jvmsOf(process.pid)).toHaveLength(1);
   });
 
-  test("writes nothing into the working folder", () => {
+  test("writes no file", () => {
     expect(existsSync("object_type_ids.tsv")).toBe(false);
   });
 

@@ -3,6 +3,7 @@ import { Socket } from "node:net";
 import { AglError } from "@agl/types";
 import { GET_JAR, launch } from "./launch.js";
 import type { Options } from "./options.js";
+import { discardTypeTable, stopListening } from "./patches.js";
 import { construct, decode, forget, type Handle, invoke, type Value } from "./py4j.js";
 
 const STDERR_CHARS = 1000;
@@ -94,17 +95,9 @@ export class Jvm {
     };
     stdout.on("data", watch);
     this.socket.connect(Number(await this.nextLine()), "127.0.0.1");
-    await this.stopListening();
+    await stopListening((command) => this.send(command));
+    await discardTypeTable((command) => this.send(command));
     this.simulator = await this.send(construct("scienceworld.runtime.pythonapi.PythonInterface"));
-  }
-
-  /** The JAR's Py4J has no password, and runs any Java for whoever connects. So its port closes behind us. */
-  private async stopListening(): Promise<void> {
-    const server = { id: "GATEWAY_SERVER" };
-    const serverClass = await this.send<Handle>(invoke(server, "getClass", []));
-    const field = await this.send<Handle>(invoke(serverClass, "getDeclaredField", ["sSocket"]));
-    await this.send(invoke(field, "setAccessible", [true]));
-    await this.send(invoke(await this.send<Handle>(invoke(field, "get", [server])), "close", []));
   }
 
   private async send<T extends Value>(command: string): Promise<T> {

@@ -1,8 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { AglError } from "@agl/types";
 import type { Options } from "./options.js";
 
@@ -21,18 +20,6 @@ const REPEATABLE = ["-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=2"];
 /** The server prints its port, and exits when its stdin closes: so it cannot outlive us, even after a SIGKILL. */
 const SERVER = ["py4j.GatewayServer", "--die-on-broken-pipe", "0"];
 
-let scratch: string | undefined;
-
-/** The simulator writes a table of object types where it runs, so each JVM runs in a folder that goes when we exit. */
-function workingFolder(): string {
-  if (!scratch) {
-    const created = mkdtempSync(join(tmpdir(), "agl-scienceworld-"));
-    process.once("exit", () => rmSync(created, { recursive: true, force: true }));
-    scratch = created;
-  }
-  return mkdtempSync(join(scratch, "jvm-"));
-}
-
 /** Starts a JVM on the JAR, or says which of the two is missing. */
 export async function launch(options: Options): Promise<ChildProcessWithoutNullStreams> {
   const { SCIENCEWORLD_JAR, JAVA_HOME } = process.env;
@@ -42,11 +29,7 @@ export async function launch(options: Options): Promise<ChildProcessWithoutNullS
     throw new AglError("AGL_NOT_FOUND", `ScienceWorld's JAR is missing: ${problem}. ${GET_JAR}`);
   }
   const java = options.java || (JAVA_HOME ? join(JAVA_HOME, "bin", "java") : "java");
-  const args = [...FLAGS, ...REPEATABLE, "-cp", resolve(jar), ...SERVER];
-  const child = spawn(basename(java) === java ? java : resolve(java), args, {
-    cwd: workingFolder(),
-    windowsHide: true,
-  });
+  const child = spawn(java, [...FLAGS, ...REPEATABLE, "-cp", resolve(jar), ...SERVER], { windowsHide: true });
   await once(child, "spawn").catch((cause: NodeJS.ErrnoException) => {
     const remedy = "Install Java 8 or later, and put it on the PATH or in JAVA_HOME, or set `java`.";
     throw new AglError("AGL_NOT_FOUND", `Java is missing: \`${java}\` cannot start (${cause.code}). ${remedy}`, {

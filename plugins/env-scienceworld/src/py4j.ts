@@ -17,6 +17,7 @@ function encode(value: Value): string {
 
 const command = (...lines: string[]) => `${lines.join("\n")}\ne\n`;
 
+export const staticsOf = (className: string): Handle => ({ id: `z:${className}` });
 export const construct = (className: string) => command("i", className);
 export const invoke = ({ id }: Handle, method: string, args: Value[]) => command("c", id, method, ...args.map(encode));
 export const forget = ({ id }: Handle) => command("m", "d", id);
