@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { type Config, type RunRecord, Trainer } from "@agl/core";
-import { AglError, mergeOptions, type Store } from "@agl/types";
+import { type Config, Trainer } from "@agl/core";
+import type { RunRecord } from "@agl/core/internal";
+import { AglError, type Store } from "@agl/types";
+import { mergeOptions } from "@agl/types/internal";
 import { Progress } from "./display/progress.js";
 import { findConfig, loadConfig } from "./load-config.js";
 import { openStore } from "./open-store.js";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { readRun } from "@agl/core";
-import { findCheckpoint } from "@agl/core/internal";
-import { AglError, isObject, type JsonObject, mergeOptions, type Policy, type PolicyPlugin } from "@agl/types";
+import { findCheckpoint, readRun } from "@agl/core/internal";
+import { AglError, isObject, type JsonObject, type Policy, type PolicyPlugin } from "@agl/types";
+import { mergeOptions } from "@agl/types/internal";
 import { Progress } from "./display/progress.js";
 import { findConfig, loadConfig } from "./load-config.js";
 import { importOptional } from "./optional.js";

@@ -1,5 +1,6 @@
 import type { Config } from "@agl/core";
-import { AglError, isObject, type Json, type JsonObject, mergeOptions, type Plugin } from "@agl/types";
+import { AglError, isObject, type Json, type JsonObject, type Plugin } from "@agl/types";
+import { mergeOptions } from "@agl/types/internal";
 
 export interface OverrideFlags {
   set?: string[];

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { type Config, readRun } from "@agl/core";
-import { RunReader } from "@agl/core/internal";
+import type { Config } from "@agl/core";
+import { RunReader, readRun } from "@agl/core/internal";
 import { AglError } from "@agl/types";
 import { describeRun } from "./display/summary.js";
 import { describeDiagnosis, diagnose } from "./inspect/diagnose.js";

@@ -2,7 +2,6 @@ import {
   type Adapter,
   type Agent,
   type Algorithm,
-  isLlmResource,
   isObject,
   type Json,
   type Logger,
@@ -14,6 +13,7 @@ import {
   type Tracer,
   type Triplet,
 } from "@agl/types";
+import { isLlmResource } from "@agl/types/internal";
 import { z } from "zod";
 import type { TrainerEvent } from "./events.js";
 import { hooksSchema } from "./runner/hooks.js";

@@ -3,7 +3,6 @@ export { type Config, defineAgent, defineConfig, type TrainerOptions } from "./c
 export { type EnvironmentAgent, environmentAgent } from "./environment/agent.js";
 export type { EnvironmentAgentOptions } from "./environment/options.js";
 export type { TrainerEvent } from "./events.js";
-export { type RunRecord, readRun } from "./folder/run-folder.js";
 export type { Hooks } from "./runner/hooks.js";
 export { Runner, type RunnerOptions } from "./runner/runner.js";
 export { readTasks } from "./tasks/load.js";

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { readBytes } from "@agl/internal/http";
-import { AglError, failureOf, isObject, MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types";
+import { AglError, failureOf, isObject } from "@agl/types";
+import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types/internal";
 
 /** Several times the text of a million-token context. */
 const MAX_BODY_MIB = 32;

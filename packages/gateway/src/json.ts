@@ -1,4 +1,4 @@
-import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types";
+import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types/internal";
 
 /** Undefined for text that is not JSON, or that nests too deeply to be written out again. */
 export function parseJson(text: string): unknown {

@@ -3,14 +3,13 @@ import {
   AglError,
   attemptSchema,
   jsonObjectSchema,
-  MAX_JSON_DEPTH,
   type NewSpan,
-  nestsDeeperThan,
   resourcesSchema,
   rolloutConfigSchema,
   rolloutSchema,
   spanSchema,
 } from "@agl/types";
+import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types/internal";
 import { z } from "zod";
 
 // Databases index these, and cut text at a NUL or replace half of a surrogate pair.

@@ -1,4 +1,4 @@
-import { MAX_JSON_DEPTH } from "@agl/types";
+import { MAX_JSON_DEPTH } from "@agl/types/internal";
 
 // These work on JSON as text, because parsing and printing would change what a model wrote:
 // 1.0 becomes 1, long integers lose digits, and keys that look like numbers move to the front.

@@ -1,4 +1,5 @@
-import { AglError, type Attributes, failureOf, MAX_JSON_DEPTH } from "@agl/types";
+import { AglError, type Attributes, failureOf } from "@agl/types";
+import { MAX_JSON_DEPTH } from "@agl/types/internal";
 
 type Primitive = string | number | boolean;
 type Describe = (leaf: unknown, path: string) => string | undefined;

@@ -1,4 +1,4 @@
-import { readRun } from "@agl/core";
+import { readRun } from "@agl/core/internal";
 import { describeScore } from "../display/summary.js";
 import { type JobFlags, withJob } from "../job.js";
 import type { Session } from "../session.js";

@@ -1,5 +1,4 @@
-import type { RunRecord } from "@agl/core";
-import type { MetricsLine } from "@agl/core/internal";
+import type { MetricsLine, RunRecord } from "@agl/core/internal";
 import { decimal } from "../display/format.js";
 import { total, valuesOf } from "./evidence.js";
 import type { Point } from "./variants.js";

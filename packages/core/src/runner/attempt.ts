@@ -8,13 +8,13 @@ import {
   type Attempt,
   type Failure,
   failureOf,
-  isLlmResource,
   type Logger,
   type Rollout,
   readReward,
   type Store,
   type Tracer,
 } from "@agl/types";
+import { isLlmResource } from "@agl/types/internal";
 import { untilAborted } from "../abort.js";
 import { fire, type Hooks } from "./hooks.js";
 import { Reports } from "./reports.js";

@@ -1,4 +1,4 @@
-import { MAX_JSON_DEPTH } from "@agl/types";
+import { MAX_JSON_DEPTH } from "@agl/types/internal";
 
 export interface Fault {
   path: string[];

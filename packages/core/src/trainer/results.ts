@@ -9,10 +9,10 @@ import {
   type RolloutResult,
   readCall,
   readReward,
-  readRewardParts,
   type Span,
   type Store,
 } from "@agl/types";
+import { readRewardParts } from "@agl/types/internal";
 import type { Settings } from "../config.js";
 import { readReturned } from "../runner/reports.js";
 

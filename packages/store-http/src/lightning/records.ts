@@ -2,7 +2,6 @@
 import {
   type Attempt,
   attemptSchema,
-  isLlmResource,
   isObject,
   type Json,
   type JsonObject,
@@ -13,6 +12,7 @@ import {
   rolloutSchema,
   type Worker,
 } from "@agl/types";
+import { isLlmResource } from "@agl/types/internal";
 import { z } from "zod";
 
 /** That protocol can set a rollout's metadata to null, where the store always holds an object. */

@@ -1,5 +1,5 @@
 // Reads the part of OTLP's protobuf that a store keeps, into the shape of OTLP's JSON.
-import { MAX_JSON_DEPTH } from "@agl/types";
+import { MAX_JSON_DEPTH } from "@agl/types/internal";
 import { BinaryReader, BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import { MAX_ITEMS, MAX_VALUES } from "../limits.js";
 import { Malformed } from "../protocol.js";
