@@ -5,6 +5,8 @@ packages:
   - bench/*
   - e2e
 
+disallowWorkspaceCycles: true
+
 # A config anywhere in the checkout can import AGL's packages without being a workspace itself.
 publicHoistPattern:
   - "@agl/*"

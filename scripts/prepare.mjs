@@ -1,0 +1,20 @@
+// Makes `npm install GIT-URL` work. npm clones the repository, runs this, and installs the root package alone. So each
+// package is unpacked into bundle/, where the root's `file:` dependencies point. npm chooses what to download before
+// bundle/ exists, which is why the root also lists what the packages depend on.
+import { execFileSync, execSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+
+// npm sets the first while it builds a clone. The second stops the build's own install from starting another build.
+const isGitInstall = process.env._PACOTE_NO_PREPARE_ && !process.env.AGL_BUNDLING;
+
+if (isGitInstall && !existsSync("bundle/cli/package.json")) {
+  execSync("npm run -s pack", { stdio: "inherit", env: { ...process.env, AGL_BUNDLING: "1", CI: "true" } });
+  for (const tarball of readdirSync("packs")) {
+    const dir = `bundle/${tarball.match(/^agl-(.+?)-\d+\./)[1]}`;
+    mkdirSync(dir, { recursive: true });
+    execFileSync("tar", ["-xzf", `packs/${tarball}`, "-C", dir, "--strip-components=1"]);
+    // The user's next install would fetch a linked folder's development tools.
+    const { devDependencies: _, ...manifest } = JSON.parse(readFileSync(`${dir}/package.json`, "utf8"));
+    writeFileSync(`${dir}/package.json`, JSON.stringify(manifest, null, 2));
+  }
+}
