@@ -17,7 +17,9 @@ export async function serveLightningGateway(store: Store, input: LightningGatewa
   const guard = createGuard(options);
   const parts = { store, options, rollouts: new Rollouts(store, options), traffic: new Traffic(options.model) };
   const runners = runnersApp(parts);
-  const routes = getRequestListener(createRoutes(parts, runners.release).fetch, { overrideGlobalObjects: false });
+  // Hono's cleaning up would cut off a client that is still sending, which then never sees its refusal.
+  const settings = { overrideGlobalObjects: false, autoCleanupIncoming: false };
+  const routes = getRequestListener(createRoutes(parts, runners.release).fetch, settings);
 
   const listener: RequestListener = (request, response) => {
     const answer = (status: number, body: object) =>

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import { json } from "node:stream/consumers";
 import { memoryStore } from "@agl/store-memory";
 import { readReward } from "@agl/types";
 import { expect, test } from "vitest";
@@ -68,6 +71,16 @@ test.each([
 ])("%s refuses a bad request (%#)", async (route, body) => {
   const { call } = await withRollouts("a");
   expect(await call(route, body)).toMatchObject({ status: 422, body: { detail: [{ msg: expect.any(String) }] } });
+});
+
+test("refuses a huge body by its stated length, before it is sent", async () => {
+  const { url } = await startGateway();
+  const headers = { authorization: `Bearer ${KEY}`, "content-length": 129 * 2 ** 20 };
+  const upload = request(`${url}/api/rollouts`, { method: "POST", headers });
+  upload.flushHeaders();
+  const [response] = await once(upload, "response");
+  expect([response.statusCode, await json(response)]).toEqual([413, { detail: expect.stringMatching(/128 MiB/) }]);
+  upload.destroy();
 });
 
 test("a PATCH applies the keys that it has, and only the allowed transitions", async () => {

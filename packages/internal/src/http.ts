@@ -53,19 +53,24 @@ export async function listenNode(
   };
 }
 
-/** A body of at most `maxMib`. The excess is read and dropped: a client that cannot finish sending sees no refusal. */
+/**
+ * A body of at most `maxMib`. A larger one is refused early, by its stated length if it has one. The excess is still
+ * read and dropped: a client that cannot finish sending sees no refusal.
+ */
 export function readBytes(request: IncomingMessage, maxMib: number, remedy: string): Promise<Buffer> {
   return new Promise((resolve, reject) => {
+    const refuse = () => reject(new AglError("AGL_TOO_LARGE", `The request is over ${maxMib} MiB. ${remedy}`));
+    // Node ends a connection that is not kept alive as soon as it has answered, so that client is let finish.
+    const mayInterrupt = request.headers.connection?.toLowerCase() !== "close";
     const chunks: Buffer[] = [];
     let room = maxMib * 2 ** 20;
+    if (mayInterrupt && Number(request.headers["content-length"]) > room) return refuse();
     request.on("data", (chunk: Buffer) => {
       room -= chunk.length;
       if (room >= 0) chunks.push(chunk);
+      else if (mayInterrupt && chunks.splice(0).length > 0) refuse();
     });
-    request.on("end", () => {
-      if (room >= 0) resolve(Buffer.concat(chunks));
-      else reject(new AglError("AGL_TOO_LARGE", `The request is over ${maxMib} MiB. ${remedy}`));
-    });
+    request.on("end", () => (room >= 0 ? resolve(Buffer.concat(chunks)) : refuse()));
     request.on("error", (cause) => reject(new AglError("AGL_CANCELLED", "The client stopped sending.", { cause })));
   });
 }

@@ -1,6 +1,7 @@
-import { MAX_JSON_DEPTH } from "@agl/types";
+import { MAX_JSON_DEPTH } from "@agl/types/internal";
 
-export const MAX_BODY_BYTES = 32 * 2 ** 20;
+export const MAX_BODY_MIB = 32;
+export const MAX_BODY_BYTES = MAX_BODY_MIB * 2 ** 20;
 export const MAX_BATCH_CALLS = 64;
 
 // An empty record takes two bytes to send and hundreds to hold, so the size of a body is no limit by itself.

@@ -2,9 +2,10 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { parseOrRefuse } from "@agl/internal";
+import { readBytes } from "@agl/internal/http";
 import { AglError, type ErrorCode, type Logger } from "@agl/types";
 import type { z } from "zod";
-import { excessIn, MAX_BODY_BYTES } from "./limits.js";
+import { excessIn, MAX_BODY_BYTES, MAX_BODY_MIB } from "./limits.js";
 
 export interface Reply {
   status: number;
@@ -50,6 +51,7 @@ const STATUS_OF: Record<string, number> = {
   AGL_INVALID_INPUT: 400,
   AGL_NOT_FOUND: 404,
   AGL_CONFLICT: 409,
+  AGL_TOO_LARGE: 413,
   AGL_UNAVAILABLE: 503,
   AGL_STORAGE: 507,
 };
@@ -69,8 +71,7 @@ export function parse<Schema extends z.ZodType>(schema: Schema, body: unknown): 
   return parseOrRefuse(schema, body, (problem, path) => new Malformed(problem, path));
 }
 
-const tooLarge = () =>
-  new HttpError(413, "AGL_INVALID_INPUT", `The body is over ${MAX_BODY_BYTES / 2 ** 20} MiB. Send less at a time.`);
+const SEND_LESS = "Send less at a time.";
 
 /** One request, as a handler sees it. */
 export class Call {
@@ -104,10 +105,14 @@ export class Call {
 
   async bytes(): Promise<Buffer> {
     const encoding = this.request.headers["content-encoding"] ?? "identity";
-    if (encoding === "identity") return readBody(this.request);
-    if (encoding !== "gzip") throw new HttpError(415, "AGL_INVALID_INPUT", "Send the body plain, or with gzip.");
-    return promisify(gunzip)(await readBody(this.request), { maxOutputLength: MAX_BODY_BYTES }).catch((error) => {
-      throw error.code === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : new Malformed("The body is not valid gzip.");
+    if (encoding !== "identity" && encoding !== "gzip") {
+      throw new HttpError(415, "AGL_INVALID_INPUT", "Send the body plain, or with gzip.");
+    }
+    const body = await readBytes(this.request, MAX_BODY_MIB, SEND_LESS);
+    if (encoding === "identity") return body;
+    return promisify(gunzip)(body, { maxOutputLength: MAX_BODY_BYTES }).catch((error) => {
+      if (error.code !== "ERR_BUFFER_TOO_LARGE") throw new Malformed("The body is not valid gzip.");
+      throw new AglError("AGL_TOO_LARGE", `Unpacked, the request is over ${MAX_BODY_MIB} MiB. ${SEND_LESS}`);
     });
   }
 
@@ -123,20 +128,4 @@ export class Call {
       throw new Malformed("The body is not valid JSON, in which NaN and Infinity have no place either.");
     }
   }
-}
-
-function readBody(request: IncomingMessage): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    if (Number(request.headers["content-length"]) > MAX_BODY_BYTES) return reject(tooLarge());
-    const chunks: Buffer[] = [];
-    let size = 0;
-    // Past the limit the rest is read and dropped, since a caller that is cut off never sees the answer.
-    request.on("data", (chunk: Buffer) => {
-      size += chunk.length;
-      if (size <= MAX_BODY_BYTES) chunks.push(chunk);
-      else if (chunks.splice(0).length > 0) reject(tooLarge());
-    });
-    request.on("end", () => resolve(Buffer.concat(chunks)));
-    request.on("error", () => reject(new Malformed("The body was cut short.")));
-  });
 }

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { connect } from "node:net";
 import { Readable } from "node:stream";
+import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { memoryStore } from "@agl/store-memory";
 import fc from "fast-check";
@@ -55,6 +57,20 @@ test("refuses 100 MB that comes without a length, or compressed", async () => {
   const packed = Buffer.concat(Array(100).fill(gzipSync(megabyte)));
   expect(await send("/v1/traces", packed, { "content-encoding": "gzip" })).toMatchObject({ status: 413 });
 });
+
+test.each(["keep-alive", "close"])(
+  "lets a client with `Connection: %s` send a huge body before it reads",
+  async (connection) => {
+    const { port } = new URL((await serving()).url);
+    const socket = connect(Number(port), "127.0.0.1");
+    socket.write(
+      `POST /v1/store/enqueue HTTP/1.1\r\nHost: localhost\r\nConnection: ${connection}\r\nContent-Length: 50000000\r\n\r\n`,
+    );
+    await promisify(socket.write).call(socket, Buffer.alloc(50e6));
+    expect(String(await once(socket, "data"))).toMatch(/^HTTP\/1.1 413 .*AGL_TOO_LARGE/s);
+    socket.destroy();
+  },
+);
 
 test("answers a write to an unknown rollout with 404, and stores nothing", async () => {
   const { store, send } = await serving();
