@@ -1,5 +1,7 @@
 import { execFile } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { baseline } from "@agl/algo-baseline";
@@ -13,6 +15,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { agreesWithMemory } from "./store/agreement.js";
 import { expectNothingLostOrDoubled, lossyProxy, runWithFaults, startRunners } from "./store/faults.js";
 import { hasNamespaces, privateNetwork } from "./store/network.js";
+import { aglJson, readMetrics, start, toyProject } from "./support/agl.js";
 import { available } from "./support/needs.js";
 import { POSTGRES_BIN, startPostgres } from "./support/postgres.js";
 import { AGL, startAglStore } from "./support/servers.js";
@@ -88,6 +91,23 @@ describe.skipIf(!available("PostgreSQL", POSTGRES_BIN))("on PostgreSQL", () => {
     expect(await waiting).toMatchObject([{ id: "locked" }]);
   });
 
+  test("claims that share a transaction take the queue in order, past what is deleted or added between them", async () => {
+    const store = open(newUrl());
+    await store.enqueue([..."abcdef"].map((id) => ({ id, input: 0 })));
+    const claim = (requestId, limit = 1) =>
+      store.claim({ requestId, limit }).then((all) => all.map(({ id }) => id).join(""));
+    const answers = await Promise.all([
+      claim("1"),
+      store.deleteRollouts(["b"]),
+      claim("2"),
+      store.enqueue([{ id: "x", input: 0, priority: 1 }]),
+      claim("3", 2),
+      claim("4", 9),
+      claim("5"),
+    ]);
+    expect(answers.filter((answer) => typeof answer === "string")).toEqual(["a", "c", "xd", "ef", ""]);
+  });
+
   test("another server's news wakes a wait by itself, with no polling", async () => {
     vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
     onTestFinished(() => vi.useRealTimers());
@@ -141,6 +161,27 @@ describe.skipIf(!available("PostgreSQL", POSTGRES_BIN))("on PostgreSQL", () => {
       times(20, () => "red red"),
       times(20, () => "blue blue"),
     ]);
+  });
+
+  test("`--store postgres://…` trains with a runner that shares only the database", async () => {
+    const [url, dir] = [newUrl(), toyProject()];
+    start(dir, ["runner", "--store", url]);
+    await aglJson(dir, [
+      "train",
+      "--store",
+      url,
+      "--out",
+      "run",
+      "--set",
+      "concurrency=0",
+      "--set",
+      "algorithm.steps=2",
+    ]);
+    expect(readMetrics(join(dir, "run")).at(-1)).toMatchObject({ step: 2, "train/missing": 0, "train/updates": 1 });
+    const texts = readdirSync(join(dir, "run"), { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ parentPath, name }) => `${name} ${readFileSync(join(parentPath, name))}`);
+    expect(texts.filter((text) => /sesame|^store\.sqlite/.test(text))).toEqual([]);
   });
 
   test("refuses a newer format and another program's tables, untouched", async () => {

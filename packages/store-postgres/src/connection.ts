@@ -54,7 +54,7 @@ export class Connection {
 
   /** Statements with no parameters. A failure surfaces at the next `rows` or `settle`, as does one of `send`. */
   script(sql: string): void {
-    this.#track(this.#client.query(sql));
+    this.#query({ text: sql });
   }
 
   send(text: string, ...values: Values): void {
@@ -86,10 +86,15 @@ export class Connection {
   #submit(text: string, values: Values) {
     const name = this.#names.get(text) ?? `agl${this.#names.size}`;
     this.#names.set(text, name);
-    return this.#track(this.#client.query({ name, text, values, rowMode: "array" }));
+    return this.#query({ name, text, values });
   }
 
-  #track<T>(result: Promise<T>): Promise<T> {
+  #query(query: pg.QueryConfig) {
+    // Statements that are sent together leave in one packet, which wakes the database once.
+    const { stream } = this.#client.connection;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
+    const result = this.#client.query({ ...query, rowMode: "array" });
     result.catch(() => {});
     this.#unanswered.push(result);
     return result;

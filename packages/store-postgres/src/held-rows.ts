@@ -29,6 +29,8 @@ const keyOf = ({ attemptId, spanId }: Scope["spans"][number]) =>
 const FIELDS = "id, status, queue, priority, run_id, group_id, ticket, deadline, request_id, attempts, sequence, entry";
 const INSERT = `INSERT INTO rollouts (${FIELDS}) SELECT ${FIELDS} FROM json_populate_recordset(NULL::rollouts, $1)`;
 const REPLACE = `${INSERT} ON CONFLICT (id) DO UPDATE SET (${FIELDS}) = (${FIELDS.replace(/\w+/g, "excluded.$&")})`;
+const APPEND = `WITH numbered AS (UPDATE rollouts SET sequence = ($2::jsonb ->> id)::bigint WHERE id = ANY($1))
+  INSERT INTO spans (rollout_id, key, span) SELECT rollout_id, key, span FROM json_populate_recordset(NULL::spans, $3)`;
 
 /**
  * The rollouts that one transaction has locked. They are read together and written together, so the number of round
@@ -63,6 +65,12 @@ export class HeldRows {
     ]);
     this.add(selected);
     for (const [id, key] of stored) this.rows.get(id)?.spanKeys.add(key);
+  }
+
+  /** Those of the latest attempts. */
+  get workerIds(): string[] {
+    const entries = [...this.rows.values()].flatMap((row): Entry[] => (row ? [JSON.parse(row.entry)] : []));
+    return entries.flatMap(({ attempts }) => attempts.at(-1)?.workerId ?? []);
   }
 
   add(selected: Selected[]): void {
@@ -121,17 +129,8 @@ export class HeldRows {
     // If another server has created the same id meanwhile, this fails, and the transaction is run again.
     if (created.length > 0) this.db.send(INSERT, JSON.stringify(created));
     if (replaced.length > 0) this.db.send(REPLACE, JSON.stringify(replaced));
-    if (Object.keys(numbered).length > 0) {
-      const sql = "UPDATE rollouts SET sequence = ($2::jsonb ->> id)::bigint WHERE id = ANY($1)";
-      this.db.send(sql, Object.keys(numbered), JSON.stringify(numbered));
-    }
-    if (spans.length > 0) {
-      this.db.send(
-        `INSERT INTO spans (rollout_id, key, span)
-         SELECT rollout_id, key, span FROM json_populate_recordset(NULL::spans, $1)`,
-        JSON.stringify(spans),
-      );
-    }
+    const ids = Object.keys(numbered);
+    if (spans.length + ids.length > 0) this.db.send(APPEND, ids, JSON.stringify(numbered), JSON.stringify(spans));
   }
 
   #changeTo(id: string): Change {

@@ -12,8 +12,9 @@ export class PostgresTables implements Tables {
   /** By kind and id. A worker's record is only a report, so it is not locked, and the last writer wins. */
   readonly #records = new Map<string, string | undefined>();
   readonly #changedRecords = new Map<string, { kind: string; id: string; record: string }>();
-  /** New work wakes every waiting claim, and the first few take it all. The rest need not ask. */
-  readonly #emptyQueues = new Set<string | undefined>();
+  /** The front of each queue, read once for all of the transaction's claims. `isAll` if nothing waits behind it. */
+  readonly #fronts = new Map<string | undefined, { ids: Set<string>; isAll: boolean }>();
+  #otherClaims = 0;
 
   constructor(
     private readonly db: Connection,
@@ -24,6 +25,7 @@ export class PostgresTables implements Tables {
   }
 
   async hold(scope: Scope): Promise<void> {
+    this.#otherClaims = Math.max(0, scope.requestIds.length - 1);
     if (scope.resourcesIds.length > 0) {
       this.db.send("SELECT pg_advisory_xact_lock(hashtext('agl resources ' || current_schema()))");
     }
@@ -52,12 +54,14 @@ export class PostgresTables implements Tables {
 
   putEntry(entry: Entry): void {
     this.#held.put(entry);
-    if (entry.ticket !== null) this.#emptyQueues.clear();
+    if (entry.ticket === null) this.#leaveQueue(entry.rollout.id);
+    else this.#fronts.clear();
     this.hasNews ||= entry.ticket !== null || isFinished(entry.rollout);
   }
 
   deleteEntry(id: string): void {
     this.#held.delete(id);
+    this.#leaveQueue(id);
     this.hasNews = true;
   }
 
@@ -77,13 +81,15 @@ export class PostgresTables implements Tables {
   }
 
   async firstQueued(limit: number, queue?: string): Promise<Entry[]> {
-    if (this.#emptyQueues.has(queue)) return [];
+    const front = this.#fronts.get(queue);
+    if (front && (front.isAll || front.ids.size >= limit)) return this.getEntries([...front.ids].slice(0, limit));
     const first = "ticket IS NOT NULL ORDER BY priority DESC, ticket LIMIT $1";
+    const wanted = limit + this.#otherClaims;
     const entries = await (queue === undefined
-      ? this.#take(first, limit)
-      : this.#take(`queue = $2 AND ${first}`, limit, queue));
-    if (entries.length === 0) this.#emptyQueues.add(queue);
-    return entries;
+      ? this.#take(first, wanted)
+      : this.#take(`queue = $2 AND ${first}`, wanted, queue));
+    this.#fronts.set(queue, { ids: new Set(entries.map(({ rollout }) => rollout.id)), isAll: entries.length < wanted });
+    return entries.slice(0, limit);
   }
 
   firstDue(limit: number): Promise<Entry[]> {
@@ -111,7 +117,10 @@ export class PostgresTables implements Tables {
   }
 
   async getRecord<Kind extends keyof Records>(kind: Kind, id: string): Promise<Records[Kind] | undefined> {
-    if (!this.#records.has(`${kind} ${id}`)) await this.#loadRecords(kind, [id]);
+    const isNew = (id: string) => !this.#records.has(`${kind} ${id}`);
+    // When one attempt's end asks for its worker, the others that share the transaction are likely to ask next.
+    if (isNew(id))
+      await this.#loadRecords(kind, [id, ...(kind === "worker" ? this.#held.workerIds : [])].filter(isNew));
     const json = this.#records.get(`${kind} ${id}`);
     return json === undefined ? undefined : JSON.parse(json);
   }
@@ -132,6 +141,10 @@ export class PostgresTables implements Tables {
       attempts: await this.#number("SELECT sum(attempts) FROM rollouts"),
       spans: await this.#number("SELECT count(*) FROM spans"),
     };
+  }
+
+  #leaveQueue(id: string): void {
+    for (const { ids } of this.#fronts.values()) ids.delete(id);
   }
 
   /** The first matches that no other server has locked, so that claims never wait for each other. */
