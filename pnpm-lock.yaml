@@ -137,6 +137,27 @@ importers:
         specifier: workspace:^
         version: link:../../packages/testing
 
+  bench/soak:
+    devDependencies:
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../../packages/algo-grpo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@agl/policy-onnx':
+        specifier: workspace:^
+        version: link:../../packages/policy-onnx
+      '@agl/testing':
+        specifier: workspace:^
+        version: link:../../packages/testing
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../../packages/types
+      openai:
+        specifier: 6.49.0
+        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
+
   bench/spider:
     devDependencies:
       '@agl/env-spider':
@@ -897,9 +918,6 @@ importers:
       '@agl/testing':
         specifier: workspace:^
         version: link:../testing
-      '@agl/tokenizer':
-        specifier: workspace:^
-        version: link:../tokenizer
 
   packages/gateway-lightning:
     dependencies:
@@ -1203,9 +1221,6 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../../packages/internal
       '@e2b/code-interpreter':
         specifier: 2.8.0
         version: 2.8.0
