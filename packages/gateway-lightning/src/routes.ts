@@ -21,6 +21,7 @@ const STATUS_OF: Record<string, ContentfulStatusCode> = {
   AGL_NOT_FOUND: 404,
   AGL_CONFLICT: 409,
   AGL_TOO_LARGE: 413,
+  AGL_UNSUPPORTED: 501,
   AGL_UNAVAILABLE: 503,
   AGL_STORAGE: 507,
 };

@@ -1,5 +1,5 @@
 // A rollout of the store as Agent Lightning 1.0 sees it.
-import type { JsonObject, Rollout, RolloutStatus } from "@agl/types";
+import { AglError, type JsonObject, type Rollout, type RolloutStatus } from "@agl/types";
 import type { Config, State } from "./wire.js";
 
 /** Rollouts made here have a queue of their own, since a controller fails any that it can list and cannot run. */
@@ -26,7 +26,12 @@ export type GatewayRecord = {
   error_message?: string | null;
 };
 
-export const recordOf = ({ metadata }: Rollout) => metadata[RECORD] as GatewayRecord;
+export function recordOf({ id, metadata }: Rollout): GatewayRecord {
+  const record = metadata[RECORD] as GatewayRecord;
+  if (record.format === 1) return record;
+  throw new AglError("AGL_UNSUPPORTED", `Rollout ${id} was stored by a newer AGL. Upgrade AGL to serve it.`);
+}
+
 export const withRecord = (metadata: JsonObject, record: GatewayRecord) => ({ ...metadata, [RECORD]: record });
 
 export const stateOf = ({ status }: Rollout) =>

@@ -175,3 +175,12 @@ test("triplets keep the last call with each prompt, whatever form its response h
     { value: null, source: "judge" },
   ]);
 });
+
+test("a rollout that a newer release stored is refused untouched", async () => {
+  const { store, patch } = await withRollouts("a");
+  const metadata = { "agentlightning.gateway": { format: 2 } };
+  const stored = await store.updateRollout("a", { metadata });
+  const refused = { status: 501, body: { detail: expect.stringContaining("Upgrade AGL") } };
+  expect(await patch("a", { state: "running" })).toMatchObject(refused);
+  expect((await store.listRollouts()).items).toEqual([stored]);
+});

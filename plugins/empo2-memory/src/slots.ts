@@ -11,8 +11,14 @@ interface Slot {
 
 const invalid = (what: string) => (problem: string) => new AglError("AGL_INVALID_INPUT", `${what}: ${problem}.`);
 
-export const parseSnapshot = (saved: unknown) =>
-  parseOrRefuse(snapshotSchema, saved, invalid("Not a memory's snapshot"));
+export function parseSnapshot(saved: unknown): Snapshot {
+  const { format } = Object(saved);
+  if (format > FORMAT) {
+    const problem = `The memory's snapshot has format ${format}, and this release reads only format ${FORMAT}.`;
+    throw new AglError("AGL_UNSUPPORTED", `${problem} Upgrade AGL.`);
+  }
+  return parseOrRefuse(snapshotSchema, saved, invalid("Not a memory's snapshot"));
+}
 
 /** The memory itself. Every method is synchronous, and checks its input before it changes anything. */
 export class Slots {
