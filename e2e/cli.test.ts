@@ -61,6 +61,12 @@ describe("stops with the cause and no stack trace", () => {
     expect(output).not.toMatch(STACK);
   });
 
+  test.runIf(process.platform === "linux")("on a folder that cannot be made, though its parent exists", async () => {
+    const dir = toyProject();
+    const runs = [agl(dir, ["train", "--out", "/proc/agl/run"]), agl(dir, ["init", "/proc/agl"])];
+    for (const { stderr } of await Promise.all(runs)) expect(stderr).toMatch(/Cannot write to \/proc\/agl/);
+  });
+
   test("on a package that is not installed", async () => {
     const { output } = await agl(project({ "agl.config.ts": 'import "left-out";' }), ["train"]);
     expect(output).toContain("npm install left-out");
@@ -70,15 +76,15 @@ describe("stops with the cause and no stack trace", () => {
 test("Ctrl-C stops a run whose agents hang, and says how to go on", async () => {
   const hang = "process.env.HANG && ctx.rollout.id.includes('-2-g') ? new Promise(() => {}) : agent(task, ctx)";
   const dir = toyProject(`{ agent: (task, ctx) => ${hang} }`);
-  const run = start(dir, ["train", "--out", "run", "--set", "algorithm.steps=3"], { env: { HANG: "1" } });
+  const run = start(dir, ["train", "--out", "my run", "--set", "algorithm.steps=3"], { env: { HANG: "1" } });
   await run.printed(/step 2\/3/);
   run.child.kill("SIGINT");
   const { code, output } = await run.done;
   expect(code).toBe(130);
-  expect(output).toContain("agl train --out run --resume");
+  expect(output).toContain("agl train --out 'my run' --resume");
   expect(output).not.toMatch(STACK);
-  expect(readdirSync(join(dir, "run")).filter((name) => name.startsWith("lock"))).toEqual([]);
-  expect((await aglJson(dir, ["train", "--out", "run", "--resume"])).steps).toBe(3);
+  expect(readdirSync(join(dir, "my run")).filter((name) => name.startsWith("lock"))).toEqual([]);
+  expect((await aglJson(dir, ["train", "--out", "my run", "--resume"])).steps).toBe(3);
 });
 
 test("an error in an agent's callback fails only its rollout, and any other ends the run", async () => {
@@ -97,6 +103,18 @@ test("an error in an agent's callback fails only its rollout, and any other ends
   expect(crashed).toMatchObject({ code: 1, stderr: expect.stringContaining("from a timer") });
 });
 
+test("an agent that throws as it is stopped does not end the run", async () => {
+  const clumsy = "new Promise(() => ctx.signal.addEventListener('abort', () => JSON.parse('{')))";
+  const dir = toyProject(`{
+    steps: 2,
+    train: questions(4),
+    val: undefined,
+    rolloutTimeoutSeconds: 1,
+    agent: (task, ctx) => (task.index === 1 ? ${clumsy} : agent(task, ctx)),
+  }`);
+  expect((await aglJson(dir, ["train"])).steps).toBe(2);
+});
+
 test("a config reads `params` and the .env beside it, and no key is stored", async () => {
   const dir = project({
     "sub/.env": '\uFEFFexport TAKEN=1\r\n  \r\nSCORE="3"\r\n',
@@ -108,8 +126,21 @@ test("a config reads `params` and the .env beside it, and no key is stored", asy
         val: "tasks.csv",
       }));`,
   });
-  const flags = ["--set", "params.scale=5", "--set", "params.apiKey=sk-secret", "--out", "kept"];
-  expect((await aglJson(dir, ["eval", "sub", ...flags], { env: { TAKEN: "2" } })).mean).toBe(30);
+  const TMPDIR = project();
+  const flags = [
+    "--set",
+    "params.scale=5",
+    "--set",
+    "params.apiKey=sk-secret",
+    "--set",
+    "params.in=/t/x",
+    "--out",
+    "kept",
+  ];
+  expect((await aglJson(dir, ["eval", "sub", ...flags], { env: { TAKEN: "2", TMPDIR } })).mean).toBe(30);
+  const { origin } = JSON.parse(readFileSync(join(dir, "kept/run.json"), "utf8"));
+  expect(origin.overrides).toEqual({ params: { scale: 5, in: "/t/x" } });
+  expect(readdirSync(TMPDIR)).toEqual([]);
   for (const name of readdirSync(join(dir, "kept"))) {
     expect(readFileSync(join(dir, "kept", name), "latin1")).not.toContain("sk-secret");
   }

@@ -25,7 +25,7 @@ test("writes, into a new folder, a config that runs with nothing installed", asy
   const parent = project();
   const { code, stdout } = await agl(parent, ["init", "my agent"]);
   expect(code).toBe(0);
-  expect(stdout).toContain("agl dev './my agent'");
+  expect(stdout).toContain("agl dev 'my agent'");
 
   const dir = join(parent, "my agent");
   const files = contents(dir);

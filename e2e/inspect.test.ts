@@ -8,6 +8,7 @@ import { bigramPolicy } from "@agl/testing";
 import { describe, expect, test } from "vitest";
 import { agl, aglJson, project, readMetrics, toyProject } from "./support/agl.js";
 import { agent, ask, questions, toy } from "./support/toy.js";
+import { altered } from "./support/trainer.js";
 
 const quiet = { debug() {}, info() {}, warn() {}, error() {} };
 
@@ -42,6 +43,16 @@ describe("names the cause, and no other", () => {
       { steps: 3, agent: (_, { llm }) => ask(llm, "?", { tools, ...WHOLE }).then(() => 0) },
       ["all-fail"],
       /no reply parsed as a tool call/,
+    ],
+    [
+      "tool-parse",
+      {
+        policy: altered(() => ({ parseReply: async () => ({ role: "assistant", content: '<tool_call>{"name": ' }) })),
+        agent: (_, { llm }) => ask(llm, "?", { tools, ...WHOLE }).then(() => 0),
+        steps: 3,
+      },
+      ["all-fail"],
+      /16 of 16 late tool calls did not parse/,
     ],
     [
       "agent-throws",

@@ -62,6 +62,26 @@ test("another policy is served through its run's config, and says so if it canno
   expect(readdirSync(dir)).toEqual(["agl.config.ts", "run"]);
 });
 
+test("a policy with a format of its own checks its own export, and one that lost the training is not kept", async () => {
+  const dir = toyProject(`{
+    steps: 2,
+    policy: ((plugin) => {
+      const opening = (after) => ({ ...plugin, open: (options) => plugin.open(options).then(after) });
+      const trained = () => opening((policy) => Object.assign(policy, { export: policy.save }));
+      const exported = (dir) => (process.env.LOSSY ? plugin : opening((policy) => policy.load(dir).then(() => policy)));
+      return { ...plugin, exportCheck: { trained, exported } };
+    })(bigramPolicy()),
+    agent: async (_, { llm }) => (await ask(llm, "Is")).codePointAt(0) ?? 0,
+  }`);
+  await aglJson(dir, ["train", "--out", "run"]);
+  const [kept, lossy] = await Promise.all([
+    aglJson(dir, ["export", "--run", "run", "--out", "kept"]),
+    agl(dir, ["export", "--run", "run", "--out", "lossy"], { env: { LOSSY: "1" } }),
+  ]);
+  expect([kept.gap, lossy.code, lossy.stderr]).toEqual([0, 1, expect.stringContaining("was not kept")]);
+  expect(readdirSync(dir)).toEqual(["agl.config.ts", "kept", "run"]);
+});
+
 test("the dashboard answers only its own origin and host", async () => {
   const dir = toyProject("{ steps: 1 }");
   await aglJson(dir, ["train", "--out", "run"]);

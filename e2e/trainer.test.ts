@@ -1,41 +1,11 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { grpo } from "@agl/algo-grpo";
-import { Trainer } from "@agl/core";
 import { memoryStore } from "@agl/store-memory";
-import { bigramPolicy } from "@agl/testing";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { project, readMetrics, withoutTimes } from "./support/agl.js";
-import { agent, ask, questions, toy } from "./support/toy.js";
-
-function setUp(changes = {}) {
-  const logger = { debug() {}, info() {}, warn: vi.fn(), error: vi.fn() };
-  const lines = [];
-  const onEvent = (event) => {
-    if (event.type === "step") lines[event.step] = event.metrics;
-    changes.onEvent?.(event);
-  };
-  const config = toy({ logger, ...changes, onEvent });
-  const trainer = new Trainer(config);
-  return { trainer, logger, lines, fit: (options = {}) => trainer.fit(config.agent, options) };
-}
-
-/** Launches one group on the first task, and hands back its results. */
-async function oneGroup(changes, copies = 2) {
-  let results = [];
-  const algorithm = {
-    name: "oneGroup",
-    learns: false,
-    async run(ctx) {
-      results = await ctx.launch(ctx.train[0], { copies }).results;
-    },
-  };
-  const run = setUp({ algorithm, ...changes });
-  await run.fit();
-  return { ...run, results, rewards: results.map(({ reward }) => reward) };
-}
-
-const never = () => new Promise(() => {});
+import { agent, ask, questions } from "./support/toy.js";
+import { altered, oneGroup, setUp } from "./support/trainer.js";
 
 describe("learning", () => {
   test.each([0, 1, 2])("raises the held-out reward, with seed %i", async (seed) => {
@@ -59,6 +29,38 @@ describe("learning", () => {
     const { fit, lines } = setUp({ agent: greedy, steps: 1 });
     await fit();
     expect(lines[1]["train/tiedGroups"]).toBe(0);
+  });
+
+  test("needs no tracing, and leaves the process's own endpoint alone", async () => {
+    const tracer = { run: (_ref, _sink, work) => work(), span: (_name, work) => work(), close() {} };
+    const endpoints = new Set([process.env.OPENAI_BASE_URL]);
+    const spy = (task, ctx) => endpoints.add(process.env.OPENAI_BASE_URL) && agent(task, ctx);
+    const [traced, untraced] = [setUp({ steps: 2 }), setUp({ steps: 2, tracer, agent: spy })];
+    await Promise.all([traced.fit(), untraced.fit()]);
+    expect(withoutTimes(untraced.lines)).toEqual(withoutTimes(traced.lines));
+    expect(endpoints.size).toBe(1);
+  });
+
+  test("logs what tells a step that learns from one that ties", async () => {
+    const algorithm = grpo({ steps: 1, tasksPerStep: 4, groupSize: 8, klCoef: 0.1 });
+    const tying = (task, ctx) => agent(task, ctx).then(() => 1);
+    const [mixed, tied] = [setUp({ algorithm }), setUp({ algorithm, agent: tying })];
+    await Promise.all([mixed.fit(), tied.fit()]);
+    // The first weights give every byte the same chance.
+    const first = { "train/entropy": expect.closeTo(Math.log(256), 4), "train/kl": 0, "train/groups": 4 };
+    expect(tied.lines[1]).toMatchObject({ ...first, "train/tiedGroups": 4, "train/gradNorm": 0 });
+    expect(mixed.lines[1]).toMatchObject(first);
+    expect(mixed.lines[1]["train/gradNorm"]).toBeGreaterThan(0);
+  });
+
+  test("never claims that a share may have gained more than 1", async () => {
+    let trained = false;
+    const improving = (task, ctx) => agent(task, ctx).then(() => trained && task.index > 0);
+    const onEvent = ({ type }) => {
+      trained ||= type === "step";
+    };
+    const { after } = await setUp({ agent: improving, steps: 1, val: questions(4, "held out"), onEvent }).fit();
+    expect(after.metrics).toMatchObject({ "val/gain": 0.75, "val/gainHigh": 1 });
   });
 
   test("never trains on validation or test tasks, and scores the test set once", async () => {
@@ -97,60 +99,26 @@ describe("the preflight", () => {
     await expect(fit()).rejects.toThrow(/made by: writer.*agentMatch/);
   });
 
+  test("samples as the algorithm will", async () => {
+    const settings = new Set();
+    const policy = altered(({ sample }) => ({
+      sample: (request) => settings.add(`${request.maxTokens} at ${request.temperature}`) && sample(request),
+    }));
+    const algorithm = grpo({ steps: 1, maxTokens: 2, temperature: 0.5 });
+    await setUp({ policy, algorithm, val: undefined }).fit();
+    expect([...settings]).toEqual(["2 at 0.5"]);
+  });
+
+  test("is not reached, nor any rollout paid for, when a hosted model is to be trained", async () => {
+    const llm = { baseURL: "http://127.0.0.1:1/v1", model: "m" };
+    const { fit } = setUp({ policy: undefined, llm, agent: () => expect.unreachable() });
+    await expect(fit()).rejects.toThrow(/needs a model that it can train/);
+  });
+
   test("is what a dry run reports", async () => {
     const { trainer } = setUp();
     expect((await trainer.dev(agent, { limit: 1 })).problem).toBeNull();
     expect((await trainer.dev(() => 1, { limit: 1 })).problem).toMatch(/never called/);
-  });
-});
-
-describe("a faulty rollout", () => {
-  test.each([
-    ["throws", () => Promise.reject(new Error("the tool is down")), /the tool is down/],
-    ["hangs", never, /rolloutTimeoutSeconds/],
-    ["returns nonsense", () => "yes", /'yes' as its reward/],
-    ["returns NaN", () => Number.NaN, /NaN as its reward/],
-  ])("that %s costs only itself, even on the first task", async (_, fault, warning) => {
-    const flaky = (task, ctx) => (task.index === 0 ? fault() : agent(task, ctx));
-    const changes = { agent: flaky, train: questions(4), val: undefined, steps: 2, rolloutTimeoutSeconds: 2 };
-    const { fit, lines, logger } = setUp(changes);
-    expect((await fit()).steps).toBe(2);
-    expect(lines[2]).toMatchObject({ "train/rollouts": 16, "train/failed": 4, "train/missing": 4 });
-    expect(logger.warn.mock.calls.filter(([line]) => warning.test(line))).toHaveLength(1);
-  });
-
-  test("stops the run once most of them fail", async () => {
-    let steps = 0;
-    const failing = (task, ctx) =>
-      steps >= 2 && task.index % 8 ? Promise.reject(new Error("quota")) : agent(task, ctx);
-    const onEvent = ({ type, step }) => {
-      if (type === "step") steps = step;
-    };
-    await expect(setUp({ agent: failing, steps: 50, onEvent }).fit()).rejects.toThrow(/quota/);
-    expect(steps).toBeLessThan(20);
-  });
-
-  test("that reports after its timeout is not counted", async () => {
-    const late = (_, { signal }) => new Promise((resolve) => signal.addEventListener("abort", () => resolve(1)));
-    const { results } = await oneGroup({ agent: late, rolloutTimeoutSeconds: 0.2 });
-    expect(results.map(({ rollout, reward }) => [rollout.attempt.status, reward])).toEqual([
-      ["timeout", null],
-      ["timeout", null],
-    ]);
-  });
-
-  test("that outgrows the context keeps its calls and scores `overflowReward`", async () => {
-    const wordy = async (_, { llm }) => (await ask(llm, "short")) + (await ask(llm, "long ".repeat(20)));
-    const policy = bigramPolicy({ contextLength: 50 });
-    const { results } = await oneGroup({ agent: wordy, policy, overflowReward: -1 }, 1);
-    expect(results[0].reward).toBe(-1);
-    expect(results[0].calls.filter(({ outcome }) => outcome === "ok")).toHaveLength(1);
-  });
-
-  test("counts as `valMissingReward` in validation, and is reported", async () => {
-    const flaky = async ({ index }, { llm }) => (index < 5 ? JSON.parse("{") : ask(llm, "?").then(() => 1));
-    const score = await setUp({ valMissingReward: -1 }).trainer.evaluate(flaky);
-    expect(score).toMatchObject({ count: 20, missing: 5, mean: 0.5 });
   });
 });
 

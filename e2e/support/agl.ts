@@ -36,7 +36,10 @@ export const toyProject = (changes = "{}", files = {}) =>
 export function start(cwd, args, { env = {}, prefix = [] } = {}) {
   const [program, ...rest] = [...prefix, process.execPath, BIN, ...args];
   const child = spawn(program, rest, { cwd, env: { ...process.env, npm_package_name: undefined, ...env } });
-  onTestFinished(() => void child.kill("SIGKILL"));
+  // Its folder is removed next, which a process that is still writing would fill again.
+  onTestFinished(async () => {
+    if (child.kill("SIGKILL")) await once(child, "exit");
+  });
   const text = { stdout: "", stderr: "", output: "" };
   for (const name of ["stdout", "stderr"]) {
     child[name].setEncoding("utf8").on("data", (chunk) => {

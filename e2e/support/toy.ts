@@ -1,11 +1,12 @@
 import { grpo } from "@agl/algo-grpo";
 import { bigramPolicy } from "@agl/testing";
 
-export async function ask(llm, content, options = {}) {
+export async function ask(llm, content, options = {}, signal = undefined) {
   const response = await fetch(`${llm.baseURL}/chat/completions`, {
     method: "POST",
     headers: { authorization: `Bearer ${llm.apiKey}`, "content-type": "application/json" },
     body: JSON.stringify({ model: llm.model, messages: [{ role: "user", content }], max_tokens: 1, ...options }),
+    signal,
   });
   const body = await response.json();
   if (!response.ok) throw new Error(body.error.message);

@@ -1,4 +1,4 @@
-import { countSteps, type FinishedGroup, type Hooks, train } from "@agl/algo-grpo/internal";
+import { countSteps, type FinishedGroup, type Hooks, planOf, train } from "@agl/algo-grpo/internal";
 import { mean, sum } from "@agl/internal";
 import { type Algorithm, type AlgorithmContext, type AlgorithmInputs, definePlugin, type Metrics } from "@agl/types";
 import { countTips } from "./block.js";
@@ -15,7 +15,7 @@ export function empo2(options: Empo2Options): Algorithm {
   return definePlugin("empo2", empo2Schema, rest, (config) => ({
     async plan(inputs: AlgorithmInputs) {
       for (const task of inputs.train) slotOf(task, config);
-      return { steps: countSteps(inputs, config) };
+      return planOf(inputs, config);
     },
     async run(ctx: AlgorithmContext) {
       warnOfLoneVisits(ctx, config);

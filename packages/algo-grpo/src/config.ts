@@ -1,4 +1,5 @@
-import { isObject, type Loss, type RolloutResult } from "@agl/types";
+import { withoutUndefined } from "@agl/internal";
+import { isObject, type Loss, type RolloutResult, type Sampling } from "@agl/types";
 import { z } from "zod";
 import type { TrainingRow } from "./rows.js";
 
@@ -98,6 +99,10 @@ const optionsSchema = z.strictObject({
 export type GrpoOptions = z.input<typeof optionsSchema>;
 export type GrpoConfig = z.output<typeof optionsSchema>;
 
+export function samplingOf({ temperature, topP, topK, maxTokens }: GrpoConfig): Sampling {
+  return { temperature, topP, topK, maxTokens };
+}
+
 const PRESETS: Record<string, GrpoOptions> = {
   "dr-grpo": { normalizeByStd: false, lossAgg: "seq-mean-token-sum-norm" },
   rloo: { advantage: "rloo", lossAgg: "seq-mean-token-sum" },
@@ -107,8 +112,7 @@ const PRESETS: Record<string, GrpoOptions> = {
 
 function withPreset(options: GrpoOptions) {
   if (!isObject(options)) return options;
-  const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  return { ...PRESETS[String(options.preset)], ...Object.fromEntries(given) };
+  return { ...PRESETS[String(options.preset)], ...withoutUndefined(options) };
 }
 
 const checkedSchema = optionsSchema

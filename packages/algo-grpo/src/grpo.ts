@@ -1,8 +1,8 @@
-import { type Algorithm, type AlgorithmContext, type AlgorithmInputs, definePlugin } from "@agl/types";
+import { type Algorithm, type AlgorithmContext, type AlgorithmInputs, definePlugin, type Plan } from "@agl/types";
 import { Account } from "./account.js";
 import { createAdviser } from "./advice.js";
 import { prepareBatch } from "./batch.js";
-import { type GrpoConfig, type GrpoOptions, grpoSchema } from "./config.js";
+import { type GrpoConfig, type GrpoOptions, grpoSchema, samplingOf } from "./config.js";
 import type { Hooks, Revision } from "./hooks.js";
 import { lossOf } from "./loss.js";
 import { Scheduler } from "./scheduler.js";
@@ -13,9 +13,13 @@ const DEFAULT_STEPS = 20;
 /** Group relative policy optimisation: runs each task several times, and moves toward the rollouts that scored best. */
 export function grpo(options: GrpoOptions = {}): Algorithm {
   return definePlugin("grpo", grpoSchema, options, (config) => ({
-    plan: async (inputs: AlgorithmInputs) => ({ steps: countSteps(inputs, config) }),
+    plan: async (inputs: AlgorithmInputs) => planOf(inputs, config),
     run: (ctx: AlgorithmContext) => train(ctx, config),
   }));
+}
+
+export function planOf(inputs: AlgorithmInputs, config: GrpoConfig): Plan {
+  return { steps: countSteps(inputs, config), sampling: samplingOf(config), needsPolicy: true };
 }
 
 export function countSteps({ train }: AlgorithmInputs, { steps, epochs, tasksPerStep }: GrpoConfig): number {

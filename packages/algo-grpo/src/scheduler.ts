@@ -3,7 +3,7 @@ import { AglError, type AlgorithmContext, type Group, type Metrics, type Rollout
 import type { Account, Discard } from "./account.js";
 import { isTied } from "./advantages.js";
 import { type FinishedGroup, rewardOf } from "./batch.js";
-import type { GrpoConfig } from "./config.js";
+import { type GrpoConfig, samplingOf } from "./config.js";
 import type { Hooks } from "./hooks.js";
 
 const MAX_ROUNDS = 10;
@@ -117,8 +117,8 @@ export class Scheduler {
   }
 
   #launch(count: number): Entry[] {
-    const { groupSize, temperature, topP, topK, maxTokens } = this.config;
-    const sampling = { temperature, topP, topK, maxTokens };
+    const { groupSize } = this.config;
+    const sampling = samplingOf(this.config);
     return this.ctx.draw(count).map((task) => {
       const group = this.ctx.launch(task, { copies: groupSize, sampling, metadata: this.hooks.admit?.(task) });
       const settled = group.results.then((results) => {

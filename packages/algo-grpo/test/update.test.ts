@@ -90,7 +90,7 @@ describe("options", () => {
     [{ epochs: 2 }, 25],
     [{ epochs: 2, steps: 3 }, 3],
   ])("%j on 99 tasks makes %d steps", async (options, steps) => {
-    expect(await grpo(options).plan({ train: Array(99) })).toEqual({ steps });
+    expect(await grpo(options).plan({ train: Array(99) })).toMatchObject({ steps });
   });
 
   test("a preset only changes defaults, and can itself be changed later", () => {

@@ -1,11 +1,19 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { sum } from "@agl/internal";
+import { ownReward, readVerdicts, sum } from "@agl/internal";
 import { AglError, type AlgorithmInputs, type Rollout, readReward, type Span, type Store } from "@agl/types";
+import { z } from "zod";
 import type { Example } from "./example.js";
 
 const PAGE = 500;
+
+const runSchema = z.object({
+  format: z.literal(1),
+  id: z.string(),
+  settings: z.object({ rewardMode: z.enum(["final", "stepSum"]) }),
+});
+type RewardMode = z.output<typeof runSchema>["settings"]["rewardMode"];
 
 /** The model calls of a run's good rollouts, each distinct one once, and how many answer one of the tasks in `val`. */
 export async function readRollouts(
@@ -39,14 +47,19 @@ export async function readRollouts(
   throw new AglError("AGL_INVALID_INPUT", `${dir} has nothing to imitate. ${explain(highest, minReward)}`);
 }
 
-async function open(dir: string): Promise<{ store: Store; runId: string; rewardMode: string }> {
+async function open(dir: string): Promise<{ store: Store; runId: string; rewardMode: RewardMode }> {
   const [record, database] = [join(dir, "run.json"), join(dir, "store.sqlite")];
   const absent = [record, database].find((path) => !existsSync(path));
   if (absent) {
     const remedy = "Name a folder that `agl train` or `agl eval --out` wrote with the default store.";
     throw new AglError("AGL_NOT_FOUND", `sft(): ${absent} does not exist. ${remedy}`);
   }
-  const { id, settings } = JSON.parse(await readFile(record, "utf8"));
+  const { id, settings } = await readFile(record, "utf8")
+    .then((text) => runSchema.parse(JSON.parse(text)))
+    .catch((cause) => {
+      const problem = `sft(): ${record} is damaged, or was written by a newer AGL.`;
+      throw new AglError("AGL_INVALID_INPUT", `${problem} Restore it from a copy, or upgrade AGL.`, { cause });
+    });
   const { sqliteStore } = await import("@agl/store-sqlite");
   return { store: sqliteStore(database), runId: id, rewardMode: settings.rewardMode };
 }
@@ -64,19 +77,13 @@ async function candidates(store: Store, runId: string): Promise<Rollout[]> {
 }
 
 /** As the run counted it: the agent's own reward, plus the weighted scores of the config's `rewards`. */
-function totalReward(spans: Span[], rewardMode: string): number | null {
-  const reported = spans.flatMap((span) => readReward(span) ?? []);
-  // A resumed run may have scored a rollout twice, and the later score stands.
-  const scores = new Map(
-    spans
-      .filter(({ name }) => name === "agl.score")
-      .map(({ attributes }) => [
-        attributes["agl.score.name"],
-        Number(attributes["agl.score.weight"]) * Number(attributes["agl.score.value"]),
-      ]),
+function totalReward(spans: Span[], rewardMode: RewardMode): number | null {
+  const own = ownReward(
+    spans.flatMap((span) => readReward(span) ?? []),
+    rewardMode,
   );
-  const terms = [...(rewardMode === "stepSum" ? reported : reported.slice(-1)), ...scores.values()];
-  return terms.length > 0 ? sum(terms) : null;
+  const scores = readVerdicts(spans).map(({ weight, value }) => weight * value);
+  return own === null && scores.length === 0 ? null : sum([own ?? 0, ...scores]);
 }
 
 function explain(highest: number, minReward: number): string {

@@ -19,7 +19,7 @@ import { readRollouts } from "./run-folder.js";
 /** Supervised fine-tuning: raises the likelihood of the assistant's replies in a file of chats, or in good rollouts. */
 export function sft(options: SftOptions): Algorithm {
   return definePlugin("sft", optionsSchema, options, (config) => ({
-    plan: (inputs: AlgorithmInputs) => load(inputs, config).then(({ steps }) => ({ steps })),
+    plan: (inputs: AlgorithmInputs) => load(inputs, config).then(({ steps }) => ({ steps, needsPolicy: true })),
     run: (ctx: AlgorithmContext) => train(ctx, config),
   }));
 }

@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { type Config, Trainer } from "@agl/core";
 import type { RunRecord } from "@agl/core/internal";
+import { withoutUndefined } from "@agl/internal";
 import { AglError, type Store } from "@agl/types";
-import { mergeOptions } from "@agl/types/internal";
+import { recordable } from "@agl/types/internal";
 import { Progress } from "./display/progress.js";
 import { findConfig, loadConfig } from "./load-config.js";
 import { openStore } from "./open-store.js";
-import { type OverrideFlags, parseOverrides, withoutSecrets } from "./overrides.js";
+import { type OverrideFlags, parseOverrides } from "./overrides.js";
 import type { Session } from "./session.js";
 
 export interface JobFlags extends OverrideFlags {
@@ -52,16 +53,13 @@ export async function withJob<T>(
       ...config,
       store,
       logger: config.logger ?? session.log,
-      gateway: mergeOptions(
-        config.gateway ?? {},
-        JSON.parse(JSON.stringify({ host, port, publicUrl })),
-      ) as Config["gateway"],
+      gateway: { ...config.gateway, ...withoutUndefined({ host, port, publicUrl }) },
       onEvent(event) {
         progress.show(event);
         return config.onEvent?.(event);
       },
     });
-    const record = out === undefined ? null : { config: relative(out, file), overrides: withoutSecrets(overrides) };
+    const record = out === undefined ? null : { config: relative(out, file), overrides: recordable(overrides) };
     const options = { root: dirname(file), signal: session.signal, out, origin: record };
     return await work({ trainer, config, store, file: relative(".", file), options });
   } finally {

@@ -4,7 +4,8 @@ import type { Config } from "@agl/core";
 import { claimStray } from "@agl/core/internal";
 import { AglError, failureOf, isObject, type JsonObject } from "@agl/types";
 import { parse } from "dotenv";
-import { createJiti } from "jiti";
+import { howToInstall } from "./display/hints.js";
+import { importConfig } from "./importer.js";
 import { applyOverrides } from "./overrides.js";
 
 const NAMES = ["ts", "mts", "js", "mjs"].map((extension) => `agl.config.${extension}`);
@@ -25,8 +26,7 @@ export async function loadConfig(file: string, { params, ...overrides }: JsonObj
   loadEnv(join(dirname(file), ".env"));
   let config: unknown;
   try {
-    const jiti = createJiti(file, { virtualModules: lentModules(file), interopDefault: true });
-    config = await jiti.import(file, { default: true });
+    config = await importConfig(file);
     if (typeof config === "function") config = await config({ params: params ?? {} });
     else if (params) throw invalid(file, "takes no `params`. Write it as defineConfig(({ params }) => ({ … })).");
   } catch (cause) {
@@ -34,7 +34,7 @@ export async function loadConfig(file: string, { params, ...overrides }: JsonObj
     const { message } = failureOf(cause);
     const missing = message.match(/Cannot find (?:module|package) '((?:@[^/']+\/)?[^./'][^/']*)/)?.[1];
     const detail = missing
-      ? `imports ${missing}, which is not installed. Run \`npm install ${missing}\`.`
+      ? `imports ${missing}, which is not installed. ${howToInstall(missing)}`
       : `did not load: ${message.split("\nRequire stack")[0]}`;
     throw invalid(file, detail, cause);
   }
@@ -62,14 +62,4 @@ function loadEnv(path: string): void {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return;
   const variables = parse(readFileSync(path));
   for (const [name, value] of Object.entries(variables)) process.env[name] ??= value;
-}
-
-/** Packages that the config's project lacks and the command has, so that a config works in any folder. */
-function lentModules(file: string): Record<string, unknown> {
-  const [theirs, ours] = [createJiti(file), createJiti(import.meta.url)];
-  const canLend = (id: string) =>
-    /^(@agl\/|openai\b|zod\b)/.test(id) &&
-    !theirs.esmResolve(id, { try: true }) &&
-    Boolean(ours.esmResolve(id, { try: true }));
-  return new Proxy({}, { has: (_, id) => canLend(String(id)), get: (_, id) => import(String(id)) });
 }

@@ -28,17 +28,14 @@ export async function openModel(dir: string, flags: Flags, session: Session): Pr
 /** How to open the model in a folder for export, and then what was exported. */
 export async function findExportable(dir: string, flags: Flags, session: Session) {
   const found = await locate(resolve(dir), flags);
-  if (found.plugin.name !== "torchPolicy") {
-    return { original: () => open(found, flags, session), exported: (out: string) => openModel(out, {}, session) };
-  }
-  // The embedded engine may not hold this model, and 16 bits would blur the comparison of the two.
-  const using = (changes: object, checkpoint?: string) => {
-    const plugin = found.plugin.with?.({ precision: "float32", vllm: null, ...changes }) ?? found.plugin;
-    return open({ plugin, root: found.root, checkpoint }, flags, session);
-  };
+  const {
+    root,
+    plugin: { exportCheck },
+  } = found;
   return {
-    original: () => using({}, found.checkpoint),
-    exported: (out: string) => using(isIn(out, ADAPTER_CONFIG) ? { from: out } : { model: out, from: undefined }),
+    original: () => open({ ...found, plugin: exportCheck?.trained() ?? found.plugin }, flags, session),
+    exported: (out: string) =>
+      exportCheck ? open({ plugin: exportCheck.exported(out), root }, flags, session) : openModel(out, {}, session),
   };
 }
 

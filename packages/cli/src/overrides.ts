@@ -40,13 +40,3 @@ export function applyOverrides(config: Config, overrides: JsonObject): Config {
   });
   return { ...config, ...Object.fromEntries(changed) };
 }
-
-/** The overrides that may be written to `run.json`. */
-export function withoutSecrets(overrides: JsonObject): JsonObject {
-  const isSecret = (key: string) => /(key|secret|password|token)$/i.test(key);
-  const hasCredentials = (value: unknown) =>
-    typeof value === "string" && /:\/\/[^/]*@|\/t\/|[?&]\w*(key|token)=/i.test(value);
-  return JSON.parse(
-    JSON.stringify(overrides, (key, value) => (isSecret(key) || hasCredentials(value) ? undefined : value)),
-  );
-}

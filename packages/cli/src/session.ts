@@ -1,4 +1,5 @@
 import { Console } from "node:console";
+import { once } from "node:events";
 import { format } from "node:util";
 import type { Logger } from "@agl/types";
 import { inert, Terminal } from "./display/terminal.js";
@@ -30,12 +31,14 @@ export class Session {
     process.stdout.write(`${this.#json ? JSON.stringify(value) : inert(text)}\n`);
   }
 
+  /** Resolves on Ctrl-C, for a command that serves until then. */
+  async stopped(): Promise<void> {
+    if (!this.signal.aborted) await once(this.signal, "abort");
+  }
+
   async close(): Promise<void> {
     this.terminal.clearStatus();
     const drained = [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done)));
     await Promise.all(drained);
   }
 }
-
-/** How the user runs this command, for the hints that it prints. In AGL's own checkout that is through npm. */
-export const AGL = process.env.npm_package_name === "agl" ? "npm run agl --" : "agl";

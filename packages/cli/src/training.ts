@@ -3,11 +3,12 @@ import { join, resolve } from "node:path";
 import type { Config } from "@agl/core";
 import { RunReader, readRun } from "@agl/core/internal";
 import { AglError } from "@agl/types";
+import { hint } from "./display/hints.js";
 import { describeRun } from "./display/summary.js";
 import { describeDiagnosis, diagnose } from "./inspect/diagnose.js";
 import { type Job, type JobFlags, withJob } from "./job.js";
 import { findConfig } from "./load-config.js";
-import { AGL, type Session } from "./session.js";
+import type { Session } from "./session.js";
 
 const RUNS = "runs";
 
@@ -41,9 +42,9 @@ export async function runTraining(
     // A folder that this command named, for a run that never began, holds nothing but an empty store.
     const isLitter = flags.out === undefined && !isRun(out) && !AglError.is(error, "AGL_CONFLICT");
     if (isLitter) rmSync(out, { recursive: true, force: true });
-    const hint = isRun(out) ? `To continue from the last checkpoint: ${AGL} train --out ${out} --resume` : "";
-    if (session.signal.aborted) session.terminal.print(`Stopped. ${hint}`.trim());
-    else if (hint && AglError.is(error, "AGL_STORAGE")) throw new AglError(error.code, `${error.message}\n${hint}`);
+    const next = isRun(out) ? `To continue from the last checkpoint: ${hint("train", "--out", out, "--resume")}` : "";
+    if (session.signal.aborted) session.terminal.print(`Stopped. ${next}`.trim());
+    else if (next && AglError.is(error, "AGL_STORAGE")) throw new AglError(error.code, `${error.message}\n${next}`);
     throw error;
   }
 }

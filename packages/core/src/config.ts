@@ -1,6 +1,7 @@
 import {
   type Adapter,
   type Agent,
+  AglError,
   type Algorithm,
   isObject,
   type Json,
@@ -137,6 +138,11 @@ export type Settings = Omit<z.output<typeof configSchema>, "adapter"> & { adapte
 export const parseConfig = (options: unknown) => parseOptions("Config", configSchema, options);
 
 export const checkResources = (resources: unknown) => parseOptions("Resources", keylessResources, resources);
+
+export function noPolicy(): AglError {
+  const remedy = "Set `policy`, such as onnxPolicy({ model }); a hosted `llm` can only be evaluated or prompted.";
+  return new AglError("AGL_INVALID_OPTION", `This algorithm needs a model that it can train. ${remedy}`);
+}
 
 /** Gives an agent's `ctx` its type. */
 export function defineAgent<Task>(agent: Agent<Task>): Agent<Task> {

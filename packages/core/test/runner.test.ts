@@ -92,12 +92,31 @@ test("calls hooks in order, traces between the trace hooks, and survives one tha
 test("aborts an agent whose rollout is cancelled, and frees its slot", async () => {
   const store = memoryStore();
   const agent = vi.fn().mockImplementationOnce(untilAborted);
-  startRunner(store, agent, { concurrency: 1 });
+  startRunner(store, agent, { concurrency: 1, leaseSeconds: null });
   const [first] = await store.enqueue([{ input: null }]);
   await vi.waitUntil(() => agent.mock.calls.length > 0);
   await store.updateRollout(first.id, { status: "cancelled" });
   expect((await play(store, { input: null }))[0].status).toBe("succeeded");
   expect(await rewardsOf(store, first)).toEqual([]);
+});
+
+test("renews leases only as often as the shortest of them needs", async () => {
+  const [lazy, strict] = [memoryStore(), memoryStore()];
+  const beats = [lazy, strict].map((store) => vi.spyOn(store, "heartbeat"));
+  const agent = () => vi.waitUntil(() => beats[1].mock.calls.length >= 2, 30_000);
+  for (const store of [lazy, strict]) startRunner(store, agent, { leaseSeconds: 600 });
+  const played = [play(lazy, { input: null }), play(strict, { input: null, config: { unresponsiveSeconds: 3 } })];
+  expect((await Promise.all(played)).flat()).toMatchObject([{ status: "succeeded" }, { status: "succeeded" }]);
+  expect(beats[0]).not.toHaveBeenCalled();
+});
+
+test("ends the trace of an agent that never returns", async () => {
+  const [store, stuck, ended] = [memoryStore(), vi.fn(() => new Promise(() => {})), vi.fn()];
+  const { end } = startRunner(store, stuck, { tracer: { run: (_ref, _sink, work) => work().finally(ended) } });
+  await store.enqueue([{ input: null }]);
+  await vi.waitUntil(() => stuck.mock.calls.length > 0);
+  await end();
+  expect(ended).toHaveBeenCalledOnce();
 });
 
 test("hands its work to another runner when it is stopped", async () => {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { untilAborted, withoutUndefined } from "@agl/internal";
 import { type Call, type Chat, callSpan, failureOf, type Logger, type Rollout, type Store } from "@agl/types";
 import { type Answer, isChat, type Model, type Query } from "./models/model.js";
 import { type AttemptVisit, perSession } from "./sessions.js";
@@ -57,37 +58,24 @@ export function createRecorder(model: Model, { store, log, intercept, onCall }: 
       outcome: "ok",
       request: isChat(query.input) ? query.input : null,
       reply: null,
-      sampling: { ...withoutUnset(query.sampling), ...withoutUnset(visit.rollout.sampling) },
+      sampling: { ...withoutUndefined(query.sampling), ...withoutUndefined(visit.rollout.sampling) },
       prompt: null,
       sample: null,
     };
-    const untilAborted = abortable(visit.signal);
+    const { signal } = visit;
     try {
-      const sent = await untilAborted(intercepted(query, visit));
+      const sent = await untilAborted(intercepted(query, visit), signal);
       const asked = { ...query, ...(sent && { input: sent, original: query.input }), sampling: call.sampling };
-      const { run, ...prepared } = await untilAborted(model.prepare(asked, visit));
+      const { run, ...prepared } = await untilAborted(model.prepare(asked, visit), signal);
       Object.assign(call, { sent, ...prepared });
-      const answer = await untilAborted(run());
+      const answer = await untilAborted(run(), signal);
       Object.assign(call, { reply: answer.reply, sample: answer.sample, usage: answer.usage });
       return answer;
     } catch (error) {
-      Object.assign(call, { outcome: visit.signal.aborted ? "abandoned" : "error", error: failureOf(error) });
+      Object.assign(call, { outcome: signal.aborted ? "abandoned" : "error", error: failureOf(error) });
       throw error;
     } finally {
       await save(call, visit, startTime);
     }
   };
-}
-
-function withoutUnset<T extends object>(settings: T): Partial<T> {
-  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)) as Partial<T>;
-}
-
-/** Stops waiting for work when the signal aborts, even if the work pays it no attention. */
-function abortable(signal: AbortSignal): <T>(work: Promise<T>) => Promise<T> {
-  const aborted = new Promise<never>((_, reject) => {
-    if (signal.aborted) reject(signal.reason);
-    signal.addEventListener("abort", () => reject(signal.reason));
-  });
-  return (work) => Promise.race([aborted, work]);
 }

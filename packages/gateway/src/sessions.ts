@@ -36,8 +36,6 @@ interface Session {
   pending: Set<AbortController>;
 }
 
-export type Sessions = ReturnType<typeof createSessions>;
-
 export function createSessions(store: Store) {
   const byRollout = new Map<string, Map<string, Session>>();
   const running = new Set<Promise<unknown>>();

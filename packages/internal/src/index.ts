@@ -1,4 +1,8 @@
+export { pause, untilAborted } from "./abort.js";
+export { makeFolder } from "./folders.js";
 export { mean, sum } from "./numbers.js";
+export { withoutUndefined } from "./objects.js";
 export { parseOrRefuse } from "./parse.js";
 export { deriveSeed, randomStream, shuffled } from "./random.js";
+export { isVerdictSpan, ownReward, readVerdicts, type Verdict, verdictSpan } from "./scores.js";
 export { dot, packVector, unit, unpackVector } from "./vectors.js";

@@ -44,8 +44,9 @@ interface Description {
 
 /** A language model that PyTorch trains, in Python workers on this machine or on several. */
 export function torchPolicy(options: TorchPolicyOptions): PolicyPlugin {
-  return definePlugin("torchPolicy", optionsSchema, options, (checked) =>
-    cancellable(async (context) => {
+  return definePlugin("torchPolicy", optionsSchema, options, (checked) => ({
+    exportCheck: exportCheck(checked),
+    ...cancellable(async (context) => {
       const cluster = new Cluster(checked.timeoutSeconds, context.log);
       const stop = () => cluster.close();
       context.signal?.throwIfAborted();
@@ -59,7 +60,17 @@ export function torchPolicy(options: TorchPolicyOptions): PolicyPlugin {
         context.signal?.removeEventListener("abort", stop);
       }
     }),
-  );
+  }));
+}
+
+/** The embedded engine may not hold this model, and 16 bits would blur the comparison. */
+function exportCheck(options: Options): PolicyPlugin["exportCheck"] {
+  const exact = (changes = {}) => torchPolicy({ ...options, precision: "float32", vllm: null, ...changes });
+  return {
+    trained: exact,
+    exported: (dir) =>
+      exact(existsSync(join(dir, CHECKPOINT.adapter)) ? { from: dir } : { model: dir, from: undefined }),
+  };
 }
 
 /** The nodes and the servers are checked before the weights are downloaded. */

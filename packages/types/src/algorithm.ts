@@ -14,9 +14,19 @@ export interface Algorithm<Task = unknown> extends Plugin {
   readonly steps?: number;
   /** False for an algorithm that changes nothing, which needs no preflight, validation or checkpoints. */
   readonly learns?: boolean;
-  /** Runs before a model loads or a rollout starts: the place to refuse bad input, and to count `steps` from the data. */
-  plan?(inputs: AlgorithmInputs<Task>): Promise<{ steps?: number }>;
+  /** Runs before a model loads or a rollout starts: the place to refuse bad input. */
+  plan?(inputs: AlgorithmInputs<Task>): Promise<Plan>;
   run(ctx: AlgorithmContext<Task>): Promise<void>;
+}
+
+/** What an algorithm tells the Trainer before it runs. */
+export interface Plan {
+  /** Replaces the algorithm's `steps`, when their number depends on the data. */
+  steps?: number;
+  /** What it will launch training rollouts with, so that the preflight does the same. */
+  sampling?: Sampling;
+  /** Has a config with no `policy` refused before any rollout is paid for. */
+  needsPolicy?: boolean;
 }
 
 /** What the config gives an algorithm. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isObject } from "./json.js";
 
 /** The codes that cross package boundaries. A package or plugin may add its own. */
 export type ErrorCode =
@@ -44,5 +45,16 @@ export type Failure = z.output<typeof failureSchema>;
 
 export function failureOf(error: unknown, fallbackCode: ErrorCode = "AGL_INTERNAL"): Failure {
   if (AglError.is(error)) return { code: error.code, message: error.message };
-  return { code: fallbackCode, message: error instanceof Error ? error.message : String(error) };
+  return { code: fallbackCode, message: textOf(error instanceof Error ? error.message : error) };
+}
+
+/** Anything can be thrown, and `String` says nothing of a plain object, or throws on it. */
+function textOf(thrown: unknown): string {
+  if (typeof thrown !== "object") return String(thrown);
+  try {
+    // Errors from another realm, and those that some SDKs throw, have a message and are no `Error`.
+    return isObject(thrown) && typeof thrown.message === "string" ? thrown.message : JSON.stringify(thrown);
+  } catch {
+    return "An object was thrown that cannot be shown.";
+  }
 }

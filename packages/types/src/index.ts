@@ -7,6 +7,7 @@ export type {
   Evaluation,
   Group,
   LaunchOptions,
+  Plan,
   RewardFunction,
   RolloutResult,
   Triplet,
@@ -22,11 +23,9 @@ export {
   type JsonObject,
   jsonObjectSchema,
   jsonSchema,
-  MAX_JSON_DEPTH,
-  nestsDeeperThan,
 } from "./json.js";
 export type { Embedder, Memory, Tip } from "./memory.js";
-export { mergeOptions, parseOptions } from "./options.js";
+export { parseOptions } from "./options.js";
 export { definePlugin, type Plugin } from "./plugin.js";
 export type {
   Loss,
@@ -40,8 +39,8 @@ export type {
   Sampler,
   Scores,
 } from "./policy.js";
-export { isLlmResource, type LlmResource, type Resources, type ResourcesRecord, resourcesSchema } from "./resources.js";
-export { readReward, readRewardParts, rewardSpan } from "./reward.js";
+export { type LlmResource, type Resources, type ResourcesRecord, resourcesSchema } from "./resources.js";
+export { readReward, rewardSpan } from "./reward.js";
 export {
   type Attempt,
   type AttemptRef,

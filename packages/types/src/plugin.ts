@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { JsonObject } from "./json.js";
-import { mergeOptions, parseOptions } from "./options.js";
+import { mergeOptions, parseOptions, recordable } from "./options.js";
 
 /** What policies and algorithms have in common. */
 export interface Plugin {
@@ -28,12 +28,7 @@ export function definePlugin<Schema extends z.ZodType, Body extends object>(
   return {
     ...build(options),
     name,
-    options: JSON.parse(JSON.stringify(options, recordable)),
+    options: recordable(options),
     with: (overrides: JsonObject) => definePlugin(name, schema, mergeOptions(input, overrides) as typeof input, build),
   } as Body & DefinedPlugin;
-}
-
-function recordable(key: string, value: unknown): unknown {
-  if (key === "apiKey") return undefined;
-  return typeof value === "function" ? `[function ${value.name}]` : value;
 }

@@ -5,6 +5,13 @@ import type { Sampling } from "./rollout.js";
 
 export interface PolicyPlugin extends Plugin {
   open(options: OpenOptions): Promise<Policy>;
+  /** How `agl export` checks its work. Unset, it compares this policy with the embedded engine's reading of the export. */
+  readonly exportCheck?: {
+    /** Loads the checkpoint and exports it. */
+    trained(): PolicyPlugin;
+    /** Opens what was written to `dir`, and must give the same log-probs. */
+    exported(dir: string): PolicyPlugin;
+  };
 }
 
 export interface OpenOptions extends Abortable {

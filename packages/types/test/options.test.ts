@@ -39,3 +39,11 @@ test("an error is recognised by its code", () => {
     false,
   ]);
 });
+
+test("a plugin's recorded options hold no token, in a field or in a URL", () => {
+  const given = { token: "a", store: "http://host/t/b", db: "postgres://me:c@host", maxTokens: 9, model: "/t/model" };
+  expect(definePlugin("mine", z.looseObject({}), given, () => ({})).options).toEqual({
+    maxTokens: 9,
+    model: "/t/model",
+  });
+});

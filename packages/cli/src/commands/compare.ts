@@ -1,11 +1,12 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, extname, resolve } from "node:path";
+import { writeFile } from "node:fs/promises";
+import { extname, resolve } from "node:path";
 import { RunReader } from "@agl/core/internal";
-import { AglError, failureOf } from "@agl/types";
+import { AglError } from "@agl/types";
 import { decimal } from "../display/format.js";
 import { curvesToCsv } from "../inspect/csv.js";
 import { type Point, type Variant, variantsOf } from "../inspect/variants.js";
 import type { Session } from "../session.js";
+import { writeOut } from "../write-out.js";
 
 interface Flags {
   metric?: string;
@@ -43,13 +44,7 @@ async function save(file: string, variants: Variant[], metric: string): Promise<
   }
   const text =
     kind === ".csv" ? curvesToCsv(variants) : (await import("../inspect/picture.js")).drawCurves(variants, metric);
-  await mkdir(dirname(file), { recursive: true })
-    .then(() => writeFile(file, text))
-    .catch((cause) => {
-      throw new AglError("AGL_STORAGE", `Cannot write ${file} (${failureOf(cause).message}). Choose another --out.`, {
-        cause,
-      });
-    });
+  await writeOut(file, (path) => writeFile(path, text));
 }
 
 function describe(variants: Variant[], metric: string): string {

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { AglError } from "@agl/types";
 import { serveDashboard } from "../dashboard/server.js";
 import type { Source } from "../dashboard/views.js";
@@ -13,7 +12,8 @@ interface Flags {
   store?: string;
 }
 
-export async function dashboard(dirs: string[], flags: Flags, { signal, log }: Session): Promise<void> {
+export async function dashboard(dirs: string[], flags: Flags, session: Session): Promise<void> {
+  const { log } = session;
   const { host, port, token, store: location } = flags;
   if (dirs.length === 0 && location === undefined) {
     throw new AglError("AGL_INVALID_OPTION", "There is nothing to show. Name run folders, or a store with --store.");
@@ -30,7 +30,7 @@ export async function dashboard(dirs: string[], flags: Flags, { signal, log }: S
     }
     const server = await serveDashboard(sources, { host, port, token, log });
     log.info(`Open ${server.url}/${token ? "t/<token>/" : ""} in a browser. Ctrl-C stops the dashboard.`);
-    if (!signal.aborted) await once(signal, "abort");
+    await session.stopped();
     await server.close();
   } finally {
     await Promise.all(sources.map(({ store }) => store?.close()));

@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm, rmdir } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
-import { AglError, failureOf, type Policy, type Row } from "@agl/types";
+import { mkdtemp, rename, rm, rmdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { AglError, type Policy, type Row } from "@agl/types";
+import { hint, shellWord } from "../display/hints.js";
 import { findExportable } from "../open-model.js";
 import type { OverrideFlags } from "../overrides.js";
-import { AGL, type Session } from "../session.js";
+import type { Session } from "../session.js";
+import { writeOut } from "../write-out.js";
 
 /** In nats. Merging an adapter into the weights changes only the rounding. */
 const TOLERANCE = 0.01;
@@ -27,7 +29,7 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
 
   const model = await findExportable(run, { ...flags, config }, session);
   // The export gets its name only once it has been loaded again and found to be the trained model.
-  const draft = await draftBeside(out);
+  const draft = await writeOut(out, (path) => mkdtemp(join(dirname(path), `.${basename(path)}-`)));
   try {
     const { probe, trained, base } = await using(model.original(), async (policy) => {
       if (!policy.export) throw new AglError("AGL_UNSUPPORTED", `The policy of ${run} has no format to export to.`);
@@ -49,18 +51,6 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
   }
 }
 
-async function draftBeside(out: string): Promise<string> {
-  const path = resolve(out);
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    return await mkdtemp(join(dirname(path), `.${basename(path)}-`));
-  } catch (cause) {
-    throw new AglError("AGL_STORAGE", `Cannot write ${out} (${failureOf(cause).message}). Choose another --out.`, {
-      cause,
-    });
-  }
-}
-
 async function probeFor(policy: Policy): Promise<Row> {
   const [first = 0, ...response] = await policy.encode("Is 12 + 30 more than 40? Yes, it is.");
   return { prompt: [first], response };
@@ -68,11 +58,8 @@ async function probeFor(policy: Policy): Promise<Row> {
 
 const score = async (policy: Policy, row: Row) => [...((await policy.logprobs([row]))[0]?.logprobs ?? [])];
 
-/** Quotes a word for a POSIX shell. */
-const quoted = (word: string) => (/^[\w./@:+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-
 function describe(out: string, merged: boolean, base: string, gap: number): string {
-  const dir = quoted(out);
+  const dir = shellWord(out);
   const ways = merged
     ? {
         vLLM: `vllm serve ${dir}`,
@@ -80,7 +67,7 @@ function describe(out: string, merged: boolean, base: string, gap: number): stri
         Ollama: `cd ${dir} && echo 'FROM .' > Modelfile && ollama create trained && ollama run trained`,
       }
     : {
-        vLLM: `vllm serve ${quoted(base)} --enable-lora --lora-modules trained=${dir}   # then ask for the model "trained"`,
+        vLLM: `vllm serve ${shellWord(base)} --enable-lora --lora-modules trained=${dir}   # then ask for the model "trained"`,
         "llama.cpp": `python convert_lora_to_gguf.py ${dir} --outfile lora.gguf && llama-server -m BASE.gguf --lora lora.gguf`,
         Ollama: "takes a whole model, so export again with --merged",
       };
@@ -89,7 +76,7 @@ function describe(out: string, merged: boolean, base: string, gap: number): stri
     `Loaded again, it gives the trained log-probs to within ${gap.toExponential(0)}.`,
     "",
     "To serve it",
-    ...Object.entries({ AGL: `${AGL} serve --run ${dir}`, ...ways }).map(
+    ...Object.entries({ AGL: hint("serve", "--run", out), ...ways }).map(
       ([name, way]) => `  ${name.padEnd(10)} ${way}`,
     ),
   ].join("\n");

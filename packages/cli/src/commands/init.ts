@@ -1,43 +1,39 @@
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
+import { makeFolder } from "@agl/internal";
 import { AglError, failureOf } from "@agl/types";
-import { createJiti } from "jiti";
-import { AGL, type Session } from "../session.js";
+import { hint, howToInstall } from "../display/hints.js";
+import { canImport } from "../importer.js";
+import type { Session } from "../session.js";
 import { STARTER_PACKAGES, starterConfig } from "../starter/config.js";
 import { starterTasks } from "../starter/tasks.js";
 
 const CONFIG = "agl.config.ts";
 
 /** Adds a config and its two task files to a folder. It changes no file that is there. */
-export function init(dir: string, session: Session): void {
-  const files = writeStarter(dir);
+export async function init(dir: string, session: Session): Promise<void> {
+  const files = await writeStarter(dir);
   const config = resolve(dir, CONFIG);
   const folder = isAbsolute(dir) ? dir : relative(".", dir);
-  const missing = STARTER_PACKAGES.filter((name) => !canImport(name, config) && !canImport(name, import.meta.url));
+  // A leading dash would be read as a flag.
+  const argument = folder ? [folder.replace(/^-/, "./-")] : [];
+  const missing = STARTER_PACKAGES.find((name) => !canImport(name, config) && !canImport(name, import.meta.url));
   const lines = [
     `Wrote ${files.map((name) => join(folder, name)).join(", ")}.`,
     "Its agent picks out the product that a customer asks for. Train it as it is, then put yours in its place.",
-    ...(missing.length > 0 ? ["", "Install what it imports:", `  npm install ${missing.join(" ")}`] : []),
+    ...(missing ? ["", `It imports ${missing}. ${howToInstall(missing)}`] : []),
     "",
     "Check the wiring (the first run downloads a 270 MB model), then train:",
-    ...["dev", "train"].map((command) => `  ${AGL} ${command} ${shellWord(folder)}`.trimEnd()),
+    ...["dev", "train"].map((command) => `  ${hint(command, ...argument)}`),
   ];
   session.report({ dir, files }, lines.join("\n"));
 }
 
-/** A path as it must be typed to be read as one argument, and not as a flag. */
-function shellWord(path: string): string {
-  if (/^(?!-)[\w./-]*$/.test(path)) return path;
-  return `'${isAbsolute(path) ? "" : "./"}${path.replaceAll("'", "'\\''")}'`;
-}
-
-const canImport = (name: string, from: string) => Boolean(createJiti(from).esmResolve(name, { try: true }));
-
 /** Writes all of the files or none, and returns their names. */
-function writeStarter(dir: string): string[] {
+async function writeStarter(dir: string): Promise<string[]> {
   const written: string[] = [];
   try {
-    mkdirSync(dir, { recursive: true });
+    await makeFolder(dir);
     for (const [name, text] of Object.entries(planFiles(dir))) {
       writeFileSync(join(dir, name), text, { flag: "wx" });
       written.push(name);
@@ -56,7 +52,7 @@ function planFiles(dir: string): Record<string, string> {
   const taken = readdirSync(dir).map((name) => name.toLowerCase());
   const existing = taken.find((name) => /^agl\.config\.m?[jt]s$/.test(name));
   if (existing) {
-    const remedy = `Nothing was changed. For a second one, name a new folder: ${AGL} init starter`;
+    const remedy = `Nothing was changed. For a second one, name a new folder: ${hint("init", "starter")}`;
     throw new AglError("AGL_CONFLICT", `${resolve(dir)} already has ${existing}. ${remedy}`);
   }
   for (let copy = 1; ; copy++) {

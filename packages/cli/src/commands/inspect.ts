@@ -2,10 +2,11 @@ import { once } from "node:events";
 import type { RunReader } from "@agl/core/internal";
 import { AglError, type Mode, type Rollout } from "@agl/types";
 import { counted } from "../display/format.js";
+import { hint } from "../display/hints.js";
 import { describeDiagnosis, diagnose } from "../inspect/diagnose.js";
 import { openRun } from "../inspect/open-run.js";
 import { describeGroup, transcriptOf } from "../inspect/transcript.js";
-import { AGL, type Session } from "../session.js";
+import type { Session } from "../session.js";
 
 interface Flags {
   step?: number;
@@ -22,8 +23,8 @@ export async function inspect(dir: string, flags: Flags, session: Session): Prom
     else if ((flags.step ?? flags.group ?? flags.split) !== undefined) await showGroup(run, flags, session);
     else {
       const diagnosis = await diagnose(run);
-      const hint = `To read transcripts: ${AGL} inspect ${dir} --step N`;
-      session.report(diagnosis, `${describeDiagnosis(diagnosis)}\n\n${hint}`);
+      const next = `To read transcripts: ${hint("inspect", dir, "--step", "N")}`;
+      session.report(diagnosis, `${describeDiagnosis(diagnosis)}\n\n${next}`);
     }
   } finally {
     await run.store?.close();

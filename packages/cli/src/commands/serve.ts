@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { serveModel } from "@agl/gateway";
 import { openModel } from "../open-model.js";
 import type { OverrideFlags } from "../overrides.js";
@@ -13,12 +12,12 @@ interface Flags extends OverrideFlags {
 
 export async function serve(config: string | undefined, flags: Flags, session: Session): Promise<void> {
   const { run, host, port, token } = flags;
-  const { signal, log } = session;
+  const { log } = session;
   const policy = await openModel(run, { ...flags, config }, session);
   try {
     const server = await serveModel(policy, { host, port, token, log });
     log.info(`Serving ${run} at ${server.url}/v1, under any model name. Ctrl-C stops it.`);
-    if (!signal.aborted) await once(signal, "abort");
+    await session.stopped();
     await server.close();
   } finally {
     await policy.close();

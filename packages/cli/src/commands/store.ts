@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { serveStore } from "@agl/store-http";
 import { openStore } from "../open-store.js";
 import type { Session } from "../session.js";
@@ -10,7 +9,8 @@ interface Flags {
   token?: string;
 }
 
-export async function store({ db = "store.sqlite", host, port, token }: Flags, { signal, log }: Session) {
+export async function store({ db = "store.sqlite", host, port, token }: Flags, session: Session) {
+  const { log } = session;
   const backend = await openStore(db);
   try {
     // Listening comes first, so that a busy port or a missing token leaves no new file behind.
@@ -19,7 +19,7 @@ export async function store({ db = "store.sqlite", host, port, token }: Flags, {
       // A store opens on first use, and one that cannot be used should say so now.
       await backend.listResources({ latest: true });
       log.info(`Serving ${nameOf(db)} at ${server.url}. Ctrl-C stops it.`);
-      if (!signal.aborted) await once(signal, "abort");
+      await session.stopped();
     } finally {
       await server.close();
     }

@@ -1,6 +1,6 @@
 import type { RunSummary, Score } from "@agl/core";
-import { AGL } from "../session.js";
 import { counted, decimal, duration } from "./format.js";
+import { hint } from "./hints.js";
 
 const row = (label: string, text: string) => `  ${label.padEnd(8)} ${text}`;
 const oneLine = (text: string) => text.trim().replace(/\s+/g, " ") || "(nothing)";
@@ -33,7 +33,7 @@ export function describeRun(
     lines.push(row("before", answer(example.before)), row("after", answer(example.after)));
   }
   lines.push("", run.diagnosis, "", `Saved in ${run.out}`);
-  if (best) lines.push(`To score its best checkpoint: ${AGL} eval ${run.file} --run ${run.out}`);
+  if (best) lines.push(`To score its best checkpoint: ${hint("eval", run.file, "--run", run.out)}`);
   return lines.join("\n");
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { appendFile, mkdir, readFile, rmdir } from "node:fs/promises";
+import { appendFile, readFile, rmdir } from "node:fs/promises";
 import { join } from "node:path";
+import { makeFolder } from "@agl/internal";
 import { AglError, jsonObjectSchema, type Metrics } from "@agl/types";
 import { z } from "zod";
 import { Checkpoints } from "./checkpoints.js";
@@ -73,7 +74,7 @@ export class RunFolder {
   }
 
   static async open(dir: string, resume: boolean): Promise<RunFolder> {
-    const unlock = await writing(dir, () => mkdir(dir, { recursive: true }).then(() => lock(dir)));
+    const unlock = await writing(dir, () => makeFolder(dir).then(() => lock(dir)));
     try {
       const found = ["run.json", METRICS, "checkpoints"].some((name) => existsSync(join(dir, name)));
       if (!found || resume) return new RunFolder(dir, found ? await readRun(dir) : null, unlock);

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { bindLlm } from "@agl/gateway";
-import { deriveSeed } from "@agl/internal";
+import { deriveSeed, untilAborted } from "@agl/internal";
 import {
   type Agent,
   type AgentContext,
@@ -15,10 +15,9 @@ import {
   type Tracer,
 } from "@agl/types";
 import { isLlmResource } from "@agl/types/internal";
-import { untilAborted } from "../abort.js";
 import { fire, type Hooks } from "./hooks.js";
 import { Reports } from "./reports.js";
-import { catchingStrays } from "./strays.js";
+import { supervise } from "./strays.js";
 
 export interface Workplace {
   agent: Agent<unknown>;
@@ -40,10 +39,7 @@ export async function runAttempt(place: Workplace, rollout: Claimed, signal: Abo
 
   let ending: Partial<Attempt> = { status: "succeeded" };
   try {
-    await untilAborted(
-      catchingStrays(() => play(place, rollout, signal)),
-      signal,
-    );
+    await supervise((own) => play(place, rollout, own), signal);
   } catch (error) {
     // A runner that is told to stop hands its work back, where the rollout allows another try.
     const handBack = signal.aborted && rollout.config.retryCondition.includes("unresponsive");
@@ -94,7 +90,8 @@ async function play(place: Workplace, rollout: Claimed, signal: AbortSignal): Pr
     async () => {
       await fire(hooks, "onTraceStart", { rollout, tracer }, logger);
       signal.throwIfAborted();
-      const result = await agent(rollout.input, ctx);
+      // The tracer's run must end even if the agent never does.
+      const result = await untilAborted(Promise.resolve(agent(rollout.input, ctx)), signal);
       signal.throwIfAborted();
       await fire(hooks, "onTraceEnd", { rollout, tracer }, logger);
       return result;
@@ -107,6 +104,9 @@ async function play(place: Workplace, rollout: Claimed, signal: AbortSignal): Pr
 function describe(error: unknown): Failure {
   const { code, message } = failureOf(error, "AGL_AGENT_FAILED");
   const frames = error instanceof Error && !AglError.is(error) ? (error.stack?.split("\n    at ").slice(1) ?? []) : [];
-  const own = frames.find((frame) => !/node_modules|node:|<anonymous>\)/.test(frame))?.match(/([^\s(]+:\d+):\d+\)?$/);
+  const own = frames.find(isUsers)?.match(/([^\s(]+:\d+):\d+\)?$/);
   return { code, message: message.slice(0, 4000) + (own?.[1] ? ` (${basename(own[1])})` : "") };
 }
+
+const HERE = new URL(".", import.meta.url).href;
+const isUsers = (frame: string) => !/node_modules|node:|<anonymous>\)/.test(frame) && !frame.includes(HERE);

@@ -1,16 +1,26 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
+import { pause } from "@agl/internal";
 import { otelTracer } from "@agl/tracer-otel";
 import { type Abortable, type Agent, AglError, failureOf, parseOptions, type Store, type Tracer } from "@agl/types";
 import { z } from "zod";
-import { pause } from "../abort.js";
 import { aFunction, having, loggerSchema } from "../shapes.js";
 import { type Claimed, runAttempt, type Workplace } from "./attempt.js";
 import { hooksSchema } from "./hooks.js";
 
 const POLL_MS = 20_000;
 const WORKER_BEAT_MS = 10_000;
+const TICK_MS = 500;
+/** So several can be lost in a row. */
+const BEATS_A_LEASE = 6;
+
+interface Active {
+  rollout: Claimed;
+  stop: AbortController;
+  done: Promise<void>;
+  renewedAt: number;
+}
 
 const runnerSchema = z.strictObject({
   agent: aFunction<Agent<unknown>>(),
@@ -30,7 +40,7 @@ export type RunnerOptions<Task> = Omit<z.input<typeof runnerSchema>, "agent"> & 
 export class Runner<Task = unknown> {
   readonly tracer: Tracer;
   readonly #config: z.output<typeof runnerSchema> & Workplace;
-  readonly #active = new Map<string, { rollout: Claimed; stop: AbortController; done: Promise<void> }>();
+  readonly #active = new Map<string, Active>();
   #onFreeSlot = () => {};
 
   constructor(options: RunnerOptions<Task>) {
@@ -84,7 +94,6 @@ export class Runner<Task = unknown> {
   #start(rollout: Claimed, signal: AbortSignal): void {
     const { attemptId } = rollout.attempt;
     const stop = new AbortController();
-    setMaxListeners(0, stop.signal); // SDKs add a listener for each call.
     if (signal.aborted) stop.abort(signal.reason);
     const done = runAttempt(this.#config, rollout, stop.signal)
       .catch((error) => {
@@ -96,27 +105,39 @@ export class Runner<Task = unknown> {
         this.#active.delete(attemptId);
         this.#onFreeSlot();
       });
-    this.#active.set(attemptId, { rollout, stop, done });
+    this.#active.set(attemptId, { rollout, stop, done, renewedAt: performance.now() });
   }
 
-  /** Renews the leases, and aborts the attempts that the store has ended. */
   async #sendHeartbeats(signal: AbortSignal): Promise<void> {
     const { store, workerId, leaseSeconds, logger } = this.#config;
-    const interval = Math.min(500, ((leaseSeconds ?? Infinity) * 1000) / 3);
+    const tick = Math.min(TICK_MS, ((leaseSeconds ?? Infinity) * 1000) / BEATS_A_LEASE);
     let workerBeat = performance.now();
-    while (await pause(interval, signal)) {
+    while (await pause(tick, signal)) {
       try {
-        const refs = [...this.#active].map(([attemptId, { rollout }]) => ({ rolloutId: rollout.id, attemptId }));
-        const { ended } = refs.length > 0 ? await store.heartbeat(refs) : { ended: [] };
-        for (const { attemptId } of ended) {
-          this.#active.get(attemptId)?.stop.abort(new AglError("AGL_CANCELLED", "It timed out or was cancelled."));
-        }
+        if ([...this.#active.values()].some((active) => this.#isDue(active))) await this.#renew();
         if (performance.now() - workerBeat < WORKER_BEAT_MS) continue;
         workerBeat = performance.now();
-        await store.updateWorker(workerId, { active: refs.length, memoryBytes: process.memoryUsage.rss() });
+        await store.updateWorker(workerId, { active: this.#active.size, memoryBytes: process.memoryUsage.rss() });
       } catch (error) {
         logger.debug(`A heartbeat failed: ${failureOf(error).message}`);
       }
+    }
+  }
+
+  /** A runner with no lease is beside its store, where a beat at every tick costs nothing and stops agents sooner. */
+  #isDue({ rollout, renewedAt }: Active): boolean {
+    const seconds = Math.min(this.#config.leaseSeconds ?? 0, rollout.config.unresponsiveSeconds ?? Infinity);
+    return performance.now() - renewedAt >= (seconds * 1000) / BEATS_A_LEASE;
+  }
+
+  /** Renews every lease in one write, and aborts the attempts that the store has ended. */
+  async #renew(): Promise<void> {
+    const [all, now] = [[...this.#active.values()], performance.now()];
+    const refs = all.map(({ rollout }) => ({ rolloutId: rollout.id, attemptId: rollout.attempt.attemptId }));
+    const { ended } = await this.#config.store.heartbeat(refs);
+    for (const active of all) active.renewedAt = now;
+    for (const { attemptId } of ended) {
+      this.#active.get(attemptId)?.stop.abort(new AglError("AGL_CANCELLED", "It timed out or was cancelled."));
     }
   }
 }

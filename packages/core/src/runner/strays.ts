@@ -1,12 +1,22 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { setMaxListeners } from "node:events";
+import { untilAborted } from "@agl/internal";
 
 // An error thrown from an agent's timer or event listener passes every `catch`, and would end the whole process.
 
 const owner = new AsyncLocalStorage<(error: unknown) => void>();
 
-/** Settles as `work` does, or rejects when `claimStray` is given an error from one of its callbacks. */
-export function catchingStrays<T>(work: () => Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => owner.run(reject, work).then(resolve, reject));
+/**
+ * Settles as `work` does, unless `signal` aborts or `claimStray` is given an error from one of its callbacks. Then it
+ * rejects at once and aborts the signal that `work` was given, whose listeners count among those callbacks too.
+ */
+export function supervise<T>(work: (signal: AbortSignal) => Promise<T>, signal: AbortSignal): Promise<T> {
+  const own = new AbortController();
+  setMaxListeners(0, own.signal); // SDKs add a listener for each call.
+  const fail = (error: unknown): void => owner.run(fail, () => own.abort(error));
+  if (signal.aborted) fail(signal.reason);
+  signal.addEventListener("abort", () => fail(signal.reason));
+  return untilAborted(owner.run(fail, work, own.signal), own.signal);
 }
 
 /** For a handler of `uncaughtException`: fails the rollout that the error came from. False if it came from none. */

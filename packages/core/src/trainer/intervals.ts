@@ -7,9 +7,17 @@ export function confidenceInterval(values: readonly number[]): [number, number] 
   const isBinary = values.every((value) => value === 0 || value === 1);
   if (isBinary) return wilson(mean(values), values.length);
   const [low, high] = studentInterval(values);
-  // Values that all lie between 0 and 1 are taken for shares, whose mean cannot lie outside.
-  return values.every((value) => value >= 0 && value <= 1) ? [Math.max(0, low), Math.min(1, high)] : [low, high];
+  return areShares(values) ? [Math.max(0, low), Math.min(1, high)] : [low, high];
 }
+
+/** The same for the mean of `gains`, which are the differences between pairs of the `values`. */
+export function gainInterval(gains: readonly number[], values: readonly number[]): [number, number] {
+  const [low, high] = studentInterval(gains);
+  return areShares(values) ? [Math.max(-1, low), Math.min(1, high)] : [low, high];
+}
+
+/** Values that all lie between 0 and 1 are taken for shares, whose mean cannot lie outside. */
+const areShares = (values: readonly number[]) => values.every((value) => value >= 0 && value <= 1);
 
 /** mean ± t·s/√n, which has no width for a single value. */
 export function studentInterval(values: readonly number[]): [number, number] {

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Gateway } from "@agl/gateway";
-import { deriveSeed } from "@agl/internal";
+import { deriveSeed, untilAborted, withoutUndefined } from "@agl/internal";
 import {
   AglError,
   type Call,
@@ -13,11 +13,11 @@ import {
   type RolloutRequest,
   type Store,
 } from "@agl/types";
-import { untilAborted } from "../abort.js";
 import type { Settings } from "../config.js";
 import type { Ledger } from "./ledger.js";
 import type { Reporter } from "./reporter.js";
-import { type Scored, scoreGroup } from "./results.js";
+import type { Scored } from "./results.js";
+import { scoreGroup } from "./scoring.js";
 
 const POLL_MS = 20_000;
 const PRIORITY = { train: 0, val: 1, test: 1 };
@@ -152,6 +152,3 @@ export class Launcher {
 }
 
 const digestOf = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex");
-
-const withoutUndefined = <T extends object>(record?: T): Partial<T> =>
-  Object.fromEntries(Object.entries(record ?? {}).filter(([, value]) => value !== undefined)) as Partial<T>;

@@ -1,7 +1,7 @@
 import { mean, sum } from "@agl/internal";
 import type { Metrics } from "@agl/types";
 import { z } from "zod";
-import { studentInterval } from "./intervals.js";
+import { gainInterval } from "./intervals.js";
 
 export const marksSchema = z.object({ rewards: z.array(z.number()), logprobs: z.array(z.number().nullable()) });
 /** Each validation task's reward, and the mean log-prob of what was sampled for it. */
@@ -15,7 +15,7 @@ export function changeBetween(before: Marks, now: Marks): Metrics {
   // A resumed run may have been given other tasks, and one task shows no spread.
   if (before.rewards.length !== now.rewards.length || now.rewards.length < 2) return {};
   const gains = now.rewards.map((reward, task) => reward - (before.rewards[task] as number));
-  const [low, high] = studentInterval(gains);
+  const [low, high] = gainInterval(gains, [...before.rewards, ...now.rewards]);
   const pairs = now.logprobs.flatMap((is, task) => {
     const was = before.logprobs[task];
     return typeof was === "number" && is !== null ? { size: Math.abs(was), change: Math.abs(is - was) } : [];

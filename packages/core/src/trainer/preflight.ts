@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { deriveSeed } from "@agl/internal";
-import type { Resources } from "@agl/types";
+import type { LaunchOptions, Resources } from "@agl/types";
 import type { Launched } from "./launcher.js";
 import type { Rig } from "./rig.js";
 import { WiringCheck } from "./wiring.js";
@@ -13,7 +13,11 @@ const FIRST_ALONE_MS = 5000;
  * Proves that the agent is wired up before any time is spent on it. One task is usually enough;
  * when it fails or is slow, more are tried, so that one bad task does not condemn the agent.
  */
-export async function preflight(rig: Rig, tasks: readonly unknown[], resources: Resources): Promise<void> {
+export async function preflight(
+  rig: Rig,
+  tasks: readonly unknown[],
+  options: LaunchOptions & { resources: Resources },
+): Promise<void> {
   const wiring = new WiringCheck(rig.settings, { trains: true });
   const groups: Launched<unknown>[] = [];
   const running = new Set<Promise<void>>();
@@ -23,7 +27,7 @@ export async function preflight(rig: Rig, tasks: readonly unknown[], resources: 
       tasks[tasks.length <= TASKS ? index % tasks.length : Math.floor(((index * 0.618034) % 1) * tasks.length)];
     const name = `check${randomUUID().slice(0, 8)}`;
     const slot = { step: 0, name, seed: deriveSeed(rig.settings.seed, "preflight", index), version: rig.version() };
-    const group = rig.launcher.launch(task, slot, { resources });
+    const group = rig.launcher.launch(task, slot, options);
     const seen: Promise<void> = group.results.then((results) => {
       for (const result of results) wiring.see(result);
       running.delete(seen);

@@ -1,7 +1,7 @@
 import { failureOf } from "@agl/types";
 import type { Settings } from "../config.js";
 import type { Phase, TrainerEvent } from "../events.js";
-import { overflowed, type Scored } from "./results.js";
+import { isLost, type Scored } from "./results.js";
 
 const MAX_DISTINCT_FAILURES = 20;
 
@@ -45,7 +45,7 @@ export class Reporter {
   finished(results: readonly Scored[]): void {
     this.#finished += results.length;
     this.emit({ type: "rollouts", finished: this.#finished, total: this.#total });
-    for (const { rollout } of results.filter((result) => result.rollout.status === "failed" && !overflowed(result))) {
+    for (const { rollout } of results.filter(isLost)) {
       this.lastFailure = rollout.attempt?.error?.message ?? `Its last attempt ended as ${rollout.attempt?.status}.`;
       const kind = this.lastFailure.replace(/\d+/g, "").slice(0, 200);
       // The preflight explains its own failures.

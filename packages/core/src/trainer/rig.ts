@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { startGateway } from "@agl/gateway";
+import { untilAborted } from "@agl/internal";
 import { memoryStore } from "@agl/store-memory";
 import {
   type Agent,
@@ -10,7 +11,6 @@ import {
   type RolloutResult,
   type Store,
 } from "@agl/types";
-import { untilAborted } from "../abort.js";
 import type { Settings } from "../config.js";
 import type { Checkpoint } from "../folder/checkpoints.js";
 import { findCheckpoint } from "../folder/run-folder.js";

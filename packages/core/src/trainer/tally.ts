@@ -1,7 +1,8 @@
 import { mean, sum } from "@agl/internal";
 import type { Metrics } from "@agl/types";
 import { standardDeviation } from "./intervals.js";
-import { averageMetrics, prefixed, type Scored } from "./results.js";
+import { averageMetrics, prefixed } from "./metrics.js";
+import { isLost, type Scored } from "./results.js";
 
 /** The little that is kept of a rollout until its step is logged. */
 export interface Outcome {
@@ -16,13 +17,14 @@ export interface Outcome {
   metrics: Metrics;
 }
 
-export function outcomeOf({ rollout, reward, calls, metrics }: Scored): Outcome {
+export function outcomeOf(result: Scored): Outcome {
+  const { rollout, reward, calls, metrics } = result;
   const tokens = (side: "promptTokens" | "completionTokens") => sum(calls.map(({ usage }) => usage?.[side] ?? 0));
   const logprobs = calls.flatMap(({ sample }) => sample?.logprobs ?? []);
   return {
     id: rollout.id,
     reward,
-    failed: rollout.status === "failed" && reward === null,
+    failed: isLost(result),
     logprob: logprobs.length > 0 ? mean(logprobs) : null,
     calls: calls.length,
     promptTokens: tokens("promptTokens"),

@@ -2,7 +2,7 @@ import { type TripletAdapter, tripletAdapter } from "@agl/adapter-triplet";
 import { baseline } from "@agl/algo-baseline";
 import { type Agent, AglError, type Algorithm, parseOptions, type RolloutResult } from "@agl/types";
 import { z } from "zod";
-import { parseConfig, type Settings, type TrainerOptions } from "../config.js";
+import { noPolicy, parseConfig, type Settings, type TrainerOptions } from "../config.js";
 import { Checkpoints, type TrainerState } from "../folder/checkpoints.js";
 import { originSchema, RunFolder, readRun } from "../folder/run-folder.js";
 import { loadTasks, type TaskSources } from "../tasks/index.js";
@@ -102,7 +102,7 @@ export class Trainer {
     if (resume && out === undefined)
       throw new AglError("AGL_INVALID_OPTION", "`resume` needs `out`, the run's folder.");
     const tasks = await this.#load(agent, given);
-    const algorithm = await planned(plugin, this.#settings, tasks, root);
+    const { algorithm, sampling } = await planned(plugin, this.#settings, tasks, root);
     const settings = { ...this.#settings, algorithm };
 
     return inFolder(out, resume, async (folder) => {
@@ -117,7 +117,7 @@ export class Trainer {
         announce(rig, state.step, tasks);
         const finished = state.step >= (algorithm.steps ?? Infinity);
         if (algorithm.learns !== false && !finished && tasks.train.length > 0) {
-          await preflight(rig, tasks.train, state.resources);
+          await preflight(rig, tasks.train, { resources: state.resources, sampling });
         }
         await folder?.writeRecord({ ...record, createdAt: previous?.createdAt ?? record.createdAt });
         return summarise(record.id, state, await new Training(rig, algorithm, tasks, folder, state).run());
@@ -139,12 +139,20 @@ export class Trainer {
   }
 }
 
-/** The algorithm, with the number of steps that it finds from its inputs. */
-async function planned(algorithm: Algorithm, settings: Settings, { train, val }: TaskSets, root: string) {
-  const { adapter, resources, llm } = settings;
-  const { steps = algorithm.steps } = (await algorithm.plan?.({ train, val, adapter, resources, llm, root })) ?? {};
-  const { name, options, learns } = algorithm;
-  return { name, options, learns, steps, run: (ctx) => algorithm.run(ctx) } satisfies Algorithm;
+/** The algorithm with the number of steps that it finds from its inputs, and how it will sample. */
+async function planned(plugin: Algorithm, settings: Settings, { train, val }: TaskSets, root: string) {
+  const { adapter, resources, llm, policy } = settings;
+  const plan = (await plugin.plan?.({ train, val, adapter, resources, llm, root })) ?? {};
+  if (plan.needsPolicy && !policy) throw noPolicy();
+  const { name, options, learns } = plugin;
+  const algorithm: Algorithm = {
+    name,
+    options,
+    learns,
+    steps: plan.steps ?? plugin.steps,
+    run: (ctx) => plugin.run(ctx),
+  };
+  return { algorithm, sampling: plan.sampling };
 }
 
 async function inFolder<T>(dir: string | undefined, resume: boolean, work: (folder: RunFolder | null) => Promise<T>) {

@@ -1,4 +1,4 @@
-import { deriveSeed, mean, randomStream } from "@agl/internal";
+import { deriveSeed, randomStream, untilAborted } from "@agl/internal";
 import {
   AglError,
   type Algorithm,
@@ -10,19 +10,16 @@ import {
   type Metrics,
   type Resources,
 } from "@agl/types";
-import { untilAborted } from "../abort.js";
-import { checkResources } from "../config.js";
+import { checkResources, noPolicy } from "../config.js";
 import type { TrainerState } from "../folder/checkpoints.js";
 import type { RunFolder } from "../folder/run-folder.js";
 import { Deck } from "./deck.js";
-import { wilson } from "./intervals.js";
+import { FailureRate } from "./failure-rate.js";
 import { changeBetween } from "./pairing.js";
 import type { Scored } from "./results.js";
 import type { Rig } from "./rig.js";
 import { type Outcome, outcomeOf, tally } from "./tally.js";
 import { type Validation, validate } from "./validation.js";
-
-const FAILURE_WINDOW = 64;
 
 export interface TaskSets {
   train: readonly unknown[];
@@ -34,8 +31,7 @@ export interface TaskSets {
 export class Training {
   readonly #deck: Deck<unknown>;
   readonly #savers = new Map<string, () => Json | Promise<Json>>();
-  /** The share of failed rollouts in each of the latest training groups. */
-  #failureShares: number[] = [];
+  readonly #failures = new FailureRate();
   #open = openStep();
   #lastLine: Metrics = {};
   #ending: Promise<unknown> = Promise.resolve();
@@ -84,8 +80,7 @@ export class Training {
       },
       get policy() {
         if (policy) return policy;
-        const remedy = "Set `policy`, such as onnxPolicy({ model }); a hosted `llm` can only be evaluated or prompted.";
-        throw new AglError("AGL_INVALID_OPTION", `This algorithm needs a model that it can train. ${remedy}`);
+        throw noPolicy();
       },
       get launched() {
         return rig.launcher.launched;
@@ -146,7 +141,7 @@ export class Training {
     const outcomes = results.filter(({ rollout }) => rollout.status !== "cancelled").map(outcomeOf);
     if (outcomes.length === 0) return;
     this.#open.outcomes.push(...outcomes);
-    this.#failureShares = [...this.#failureShares, mean(outcomes.map(({ failed }) => +failed))].slice(-FAILURE_WINDOW);
+    this.#failures.add(outcomes);
   };
 
   #overlay(changes: Resources | undefined): Resources {
@@ -157,7 +152,7 @@ export class Training {
     const { rig, state } = this;
     const { valEvery, saveEvery, keepRollouts = this.folder ? 10_000 : 1000 } = rig.settings;
     rig.signal.throwIfAborted();
-    this.#stopIfMostFail();
+    this.#failures.check(rig.reporter.lastFailure);
     const { outcomes, started } = this.#open;
     const metrics = { ...tally("train", outcomes), ...given, "time/step": (performance.now() - started) / 1000 };
     state.step++;
@@ -172,17 +167,6 @@ export class Training {
     if (isDue && !rig.gate.unpublished) await this.#save();
     await rig.ledger.prune(keepRollouts);
     this.#open.started = performance.now();
-  }
-
-  /** Groups are the unit, since one bad task fails all its copies. The interval keeps bad luck from ending a run. */
-  #stopIfMostFail(): void {
-    const shares = this.#failureShares;
-    if (shares.length === 0 || wilson(mean(shares), shares.length)[0] <= 0.5) return;
-    const problem = `Most rollouts fail: ${Math.round(100 * mean(shares))}% in the last ${shares.length} groups.`;
-    throw new AglError(
-      "AGL_ROLLOUTS_FAILING",
-      `${problem} Fix the cause, which was last: ${this.rig.reporter.lastFailure}`,
-    );
   }
 
   async #publishIfBehind(): Promise<void> {

@@ -1,5 +1,6 @@
 import { AglError, type RolloutResult } from "@agl/types";
 import type { Settings } from "../config.js";
+import { overflowed } from "./results.js";
 
 /** Enough to name the cause. */
 const MAX_KEPT = 32;
@@ -39,9 +40,10 @@ export class WiringCheck {
     const wiring =
       "Build its client from `ctx.llm`, as in `new OpenAI({ baseURL: llm.baseURL, apiKey: llm.apiKey })`, " +
       "and await the call.";
-    const succeeded = results.filter(({ rollout }) => rollout.status === "succeeded");
+    // Outgrowing the context is the model's doing, and no fault in the wiring.
+    const ran = results.filter((result) => result.rollout.status === "succeeded" || overflowed(result));
 
-    if (succeeded.length === 0) {
+    if (ran.length === 0) {
       const error = results.at(-1)?.rollout.attempt?.error?.message ?? "No attempt finished.";
       const hint =
         (policy || llm) && calls.length === 0 ? `\nNo model call reached AGL. If it made one: ${wiring}` : "";
@@ -52,15 +54,19 @@ export class WiringCheck {
       if (refusal) return `Every model call in ${tried} failed. The last error: ${refusal}`;
       return `The agent never called the model endpoint in ${tried}, so there is nothing to measure or train. ${wiring}`;
     }
-    if (this.purpose.trains && policy && !succeeded.some(({ spans }) => adapter.adapt(spans).length > 0)) {
+    if (this.purpose.trains && policy && !ran.some(({ spans }) => adapter.adapt(spans).length > 0)) {
       const names = [...new Set(calls.map(({ agent }) => agent ?? "(unnamed)"))].join(", ");
       const remedy = "Name the calls to train with `llm.as(name)`, and check `agentMatch`.";
       return `The adapter selected none of the agent's calls in ${tried}. They were made by: ${names}. ${remedy}`;
     }
-    // A reward function may compare siblings, and so have nothing to say of one rollout.
-    if (Object.keys(rewards).length === 0 && succeeded.every(({ reward }) => reward === null)) {
-      return `The agent gave no reward in ${tried}. Return a number from it, call \`ctx.reward\`, or set \`rewards\`.`;
+    if (ran.some(({ reward }) => reward !== null)) return null;
+    if (ran.every(overflowed)) {
+      const remedy = "Raise the policy's `contextLength`, shorten the conversation, or set `overflowReward`.";
+      // An evaluation can count them as missing, where training would have nothing to learn from.
+      return this.purpose.trains ? `The agent outgrew the context in ${tried}, before any reward. ${remedy}` : null;
     }
-    return null;
+    // A reward function may compare siblings, and so have nothing to say of one rollout.
+    if (Object.keys(rewards).length > 0) return null;
+    return `The agent gave no reward in ${tried}. Return a number from it, call \`ctx.reward\`, or set \`rewards\`.`;
   }
 }

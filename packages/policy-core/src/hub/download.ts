@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { constants, createReadStream, existsSync } from "node:fs";
-import { type FileHandle, mkdir, open, rename, rm } from "node:fs/promises";
+import { type FileHandle, open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { makeFolder } from "@agl/internal";
 import { AglError, type OpenOptions } from "@agl/types";
 import { storageError } from "../files.js";
 import { type Hub, headersFor, type RemoteFile, unreachable } from "./requests.js";
@@ -17,7 +18,7 @@ export async function download(hub: Hub, remote: RemoteFile, blob: string, onDow
     work.catch((cause) => {
       throw storageError(blob, cause);
     });
-  await writing(mkdir(dirname(blob), { recursive: true }));
+  await writing(makeFolder(dirname(blob)));
   // Every write names its place, so two processes that fetch one file put the same bytes in the same places.
   const file = await writing(open(partial, constants.O_CREAT | constants.O_WRONLY));
   try {

@@ -1,5 +1,6 @@
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { makeFolder } from "@agl/internal";
 import { AglError, failureOf, isObject } from "@agl/types";
 import { z } from "zod";
 import type { Learner } from "./adamw.js";
@@ -21,7 +22,7 @@ const schema = z.object({ version: z.int(), updates: z.int(), weights: fromBase6
 export async function writeCheckpoint(dir: string, { version, updates, weights, m, v }: Checkpoint): Promise<void> {
   const saved = { format: FORMAT, version, updates, weights: toBase64(weights), m: toBase64(m), v: toBase64(v) };
   try {
-    await mkdir(dir, { recursive: true });
+    await makeFolder(dir);
     await writeFile(join(dir, FILE), JSON.stringify(saved));
   } catch (cause) {
     const problem = `Cannot save the policy in ${dir} (${failureOf(cause).message}).`;
