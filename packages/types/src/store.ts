@@ -38,7 +38,7 @@ export interface Store {
 }
 
 export type RolloutRequest = Pick<Rollout, "input"> &
-  Partial<Omit<Rollout, "config" | "status" | "startTime" | "endTime" | "attempt">> & {
+  Partial<Omit<Rollout, "input" | "config" | "status" | "startTime" | "endTime" | "attempt">> & {
     config?: Partial<RolloutConfig>;
     /** Skips the queue: the rollout is created with its first attempt. */
     start?: { workerId?: string };
