@@ -1118,6 +1118,9 @@ importers:
 
   packages/store-sqlite:
     dependencies:
+      '@agl/internal':
+        specifier: workspace:^
+        version: link:../internal
       '@agl/store-core':
         specifier: workspace:^
         version: link:../store-core

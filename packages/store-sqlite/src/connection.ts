@@ -1,6 +1,6 @@
-import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { makeFolder } from "@agl/internal";
 import { AglError } from "@agl/types";
 import type Database from "libsql";
 
@@ -21,7 +21,7 @@ export class Connection {
   static async open(path: string): Promise<Connection> {
     const { default: Database } = await import("libsql");
     try {
-      await mkdir(dirname(path), { recursive: true });
+      await makeFolder(dirname(path));
       return new Connection(path, new Database(path));
     } catch (cause) {
       const remedy = "Give the path of a file, in a folder that you can write to.";
