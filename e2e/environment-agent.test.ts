@@ -162,7 +162,9 @@ test("refuses what is not an environment, and a misspelt option", () => {
 });
 
 test("the guide's environment runs as it is printed, and a player that bisects wins it", async () => {
-  const [, source] = readFileSync(inRepository("docs/environments.md"), "utf8").match(/```ts\n(.*?)```/s);
+  const [, source] = readFileSync(inRepository("docs/plugins.md"), "utf8").match(
+    /## An environment.*?```ts\n(.*?)```/s,
+  );
   const llm = await scriptedModel((messages) => {
     let [low, high] = [1, 9];
     for (const [index, { content }] of messages.entries()) {
