@@ -83,7 +83,7 @@ test("Ctrl-C stops a run whose agents hang, and says how to go on", async () => 
   expect(code).toBe(130);
   expect(output).toContain("agl train --out 'my run' --resume");
   expect(output).not.toMatch(STACK);
-  expect(readdirSync(join(dir, "my run")).filter((name) => name.startsWith("lock"))).toEqual([]);
+  expect(readdirSync(join(dir, "my run"))).toEqual(["checkpoints", "metrics.jsonl", "run.json", "store.sqlite"]);
   expect((await aglJson(dir, ["train", "--out", "my run", "--resume"])).steps).toBe(3);
 });
 
@@ -101,6 +101,11 @@ test("an error in an agent's callback fails only its rollout, and any other ends
   ]);
   expect(survived).toMatchObject({ code: 0, stderr: expect.stringMatching(/no reward: from a timer.* 4 failed/s) });
   expect(crashed).toMatchObject({ code: 1, stderr: expect.stringContaining("from a timer") });
+});
+
+test("the command ends though the config has left a timer running", async () => {
+  const dir = toyProject("{ val: questions(1), agent: (...given) => setInterval(() => {}, 1000) && agent(...given) }");
+  expect((await aglJson(dir, ["eval"])).count).toBe(1);
 });
 
 test("an agent that throws as it is stopped does not end the run", async () => {

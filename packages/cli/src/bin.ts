@@ -7,6 +7,8 @@ const BAD_INPUT = ["INVALID_OPTION", "INVALID_INPUT", "NOT_FOUND", "UNSUPPORTED"
 const SIGNAL_EXITS = { SIGINT: 130, SIGTERM: 143 };
 /** npm passes a terminal's Ctrl-C on to its script, so one press arrives twice. */
 const ECHO_MS = 500;
+/** Longer than a program of `commandAgent` has to obey SIGTERM. */
+const LINGER_MS = 1500;
 
 const stop = new AbortController();
 const session = new Session(stop.signal);
@@ -41,9 +43,9 @@ function explain(error: unknown): number {
   return BAD_INPUT.includes(error.code.slice("AGL_".length)) ? 2 : 1;
 }
 
-const exitCode = await createProgram(session)
+process.exitCode = await createProgram(session)
   .parseAsync()
   .then(() => 0, explain);
 await session.close();
-// An agent that hung may still hold a timer or a socket.
-process.exit(exitCode);
+// Only a process that ends by itself has SQLite remove its side files. But an agent that hung may hold a timer.
+setTimeout(() => process.exit(), LINGER_MS).unref();
