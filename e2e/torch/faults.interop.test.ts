@@ -72,6 +72,13 @@ describe.skipIf(!python)("torchPolicy", () => {
     expect((await aglJson(dir, ["export", ...flags], { env })).gap).toBeLessThan(1e-4);
   });
 
+  test("on one machine, nothing listens beyond loopback", async () => {
+    const { mark } = await marked({});
+    const isOurs = (line) => processesMarked(mark).some(({ pid }) => line.includes(`pid=${pid},`));
+    const listeners = execFileSync("ss", ["-ltnp"], { encoding: "utf8" }).split("\n").filter(isOurs);
+    expect(new Set(listeners.map((line) => line.match(/(\S+):\d+ /)[1]))).toEqual(new Set(["127.0.0.1"]));
+  });
+
   test("a worker that hangs fails every call, and is killed", async () => {
     const { mark, policy } = await marked({ timeoutSeconds: 2 });
     process.kill(workerOf(mark, 0), "SIGSTOP");

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import socket
 import sys
 from pathlib import Path
+from typing import Any
 
 from channel import Channel
 from check import report
@@ -37,7 +39,17 @@ def torchrun(trainer: str, node: int, nodes: int, processes: int, address: str, 
         "master-port": port,
         "log-dir": os.devnull,
     }
+    _store = open_store(address, port) if node == 0 else None  # It serves for as long as it is held.
     run.main([*(f"--{name}={value}" for name, value in flags.items()), str(Path(__file__).with_name("worker.py"))])
+
+
+def open_store(address: str, port: int) -> object:
+    """Where the ranks meet. It takes no password, and torchrun, which shares this one, would use every interface."""
+    import torch
+
+    dist: Any = torch.distributed  # Its annotations leave out TCPStore.
+    listener = socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
+    return dist.TCPStore(address, port, is_master=True, multi_tenant=True, master_listen_fd=listener.detach())
 
 
 if __name__ == "__main__":
