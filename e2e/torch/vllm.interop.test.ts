@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
+import { sum } from "@agl/internal";
 import { policyContract } from "@agl/testing";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { expectClose, given, scratch, tinyModel } from "../../packages/policy-onnx/test/support.js";
 import { inRepository } from "../support/agl.js";
 import { freePort, stopProcess } from "../support/servers.js";
@@ -10,13 +11,41 @@ import { openTorch, python, reused, rows } from "./support.js";
 
 const model = tinyModel();
 
-describe.skipIf(!python)("torchPolicy with vLLM's stand-in", async () => {
-  if (!python) return test("needs Python", () => {});
-  const standIn = spawn(python, [inRepository("e2e/torch/vllm_stand_in.py"), model], {
+/** `url` resolves once it serves this model. */
+function startStandIn(served) {
+  const child = spawn(python, [inRepository("e2e/torch/vllm_stand_in.py"), served], {
     stdio: ["ignore", "pipe", "ignore"],
   });
-  afterAll(() => stopProcess(standIn));
-  const url = String(await once(standIn.stdout, "data")).trim();
+  return { url: once(child.stdout, "data").then((line) => String(line).trim()), stop: () => stopProcess(child) };
+}
+
+test.skipIf(!python)("SmolLM2 answers through the stand-in, which serves each update", async () => {
+  const name = "HuggingFaceTB/SmolLM2-135M-Instruct";
+  const standIn = startStandIn(name);
+  onTestFinished(standIn.stop);
+  const policy = await openTorch({ model: name, vllm: { urls: [`${await standIn.url}/real`], apiKey: "secret-key" } });
+
+  const messages = [
+    { role: "system", content: "Be brief." },
+    { role: "user", content: "What is the capital of France?" },
+  ];
+  const prompt = await policy.encodeChat({ messages });
+  const ask = () => policy.sample({ prompt, temperature: 0, maxTokens: 8 });
+  const before = await ask();
+  expect(before.text).toContain("Paris");
+  await policy.forwardBackward([{ prompt, response: before.tokens, dLogprobs: before.tokens.map(() => -1) }], given);
+  await policy.optimStep();
+  await policy.publish();
+  const after = await ask();
+  expect(sum(after.logprobs)).toBeGreaterThan(sum(before.logprobs) + 0.01);
+  expectClose(after.logprobs, (await policy.logprobs([{ prompt, response: after.tokens }]))[0].logprobs, 1e-3);
+});
+
+describe.skipIf(!python)("torchPolicy with vLLM's stand-in", async () => {
+  if (!python) return test("needs Python", () => {});
+  const standIn = startStandIn(model);
+  afterAll(standIn.stop);
+  const url = await standIn.url;
   const vllm = (...servers) => ({
     urls: servers.map((name) => `${url}/${name}/v1`),
     apiKey: "secret-key",
