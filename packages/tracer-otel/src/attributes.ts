@@ -4,7 +4,7 @@ import { MAX_JSON_DEPTH } from "@agl/types/internal";
 type Primitive = string | number | boolean;
 type Describe = (leaf: unknown, path: string) => string | undefined;
 
-const SECRET = /(^|\.)((x-)?api[_-]?key|authorization|password)$/i;
+const SECRET = /(api[_-]?key|authorization|password)$/i;
 
 /** Nested values as flat attributes, `{ a: [{ b: 1 }] }` as `a.0.b`. What has no such form is described in words. */
 export function flatten(values: object = {}): Attributes {
@@ -29,10 +29,9 @@ function flattenWith(values: object, describe: Describe): Attributes {
   const ancestors = new Set<unknown>([values]);
 
   function visit(value: unknown, path: string): void {
-    if (isPrimitive(value)) {
-      flat.push([path, SECRET.test(path) ? "[hidden]" : value]);
-    } else if (isUniformList(value)) {
-      flat.push([path, [...value]]);
+    if (isPrimitive(value) || isUniformList(value)) {
+      // OpenTelemetry gives an HTTP header as a list, so a list may be a secret too.
+      flat.push([path, SECRET.test(path) ? "[hidden]" : Array.isArray(value) ? [...value] : value]);
     } else if (isContainer(value) && !ancestors.has(value) && ancestors.size < MAX_JSON_DEPTH) {
       ancestors.add(value);
       for (const [key, child] of Object.entries(value)) visit(child, `${path}.${key}`);

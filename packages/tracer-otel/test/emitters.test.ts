@@ -174,6 +174,16 @@ describe("operation", () => {
     });
   });
 
+  test("hides a key under a longer name, or in a header's list", async () => {
+    const input = { openAIApiKey: "sk-secret", header: { authorization: ["Bearer sk-secret"] } };
+    const [span] = await record(() => operation(() => {}, { name: "f" })(input));
+    expect(recorded(span)).toEqual({
+      name: "f",
+      "input.openAIApiKey": "[hidden]",
+      "input.header.authorization": "[hidden]",
+    });
+  });
+
   test("any argument at all gives a span that a store accepts", async () => {
     const anything = fc.anything({
       withBigInt: true,
