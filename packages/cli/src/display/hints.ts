@@ -1,6 +1,6 @@
 const { npm_package_name: project, npm_lifecycle_script: script = "" } = process.env;
 /** How the user runs this command: through npx in their project, through npm in AGL's own checkout, or by itself. */
-const AGL = /^"?agl\b/.test(script) ? "npx agl" : project === "agl" ? "npm run agl --" : "agl";
+const AGL = /^["']?agl\b/.test(script) ? "npx agl" : project === "agl" ? "npm run agl --" : "agl";
 
 /** Whatever npm's registry has under AGL's names is not AGL. */
 export const howToInstall = (name: string) =>
