@@ -16,7 +16,7 @@ const licences: NonNullable<Options["esbuildPlugins"]>[number] = {
           .map((name) => `# ${dir.split("node_modules/").at(-1)}\n\n${readFileSync(join(dir, name), "utf8")}`),
       );
       mkdirSync(outdir, { recursive: true });
-      writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), notices.join("\n"));
+      writeFileSync(join(outdir, "THIRD-PARTY-NOTICES.txt"), notices.join("\n"));
     });
   },
 };
