@@ -4,12 +4,14 @@ import { fileURLToPath } from "node:url";
 import { grpo } from "@agl/algo-grpo";
 import { Trainer } from "@agl/core";
 import { mean } from "@agl/internal";
-import { onnxPolicy } from "@agl/policy-onnx";
+import { type OnnxPolicyOptions, onnxPolicy } from "@agl/policy-onnx";
 import type { Policy, Row, Tokens } from "@agl/types";
 import { agent, type Problem } from "../../examples/quickstart/agent.js";
-import { type Cost, MODEL, type Script } from "./workloads.js";
+import { type Cost, MODEL, quiet, type Script } from "./workloads.js";
 
-export type Job =
+export type Job = Pick<OnnxPolicyOptions, "samplerPrecision"> & Work;
+
+type Work =
   | { kind: "quickstart"; steps: number }
   | { kind: "script"; script: Script; model?: string; learn?: false }
   /** Samples again from each step's prompts, and learns from tied groups too. */
@@ -22,7 +24,8 @@ export interface Result extends Cost {
   tasks: Problem[][];
 }
 
-const quiet = { debug() {}, info() {}, warn() {}, error() {} };
+const job: Job = JSON.parse(readFileSync(0, "utf8"));
+const plugin = onnxPolicy({ model: ("model" in job && job.model) || MODEL, samplerPrecision: job.samplerPrecision });
 const seconds = () => performance.now() / 1000;
 const seen: Omit<Result, keyof Cost> = { rows: [], prompts: [], tasks: [] };
 const times: { learning: number; step: number }[] = [];
@@ -43,7 +46,7 @@ async function quickstart(steps: number): Promise<void> {
     return policy;
   };
   const trainer = new Trainer({
-    policy: { name: "watched", open: (options) => onnxPolicy({ model: MODEL }).open(options).then(watched) },
+    policy: { name: "watched", open: (options) => plugin.open(options).then(watched) },
     algorithm: grpo({ steps, tasksPerStep: 8, groupSize: 8 }),
     logger: quiet,
     onEvent(event) {
@@ -99,7 +102,7 @@ async function play(policy: Policy, turns: Tokens[], sampled: number): Promise<R
 }
 
 async function scripted(job: Exclude<Job, { kind: "quickstart" }>): Promise<void> {
-  const policy = await onnxPolicy({ model: ("model" in job && job.model) || MODEL }).open({ seed: 0, log: quiet });
+  const policy = await plugin.open({ seed: 0, log: quiet });
   // As under the Trainer, whose check of the agent comes before the first step.
   await policy.sample({ prompt: [0], maxTokens: 1 });
   if (job.kind === "script") {
@@ -120,7 +123,6 @@ async function scripted(job: Exclude<Job, { kind: "quickstart" }>): Promise<void
   await policy.close();
 }
 
-const job: Job = JSON.parse(readFileSync(0, "utf8"));
 await (job.kind === "quickstart" ? quickstart(job.steps) : scripted(job));
 const [learning, whole] = [mean(times.map((time) => time.learning)), mean(times.map((time) => time.step))];
 const peakBytes = 1024 * process.resourceUsage().maxRSS;

@@ -2,17 +2,20 @@
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { mean } from "@agl/internal";
 import { prompt } from "../../examples/quickstart/agent.js";
-import type { Result } from "./engine.js";
+import type { Job, Result } from "./engine.js";
 import { largeModel } from "./large-model.js";
 import { LLAMA_FORMATS, llamaSeconds } from "./llama.js";
 import { operationsOf, peakRate } from "./products.js";
 import { engine, firstTokenSeconds, peer } from "./programs.js";
+import { roundingErrors } from "./rounding.js";
 import { type Cost, groups, SCRIPTS, TITLES } from "./workloads.js";
 
 const QUICKSTART_STEPS = 2;
+const SAMPLERS = ["float32", "int8"] as const;
 
 const seconds = (value: number) => `${value.toFixed(value < 10 ? 2 : 1)} s`;
 const gigabytes = (bytes: number) => `${(bytes / 1e9).toFixed(2)} GB`;
+const percent = (share: number) => `${Math.round(100 * share)}%`;
 const times = (ratio: number) => `${ratio.toFixed(ratio < 2 ? 2 : 1)}×`;
 const row = (...cells: (string | number)[]) => console.log(`| ${cells.join(" | ")} |`);
 function table(...headings: string[]): void {
@@ -24,34 +27,48 @@ function table(...headings: string[]): void {
 const peak = await peakRate();
 let precision: string | undefined;
 
-async function compare(workload: keyof typeof TITLES, ours: Result, name: string, job: object): Promise<void> {
-  const share = (phase: "sampling" | "learning") => {
-    const operations = mean(ours.rows.map((rows) => operationsOf(rows)[phase]));
-    return `${seconds(ours[phase])} (${Math.round((100 * operations) / ours[phase] / peak)}% of peak)`;
-  };
+/** Runs a job with each of our samplers, and then the peer's version of it. */
+async function compare(workload: keyof typeof TITLES, job: Job, name: string, peerJob: (ours: Result) => object) {
   table(TITLES[workload], "Sampling", "Learning", "Step", "Peak memory");
-  // The quickstart samples tied groups too, which its rows leave out.
-  const sampling = workload === "a" ? seconds(ours.sampling) : share("sampling");
-  row("AGL", sampling, share("learning"), seconds(ours.step), gigabytes(ours.peakBytes));
+  const results = SAMPLERS.map((samplerPrecision) => {
+    const ours = engine({ ...job, samplerPrecision });
+    const operations = mean(ours.rows.map((rows) => operationsOf(rows).needed));
+    const learning = `${seconds(ours.learning)} (${percent(operations / ours.learning / peak)} of peak)`;
+    row(`AGL, ${samplerPrecision}`, seconds(ours.sampling), learning, seconds(ours.step), gigabytes(ours.peakBytes));
+    return ours;
+  });
   precision ??= await peer<string>({ kind: "precision" });
-  const theirs = await peer<Cost>({ ...job, precision });
+  const theirs = await peer<Cost>({ ...peerJob(results[0] as Result), precision });
   const phases = ["sampling", "learning", "step"] as const;
   row(`${name}, ${precision}`, ...phases.map((phase) => seconds(theirs[phase])), gigabytes(theirs.peakBytes));
-  row("Ratio", ...[...phases, "peakBytes" as const].map((key) => times(theirs[key] / ours[key])));
+  for (const [i, ours] of results.entries()) {
+    row(`Ratio, ${SAMPLERS[i]}`, ...[...phases, "peakBytes" as const].map((key) => times(theirs[key] / ours[key])));
+  }
+  return results[0] as Result;
 }
 
+const byHand = (workload: "c" | "d") =>
+  compare(workload, { kind: "script", script: SCRIPTS[workload] }, "transformers + PEFT", () => SCRIPTS[workload]);
+
 const PARTS: Record<string, () => Promise<unknown>> = {
-  async a() {
-    const ours = engine({ kind: "quickstart", steps: QUICKSTART_STEPS });
-    const tasks = ours.tasks.flat().map(({ question, answer }) => ({
-      prompt: [...prompt, { role: "user", content: question }],
-      answer,
-    }));
-    await compare("a", ours, "TRL", { kind: "quickstart", tasks, steps: QUICKSTART_STEPS });
+  a: () =>
+    compare("a", { kind: "quickstart", steps: QUICKSTART_STEPS }, "TRL", ({ tasks }) => ({
+      kind: "quickstart",
+      steps: QUICKSTART_STEPS,
+      tasks: tasks.flat().map(({ question, answer }) => ({
+        prompt: [...prompt, { role: "user", content: question }],
+        answer,
+      })),
+    })),
+
+  async b() {
+    const peerJob = () => ({ kind: "group", ...SCRIPTS.b });
+    const { rows } = await compare("b", { kind: "script", script: SCRIPTS.b }, "TRL", peerJob);
+    const extra = mean(rows.map(operationsOf).map(({ needed, repeated }) => repeated / needed));
+    console.log(`\nLearning also computes ${percent(extra)} more products a second time.`);
   },
-  b: () => compare("b", engine({ kind: "script", script: SCRIPTS.b }), "TRL", { kind: "group", ...SCRIPTS.b }),
-  c: () => compare("c", engine({ kind: "script", script: SCRIPTS.c }), "transformers + PEFT", SCRIPTS.c),
-  d: () => compare("d", engine({ kind: "script", script: SCRIPTS.d }), "transformers + PEFT", SCRIPTS.d),
+  c: () => byHand("c"),
+  d: () => byHand("d"),
 
   async lead() {
     const ours = engine({ kind: "quickstart", steps: QUICKSTART_STEPS });
@@ -64,15 +81,23 @@ const PARTS: Record<string, () => Promise<unknown>> = {
   },
 
   async llama() {
-    table("Sampling 256 + 32", "AGL, with LoRA", ...LLAMA_FORMATS.map((format) => `llama.cpp ${format}`));
+    const ours = SAMPLERS.map((name) => `AGL ${name}`);
+    table("Sampling 256 + 32", ...ours, ...LLAMA_FORMATS.map((format) => `llama.cpp ${format}`));
     for (const copies of [8, 64]) {
-      const results = [engine({ kind: "script", script: groups(1, copies, 3), learn: false }).sampling];
+      const job = { kind: "script", script: groups(1, copies, 3), learn: false } as const;
+      const results = SAMPLERS.map((samplerPrecision) => engine({ ...job, samplerPrecision }).sampling);
       for (const format of LLAMA_FORMATS) {
         const once = () => llamaSeconds(format, copies);
         results.push(mean([await once(), await once(), await once()]));
       }
       row(`${copies} copies`, ...results.map(seconds));
     }
+  },
+
+  async rounding() {
+    const { tokens, mean, largest } = await roundingErrors();
+    const errors = `${mean.toFixed(3)} nats on average and ${largest.toFixed(2)} at most`;
+    console.log(`\nOver ${tokens} tokens, the 8-bit sampler's log-probs are off by ${errors}.`);
   },
 
   async scale() {

@@ -1,4 +1,4 @@
-import { ANY, input, matmul, openDevice, zeros } from "@agl/gpu-core";
+import { ANY, discard, input, matmul, openDevice, zeros } from "@agl/gpu-core";
 import { sum } from "@agl/internal";
 import type { Row } from "@agl/types";
 import { packRows } from "../../packages/policy-onnx/src/engine/prefix-tree.js";
@@ -13,7 +13,7 @@ export async function peakRate(): Promise<number> {
   let best = Number.POSITIVE_INFINITY;
   for (let i = 0; i < 100; i++) {
     const start = performance.now();
-    await program.run({ x });
+    discard(await program.run({ x }));
     best = Math.min(best, (performance.now() - start) / 1000);
   }
   await device.close();
@@ -26,14 +26,18 @@ const FROZEN = LAYERS * WIDTH * (2 * WIDTH + 2 * KV_WIDTH + 3 * MLP_WIDTH);
 const LORA = LAYERS * RANK * (9 * WIDTH + 2 * KV_WIDTH + 3 * MLP_WIDTH);
 
 /**
- * The operations that sampling and learning `rows` cannot do without, over their prefix tree. Recomputed activations
- * and masked attention scores are left out, so neither can flatter the share of the peak.
+ * The operations of learning `rows`, over their prefix tree. Only the `needed` ones count towards a share of the peak,
+ * so that neither repeated work nor masked attention scores can flatter it. The backward pass always has `repeated`
+ * the attention scores and the products with LoRA's A. A large tree repeats part of its MLPs too, which is left out.
  */
-export function operationsOf(rows: Row[]): { sampling: number; learning: number } {
+export function operationsOf(rows: Row[]): { needed: number; repeated: number } {
   const { nodes, targets } = packRows(rows);
   const frozen = 2 * (nodes.length * FROZEN + targets.length * VOCABULARY * WIDTH);
   const lora = 2 * nodes.length * LORA;
   const attention = 4 * sum(nodes.map(({ depth }) => depth + 1)) * LAYERS * WIDTH;
-  // Going backward, a product takes one more for each operand that needs a gradient.
-  return { sampling: frozen + lora + attention, learning: 2 * frozen + 3 * (lora + attention) };
+  return {
+    // Going backward, a product takes one more for each operand that needs a gradient.
+    needed: 2 * frozen + 3 * (lora + attention),
+    repeated: attention / 2 + 2 * nodes.length * LAYERS * RANK * (6 * WIDTH + MLP_WIDTH),
+  };
 }

@@ -51,3 +51,5 @@ export const TITLES = {
   c: "(c) an agent, 16 × 4 turns",
   d: "(d) one row of 8,000",
 };
+
+export const quiet = { debug() {}, info() {}, warn() {}, error() {} };

@@ -60,16 +60,15 @@ function createDevice(name: DeviceName, ort: typeof import("onnxruntime-node")):
   return {
     name,
     async compile<Output extends string>(outputs: Record<Output, Value>, options: CompileOptions = {}) {
-      const { onnx, outputNames } = lower(outputs, options);
+      const { onnx, outputNames } = lower(outputs, options, name);
       const session = await ort.InferenceSession.create(onnx.finish(), {
         executionProviders: [name],
         externalData: onnx.externalData,
-        intraOpNumThreads: options.serial ? 1 : Math.min(availableParallelism(), MAX_THREADS),
+        intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),
         logSeverityLevel: 4,
         // Graphs run as written: the optimiser would undo a product's chosen order.
         graphOptimizationLevel: "disabled",
-        // An arena keeps its program's peak. Programs with constants come one to a layer, too many for that.
-        enableCpuMemArena: !options.constants,
+        enableCpuMemArena: !options.lean,
         enableMemPattern: false,
         // Threads spin between the operators of a run, but sleep after it: the next program needs the cores.
         extra: { session: { force_spinning_stop: "1" } },

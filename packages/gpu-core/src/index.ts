@@ -30,4 +30,15 @@ export {
   type Value,
 } from "./ops.js";
 export { readSafetensors, writeSafetensors } from "./safetensors.js";
-export { addInto, addRows, putRows, sizeOf, sliceRows, type Tensor, type Tensors, takeRows, zeros } from "./tensor.js";
+export {
+  addInto,
+  addRows,
+  discard,
+  putRows,
+  sizeOf,
+  sliceRows,
+  type Tensor,
+  type Tensors,
+  takeRows,
+  zeros,
+} from "./tensor.js";

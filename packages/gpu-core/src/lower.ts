@@ -1,10 +1,16 @@
 import { ELEMENT_TYPES, OnnxWriter } from "./onnx-writer.js";
 import { ANY, dependencies, type Operator, type Operators, operands, type Value } from "./ops.js";
-import type { Tensors } from "./tensor.js";
+import { quantizedProduct } from "./quantize.js";
+import type { Tensor, Tensors } from "./tensor.js";
 
 /** An operator's arguments, with the name of an ONNX tensor for each operand. */
 type Named<Args> = { [Key in keyof Args]: Args[Key] extends Value ? string : Args[Key] };
-type Lowering<Op extends Operator> = (onnx: OnnxWriter, args: Named<Operators[Op]>, y: Value<Op>) => string;
+type Lowering<Op extends Operator> = (
+  onnx: OnnxWriter,
+  args: Named<Operators[Op]>,
+  y: Value<Op>,
+  device: string,
+) => string;
 
 function gemm(onnx: OnnxWriter, { a, b, transposeA, transposeB }: Named<Operators["matmul"]>, ...addend: string[]) {
   return onnx.node("Gemm", [a, b, ...addend], { transA: +transposeA, transB: +transposeB });
@@ -16,9 +22,13 @@ const LOWERINGS: { [Op in Operator]: Lowering<Op> } = {
   add: (onnx, { a, b }) => onnx.node("Add", [a, b]),
   sub: (onnx, { a, b }) => onnx.node("Sub", [a, b]),
   mul: (onnx, { a, b }) => onnx.node("Mul", [a, b]),
-  matmul(onnx, args, { shape }) {
+  matmul(onnx, args, { shape }, device) {
     if (shape.length === 2) return gemm(onnx, args);
     const { a, b, transposeA, transposeB } = args;
+    // WebGPU lacks this kernel, and would leave it to the CPU.
+    if (device !== "webgpu") {
+      return onnx.node("com.microsoft:FusedMatMul", [a, b], { transA: +transposeA, transB: +transposeB });
+    }
     const perm = [...shape.slice(2).keys(), shape.length - 1, shape.length - 2];
     const flip = (x: string) => onnx.node("Transpose", [x], { perm });
     return onnx.node("MatMul", [transposeA ? flip(a) : a, transposeB ? flip(b) : b]);
@@ -59,17 +69,34 @@ export interface CompileOptions {
   given?: Record<string, Value>;
   /** Inputs that never change. The program holds its own copy, laid out for the device's fastest kernels. */
   constants?: Tensors;
-  /** Runs on the calling thread alone, for work that takes less time than waking the others would save. */
-  serial?: boolean;
+  /** Products with a transposed constant on the right are done in 8 bits, which rounds both of their sides. */
+  quantized?: boolean;
+  /** Gives back its working memory after each run. That is slower, but lets there be many programs. */
+  lean?: boolean;
 }
 
 /** Writes the part of a graph that `outputs` need as an ONNX model, and gives each output's name in it. */
-export function lower(outputs: Record<string, Value>, { given = {}, constants = {} }: CompileOptions) {
+export function lower(
+  outputs: Record<string, Value>,
+  { given = {}, constants = {}, quantized }: CompileOptions,
+  device: string,
+) {
   const onnx = new OnnxWriter();
   const names = new Map(Object.entries(given).map(([name, x]) => [x, onnx.input(name, "float32", x.shape)]));
   const leaves = new Set(names.keys());
   const computed = dependencies(Object.values(outputs), leaves).filter((value) => !leaves.has(value));
   const uses = [...Object.values(outputs), ...computed.flatMap((value) => operands(value).map(([, x]) => x))];
+
+  function constantOf({ op, args }: Value): [name: string, tensor: Tensor] | undefined {
+    const { name } = args as Operators["input"];
+    return op === "input" && constants[name] ? [name, constants[name]] : undefined;
+  }
+
+  /** The weight of a product that is done in 8 bits. */
+  function roundedWeightOf({ op, args }: Value) {
+    const { b, transposeA, transposeB } = args as Operators["matmul"];
+    return quantized && op === "matmul" && transposeB && !transposeA ? constantOf(b) : undefined;
+  }
 
   /** A product that is only added to something can accumulate onto it, which saves a pass over memory. */
   function multiplyAdd({ op, args, shape }: Value): string | undefined {
@@ -77,8 +104,8 @@ export function lower(outputs: Record<string, Value>, { given = {}, constants = 
     const { a, b } = args as Operators["add"];
     const [product, addend] = b.op === "matmul" ? [b, a] : [a, b];
     const usedOnce = uses.indexOf(product) === uses.lastIndexOf(product);
-    if (product.op !== "matmul" || !usedOnce || leaves.has(product) || `${product.shape}` !== `${shape}`)
-      return undefined;
+    const plain = product.op === "matmul" && !leaves.has(product) && !roundedWeightOf(product);
+    if (!plain || !usedOnce || `${product.shape}` !== `${shape}`) return undefined;
     return gemm(onnx, namedArgs(product as Value<"matmul">), nameOf(addend));
   }
 
@@ -88,9 +115,10 @@ export function lower(outputs: Record<string, Value>, { given = {}, constants = 
   }
 
   function write<Op extends Operator>(value: Value<Op>): string {
-    const { name = "" } = value.args as { name?: string };
-    if (constants[name]) return onnx.constant(name, constants[name]);
-    return multiplyAdd(value) ?? LOWERINGS[value.op](onnx, namedArgs(value), value);
+    const [constant, rounded] = [constantOf(value), roundedWeightOf(value)];
+    if (constant) return onnx.constant(...constant);
+    if (rounded) return quantizedProduct(onnx, nameOf((value.args as Operators["matmul"]).a), ...rounded);
+    return multiplyAdd(value) ?? LOWERINGS[value.op](onnx, namedArgs(value), value, device);
   }
 
   function nameOf(value: Value): string {

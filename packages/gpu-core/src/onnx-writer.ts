@@ -2,7 +2,7 @@ import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import { ANY } from "./ops.js";
 import type { Tensor } from "./tensor.js";
 
-export const ELEMENT_TYPES = { float32: 1, int32: 6, int64: 7 } as const;
+export const ELEMENT_TYPES = { float32: 1, uint8: 2, int8: 3, int32: 6, int64: 7 } as const;
 
 type Attribute = number | readonly number[] | string | { float: number };
 /** A protobuf field, by its number in onnx.proto. */
@@ -58,18 +58,23 @@ export class OnnxWriter {
     return this.#once(value, (name) => [5, message([2, ELEMENT_TYPES.float32], [8, name], [4, { float: value }])]);
   }
 
+  byte(value: number): string {
+    return this.#once({ byte: value }, (name) => [5, message([2, ELEMENT_TYPES.uint8], [8, name], [5, value])]);
+  }
+
   integers(values: readonly number[]): string {
     const fields: Field[] = [[1, values.length], [2, ELEMENT_TYPES.int64], ...repeated(7, values)];
     return this.#once(values, (name) => [5, message([8, name], ...fields)]);
   }
 
   /** The numbers stay outside the file, which protobuf would limit to 2 GB. */
-  constant(name: string, { data, shape }: Tensor): string {
-    this.externalData.push({ path: name, data: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) });
-    const location = message([1, "location"], [2, name]);
-    const tensor = message(...repeated(1, shape), [2, ELEMENT_TYPES.float32], [8, name], [13, location], [14, 1]);
-    this.#fields.push([5, tensor]);
-    return name;
+  constant(path: string, { data, shape }: Tensor<Float32Array | Int8Array>): string {
+    const type = ELEMENT_TYPES[data instanceof Int8Array ? "int8" : "float32"];
+    return this.#once(path, (name) => {
+      this.externalData.push({ path, data: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) });
+      const location = message([1, "location"], [2, path]);
+      return [5, message(...repeated(1, shape), [2, type], [8, name], [13, location], [14, 1])];
+    });
   }
 
   finish(): Uint8Array {

@@ -1,6 +1,10 @@
+import { MessageChannel } from "node:worker_threads";
+
+type Data = Float32Array | Int32Array | Int8Array;
+
 /** Numbers in row-major order. */
-export interface Tensor<Data extends Float32Array | Int32Array = Float32Array> {
-  readonly data: Data;
+export interface Tensor<Numbers extends Data = Float32Array> {
+  readonly data: Numbers;
   readonly shape: readonly number[];
 }
 
@@ -12,6 +16,22 @@ export function sizeOf(shape: readonly number[]): number {
 
 export function zeros(...shape: number[]): Tensor {
   return { data: new Float32Array(sizeOf(shape)), shape };
+}
+
+/** In bytes. The collector is as quick with smaller blocks. */
+const WORTH_FREEING = 32_768;
+const nowhere = new MessageChannel().port1;
+nowhere.close();
+
+/**
+ * Frees large tensors now, with every view of them, by sending their memory to a closed port. The next result then reuses
+ * memory that is still in the cache. Left to the collector, it would fault in new pages, which takes longer than most
+ * operators do.
+ */
+export function discard(tensors: Record<string, Tensor<Data>>): void {
+  const buffers = new Set(Object.values(tensors).map(({ data }) => data.buffer as ArrayBuffer));
+  const large = [...buffers].filter(({ byteLength }) => byteLength >= WORTH_FREEING);
+  if (large.length > 0) nowhere.postMessage(null, large);
 }
 
 /** A view of `count` rows, which shares the tensor's memory. */

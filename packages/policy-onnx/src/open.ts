@@ -28,7 +28,7 @@ export function onnxPolicy(options: OnnxPolicyOptions): PolicyPlugin {
 
 /** Whatever can be refused is refused before the weights are downloaded. */
 async function open(options: Options, context: OpenOptions): Promise<Policy> {
-  const { model, revision, toolFormat, thinking } = options;
+  const { model, revision, toolFormat, thinking, samplerPrecision } = options;
   const { seed, log, signal } = context;
   const from = await startingPoint(options.from, context);
   const { rank, alpha, targets } = from ? await readLora(from) : { ...DEFAULT_LORA, targets: PROJECTIONS };
@@ -53,7 +53,17 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
     const placement = `${model} runs on the ${device} device, with a context of ${contextLength} tokens, in up to about ${gigabytes(memory.bytes)}.`;
     log[options.device === "auto" ? "info" : "debug"](placement);
     await Promise.all(TOKENIZER_FILES.map(source.fetch));
-    const settings = { base: { model, revision }, dir, config, architecture, lora, from, memory, seed };
+    const settings = {
+      base: { model, revision },
+      dir,
+      config,
+      architecture,
+      lora,
+      from,
+      memory,
+      samplerPrecision,
+      seed,
+    };
     const [, tokenizer] = await Promise.all([
       thread.call("open", { ...settings, weightFiles: await weightFiles(model, source) }),
       loadTokenizer(dir, { toolFormat, thinking }),

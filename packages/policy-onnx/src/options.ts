@@ -10,6 +10,10 @@ export const optionsSchema = z.strictObject({
     .enum([...DEVICE_NAMES, "auto"])
     .default("cpu")
     .describe("`auto` is CUDA if that works here, else the CPU."),
+  samplerPrecision: z
+    .enum(["float32", "int8"])
+    .default("float32")
+    .describe("`int8` samples faster, from a rounded copy of the frozen weights. Learning is always in float32."),
   microBatchTokens: z.int().min(1).optional().describe("Distinct tokens trained at once. Unset, memory decides."),
 });
 

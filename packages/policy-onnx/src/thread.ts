@@ -45,7 +45,10 @@ export class EngineThread {
       Atomics.wait(this.#left, 0, 0, EXIT_WAIT_MS);
     };
     process.once("exit", leave);
-    this.#worker.once("exit", () => process.off("exit", leave));
+    this.#worker.once("exit", (code) => {
+      process.off("exit", leave);
+      this.#end(stopped(new Error(`exit code ${code}`)));
+    });
     this.#worker.on("message", (answer: Answer) => {
       const call = this.#calls.get(answer.id);
       if ("token" in answer) return call?.onToken?.(answer.token);
@@ -55,10 +58,7 @@ export class EngineThread {
       if ("result" in answer) call?.resolve(answer.result as never);
       else call?.reject(new AglError(answer.failure.code as ErrorCode, answer.failure.message));
     });
-    this.#worker.on("error", (cause) => {
-      const problem = `The engine's thread stopped (${cause.message}).`;
-      this.#end(new AglError("AGL_UNAVAILABLE", `${problem} Resume from the last checkpoint.`, { cause }));
-    });
+    this.#worker.on("error", (cause) => this.#end(stopped(cause)));
   }
 
   /** After an abort, this rejects once the engine has let go of the work. */
@@ -97,6 +97,11 @@ export class EngineThread {
     for (const { reject } of this.#calls.values()) reject(reason);
     this.#calls.clear();
   }
+}
+
+function stopped(cause: Error): AglError {
+  const problem = `The engine's thread stopped (${cause.message}).`;
+  return new AglError("AGL_UNAVAILABLE", `${problem} Resume from the last checkpoint.`, { cause });
 }
 
 function startWorker(workerData: Int32Array): Worker {

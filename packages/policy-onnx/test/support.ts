@@ -10,9 +10,15 @@ export const fixture = (...path) => join(import.meta.dirname, "fixtures", ...pat
 export const readJson = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
 export const editJson = (path, changes) => writeFileSync(path, JSON.stringify({ ...readJson(path), ...changes }));
 
-const root = mkdtempSync(join(tmpdir(), "agl-onnx-"));
-afterAll(() => rmSync(root, { recursive: true }));
-export const scratch = () => mkdtempSync(join(root, "dir-"));
+const folders = [];
+afterAll(() => {
+  for (const folder of folders) rmSync(folder, { recursive: true });
+});
+
+export function scratch() {
+  folders.push(mkdtempSync(join(tmpdir(), "agl-onnx-")));
+  return folders.at(-1);
+}
 
 /** A folder with one family's tiny model and a tokenizer. */
 export function tinyModel(family = "smollm2", config = {}) {

@@ -20,6 +20,7 @@ export interface EngineOptions {
   lora: Lora;
   from: string | undefined;
   memory: MemoryPlan;
+  samplerPrecision: "float32" | "int8";
   seed: number;
 }
 
@@ -33,6 +34,10 @@ export async function openEngine(device: Device, options: EngineOptions) {
   const { base, dir, architecture, lora, memory } = options;
   const weights = await readWeights(architecture, options.weightFiles);
   const model = { architecture, weights, programs: createPrograms(device, architecture, lora, weights) };
+  const samplersModel =
+    options.samplerPrecision === "int8"
+      ? { ...model, programs: createPrograms(device, architecture, lora, weights, { quantized: true }) }
+      : model;
 
   let initial = new Adapter(architecture, lora);
   if (options.from) initial = await readAdapter(options.from, initial);
@@ -42,7 +47,8 @@ export async function openEngine(device: Device, options: EngineOptions) {
   const gradient = new Float32Array(adapter.values.length);
 
   // A new sampler starts with an empty cache. The old one finishes its requests on its own copy of the weights.
-  const serve = (version: number) => new Sampler(model, adapter.like(adapter.values), version, memory.cacheTokens);
+  const serve = (version: number) =>
+    new Sampler(samplersModel, adapter.like(adapter.values), version, memory.cacheTokens);
   let sampler = serve(0);
   let tokenizer: Promise<ChatTokenizer> | undefined;
   let pass: Pass | undefined;

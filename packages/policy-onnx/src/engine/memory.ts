@@ -11,6 +11,8 @@ const FLOAT = 4;
 const OVERHEAD = 0.7 * GB;
 /** The initial, published and training adapters, two gradients and two Adam moments. */
 const ADAPTER_COPIES = 7;
+/** The size of an 8-bit copy of the weights with its scales, beside that of the weights. */
+const QUANTIZED_SHARE = 1 / 3;
 /** Shorter than this, and hardly a prompt would fit. */
 const MIN_ROW_TOKENS = 512;
 
@@ -42,12 +44,13 @@ export function planMemory(
   architecture: Architecture,
   lora: Lora,
   available: number,
-  asked: { contextLength?: number; microBatchTokens?: number } = {},
+  asked: { contextLength?: number; microBatchTokens?: number; samplerPrecision?: string } = {},
 ): MemoryPlan {
   const { layers, width, mlpWidth, heads, kvHeads, headSize } = architecture;
   const bytesOf = (shapes: Shapes) => FLOAT * sum(Object.values(shapes).map(sizeOf));
   const weights = bytesOf(modelShapes(architecture));
-  const fixed = OVERHEAD + ADAPTER_COPIES * layers * bytesOf(loraShapes(architecture, lora)) + weights;
+  const adapters = ADAPTER_COPIES * layers * bytesOf(loraShapes(architecture, lora));
+  const fixed = OVERHEAD + adapters + weights * (asked.samplerPrecision === "int8" ? 1 + QUANTIZED_SHARE : 1);
 
   const cachedToken = FLOAT * layers * 2 * kvHeads * headSize;
   // Keys and values, their gradients, and each layer's input, queries and attention output.

@@ -1,13 +1,11 @@
 import type { Device, Feeds, Program, Tensors, Value } from "@agl/gpu-core";
 import type { Architecture } from "../model/architecture.js";
-import { attendGraph, headGraph, type Layout, mixGraph, projectGraph } from "../model/graphs.js";
+import { attendGraph, bridgeGraph, headGraph, type Layout, mixGraph, projectGraph } from "../model/graphs.js";
 import type { Lora } from "../model/lora.js";
-import type { Weights } from "../model/weights.js";
+import { bridgesOf, type Weights } from "../model/weights.js";
 
 /** Up to here, the `fewRows` layout is the faster on a CPU. */
 const FEW_ROWS = 96;
-/** Up to this many scores for each key head, one thread attends faster than several. */
-const SMALL_TILE = 50_000;
 
 export type Programs = ReturnType<typeof createPrograms>;
 
@@ -16,9 +14,18 @@ type Template<Output extends string> = (frozen: Tensors) => Program<Output>;
 
 /**
  * The model's programs, each compiled when it first runs. On the CPU one program serves every layer and reads the
- * weights in place, so there is one copy of them. On a GPU each layer has its own, which keeps its weights there.
+ * weights in place, so there is one copy of them. On a GPU, or with 8-bit weights, each layer has its own, which holds
+ * its weights in the form that it needs.
  */
-export function createPrograms(device: Device, architecture: Architecture, lora: Lora, weights: Weights) {
+export function createPrograms(
+  device: Device,
+  architecture: Architecture,
+  lora: Lora,
+  weights: Weights,
+  { quantized = false } = {},
+) {
+  const inPlace = device.name === "cpu" && !quantized;
+
   function lazy<Output extends string>(...args: Parameters<typeof device.compile<Output>>): Program<Output> {
     let program: Promise<Program<Output>> | undefined;
     return {
@@ -32,9 +39,9 @@ export function createPrograms(device: Device, architecture: Architecture, lora:
   function template<Output extends string>(outputs: Record<Output, Value>, given?: Record<string, Value>) {
     const shared = lazy(outputs, { given });
     return (frozen: Tensors): Program<Output> =>
-      device.name === "cpu"
+      inPlace
         ? { run: (...feeds: Feeds[]) => shared.run(...feeds, frozen) }
-        : lazy(outputs, { given, constants: frozen });
+        : lazy(outputs, { given, constants: frozen, quantized, lean: frozen !== weights.head });
   }
 
   /** Chooses the layout by the rows of `x`, which is in the first of the feeds. */
@@ -42,16 +49,9 @@ export function createPrograms(device: Device, architecture: Architecture, lora:
     const templates = [template(graph("manyRows")), template(graph("fewRows"))] as const;
     return (frozen) => {
       const [many, few] = [templates[0](frozen), templates[1](frozen)];
-      const isFew = ({ x }: Feeds = {}) => device.name === "cpu" && (x?.shape[0] as number) <= FEW_ROWS;
+      const isFew = ({ x }: Feeds = {}) => inPlace && (x?.shape[0] as number) <= FEW_ROWS;
       return { run: (...feeds) => (isFew(feeds[0]) ? few : many).run(...feeds) };
     };
-  }
-
-  /** Chooses the threads by the size of `mask`, which is in the first of the feeds. */
-  function eitherSize<Output extends string>(outputs: Record<Output, Value>): Program<Output> {
-    const [large, small] = [lazy(outputs), lazy(outputs, { serial: true })];
-    const isSmall = ({ mask }: Feeds = {}) => (mask?.data.length as number) <= SMALL_TILE;
-    return { run: (...feeds) => (isSmall(feeds[0]) ? small : large).run(...feeds) };
   }
 
   const project = (layout: Layout) => projectGraph(architecture, lora, layout);
@@ -61,6 +61,7 @@ export function createPrograms(device: Device, architecture: Architecture, lora:
   const layer = {
     project: eitherLayout((layout) => project(layout).forward),
     mix: eitherLayout((layout) => mix(layout).forward),
+    bridge: eitherLayout((layout) => bridgeGraph(architecture, lora, layout)),
     mixKeeping: template({ ...forward, ...inner }),
     mixInner: template(inner),
     projectBackward: template(project("manyRows").backward),
@@ -77,8 +78,9 @@ export function createPrograms(device: Device, architecture: Architecture, lora:
       projectBackward: layer.projectBackward(frozen),
       mixBackward: layer.mixBackward(frozen),
     })),
-    attend: eitherSize(attend.forward),
-    attendBackward: eitherSize(attend.backward),
+    bridges: bridgesOf(weights.layers).map(layer.bridge),
+    attend: lazy(attend.forward),
+    attendBackward: lazy(attend.backward),
     predict: predict(weights.head),
     score: template({ logprobs })(weights.head),
     scoreWithSlopes: template({ logprobs, logprobSlopes })(weights.head),

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { putRows, sliceRows, takeRows } from "@agl/gpu-core";
+import { discard, putRows, sliceRows, takeRows } from "@agl/gpu-core";
 import { randomStream } from "@agl/internal";
 import { diverged, type Reply } from "@agl/policy-core";
 import type { Sample, Tokens } from "@agl/types";
@@ -150,6 +150,7 @@ export class Sampler {
       for (const [i, { jobs }] of groups.entries()) {
         for (const job of jobs) this.#extend(cache, job, sliceRows(probabilities, i, 1).data);
       }
+      discard({ probabilities });
     }
   }
 

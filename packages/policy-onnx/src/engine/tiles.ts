@@ -1,4 +1,4 @@
-import { type Feeds, zeros } from "@agl/gpu-core";
+import { type Feeds, sliceRows, type Tensor, zeros } from "@agl/gpu-core";
 import type { Architecture } from "../model/architecture.js";
 
 /** A token in a prefix tree. It attends to itself and its ancestors. */
@@ -11,66 +11,115 @@ export interface TreeNode {
   readonly slot: number;
 }
 
-/** A run of queries, with just the keys that any of them can see. */
-export interface Tile {
-  /** For each key head, the rows of the queries and of the keys, in tables with a row for each token and key head. */
-  heads: { queries: Int32Array; seen: Int32Array }[];
+/** Neighbouring queries, from `start` in their chunk, with just the keys that any of them can see. */
+interface Tile {
+  start: number;
+  queries: readonly TreeNode[];
+  columns: Map<TreeNode, number>;
+}
+
+/** Tiles that attend in one run, padded to one size. */
+export interface Batch {
   feeds: Feeds;
+  /** For each tile and key head, its rows in tables that have one for each token and key head. */
+  parts: { queries: Int32Array; seen: Int32Array }[];
 }
 
 // Costs, in units of one query meeting one key.
-const TILE_COST = 4000;
+const RUN_COST = 15_000;
+const TILE_COST = 1000;
 const KEY_COST = 12;
 const MAX_QUERIES = 128;
+/** The most scores in a batch of several tiles or key heads. More would not stay in the cache. */
+const MAX_SCORES = 600_000;
 
-const costPerQuery = (queries: number, keys: number) => (TILE_COST + keys * (KEY_COST + queries)) / queries;
+const tileCost = (queries: number, keys: number) => TILE_COST + keys * (KEY_COST + queries);
 
-/**
- * Cuts `nodes` into tiles. A tile grows while that makes each of its queries cheaper, so neighbours in a tree read
- * their common prefix once, and strangers are kept apart. Any order is correct; depth-first order is fastest.
- */
-export function planTiles(nodes: readonly TreeNode[], architecture: Architecture): Tile[] {
+/** Plans the attention of `nodes`. Any order is correct; depth-first order is fastest. */
+export function planAttention(nodes: readonly TreeNode[], architecture: Architecture): Batch[] {
+  const cost = (tiles: Tile[]) => RUN_COST + tiles.length * tileCost(...paddedSize(tiles));
+  const fits = (tiles: Tile[]) => {
+    const [queries, keys] = paddedSize(tiles);
+    return tiles.length * architecture.heads * queries * keys <= MAX_SCORES;
+  };
+  const groups: Tile[][] = [];
+  for (const tile of cutTiles(nodes)) {
+    const last = groups.at(-1);
+    const joins = last && fits([...last, tile]) && cost([...last, tile]) < cost(last) + cost([tile]);
+    if (joins) last.push(tile);
+    else groups.push([tile]);
+  }
+  const keyHeads = [...Array(architecture.kvHeads).keys()];
+  return groups.flatMap((tiles) => {
+    const masks = masksOf(tiles, architecture);
+    const together = fits(tiles) ? [keyHeads] : keyHeads.map((head) => [head]);
+    return together.map((heads) => batchOf(tiles, heads, masks, architecture));
+  });
+}
+
+/** A tile grows while that makes each query cheaper, so kin read their common prefix once and strangers stay apart. */
+function cutTiles(nodes: readonly TreeNode[]): Tile[] {
   const tiles: Tile[] = [];
   for (let start = 0; start < nodes.length; ) {
     const columns = new Map<TreeNode, number>();
-    let count = 0;
+    const queries: TreeNode[] = [];
     for (const query of nodes.slice(start, start + MAX_QUERIES)) {
       const unseen: TreeNode[] = [];
       for (let node: TreeNode | undefined = query; node && !columns.has(node); node = node.parent) unseen.push(node);
-      if (count > 0 && costPerQuery(count + 1, columns.size + unseen.length) > costPerQuery(count, columns.size)) break;
+      const [count, keys] = [queries.length, columns.size];
+      if (tileCost(count + 1, keys + unseen.length) / (count + 1) > tileCost(count, keys) / count) break;
       for (const node of unseen.reverse()) columns.set(node, columns.size);
-      count += 1;
+      queries.push(query);
     }
-    tiles.push(tileOf(nodes.slice(start, start + count), start, columns, architecture));
-    start += count;
+    tiles.push({ start, queries, columns });
+    start += queries.length;
   }
   return tiles;
 }
 
-function tileOf(queries: TreeNode[], start: number, columns: Map<TreeNode, number>, architecture: Architecture): Tile {
-  const { kvHeads } = architecture;
-  const [positions, slots] = [queries.map((_, i) => start + i), [...columns.keys()].map(({ slot }) => slot)];
-  const feeds: Feeds = { mask: maskOf(queries, columns, architecture.heads / kvHeads) };
-  const heads = Array.from({ length: kvHeads }, (_, head) => {
-    const rowsOf = (name: string, tokens: number[]) => {
-      const data = new Int32Array(tokens).map((token) => token * kvHeads + head);
-      feeds[name + head] = { data, shape: [data.length] };
-      return data;
-    };
-    return { queries: rowsOf("queries", positions), seen: rowsOf("seen", slots) };
-  });
-  return { heads, feeds };
+const paddedSize = (tiles: Tile[]): [queries: number, keys: number] => [
+  Math.max(...tiles.map(({ queries }) => queries.length)),
+  Math.max(...tiles.map(({ columns }) => columns.size)),
+];
+
+/**
+ * `mask` is 0 where a query sees a key, else very negative; `counted` is 1 for a query and 0 for padding. Each query
+ * has a row for each of the heads that share its keys.
+ */
+function masksOf(tiles: Tile[], { heads, kvHeads }: Architecture): Record<"mask" | "counted", Tensor> {
+  const [group, [height, keys]] = [heads / kvHeads, paddedSize(tiles)];
+  const [mask, counted] = [zeros(tiles.length, 1, height * group, keys), zeros(tiles.length, 1, height * group, 1)];
+  for (const [t, { queries, columns }] of tiles.entries()) {
+    sliceRows(counted, t, 1).data.fill(1, 0, queries.length * group);
+    const rows = sliceRows(mask, t, 1).data;
+    const parents = [...columns.keys()].map(({ parent }) => (parent ? (columns.get(parent) as number) : -1));
+    for (const [i, query] of queries.entries()) {
+      const row = rows.subarray(i * group * keys, (i * group + 1) * keys).fill(-1e30);
+      for (let column = columns.get(query) as number; column >= 0; column = parents[column] as number) row[column] = 0;
+      for (let head = 1; head < group; head++) rows.set(row, (i * group + head) * keys);
+    }
+  }
+  return { mask, counted };
 }
 
-/** 0 where a query sees a key, else very negative. Each query has a row for each of the `group` heads that share keys. */
-function maskOf(queries: TreeNode[], columns: Map<TreeNode, number>, group: number) {
-  const keys = columns.size;
-  const parents = [...columns.keys()].map(({ parent }) => (parent ? (columns.get(parent) as number) : -1));
-  const mask = zeros(queries.length * group, keys);
-  for (const [i, query] of queries.entries()) {
-    const row = mask.data.subarray(i * group * keys, (i * group + 1) * keys).fill(-1e30);
-    for (let column = columns.get(query) as number; column >= 0; column = parents[column] as number) row[column] = 0;
-    for (let head = 1; head < group; head++) mask.data.set(row, (i * group + head) * keys);
+/** Padding points at the first query, and at the tile's first key: a slot that is not yet filled might hold anything. */
+function batchOf(tiles: Tile[], heads: number[], masks: Feeds, architecture: Architecture): Batch {
+  const { kvHeads } = architecture;
+  const [group, [height, keys]] = [architecture.heads / kvHeads, paddedSize(tiles)];
+  const parts = tiles.flatMap(({ start, queries, columns }) => {
+    const slots = new Int32Array([...columns.keys()].map(({ slot }) => slot));
+    return heads.map((head) => ({
+      queries: new Int32Array(queries.length).map((_, i) => (start + i) * kvHeads + head),
+      seen: slots.map((slot) => slot * kvHeads + head),
+    }));
+  });
+  const [queries, seen] = [new Int32Array(parts.length * height * group), new Int32Array(parts.length * keys)];
+  for (const [p, part] of parts.entries()) {
+    for (let i = 0; i < part.queries.length * group; i++) {
+      queries[p * height * group + i] = (part.queries[Math.floor(i / group)] as number) * group + (i % group);
+    }
+    seen.fill(part.seen[0] as number, p * keys, (p + 1) * keys).set(part.seen, p * keys);
   }
-  return mask;
+  const indices = (data: Int32Array) => ({ data, shape: [tiles.length, heads.length, data.length / parts.length] });
+  return { parts, feeds: { ...masks, queries: indices(queries), seen: indices(seen) } };
 }

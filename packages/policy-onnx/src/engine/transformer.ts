@@ -1,10 +1,11 @@
-import { addInto, addRows, putRows, sliceRows, type Tensor, type Tensors, takeRows, zeros } from "@agl/gpu-core";
+import { addInto, discard, putRows, sliceRows, type Tensor, type Tensors, takeRows, zeros } from "@agl/gpu-core";
 import type { Architecture } from "../model/architecture.js";
 import type { Adapter } from "../model/lora.js";
 import { ropeAngles } from "../model/rope.js";
 import type { Weights } from "../model/weights.js";
+import { chunkAttention, type LayerCache } from "./attention.js";
 import type { Programs } from "./programs.js";
-import { planTiles, type TreeNode } from "./tiles.js";
+import { planAttention, type TreeNode } from "./tiles.js";
 
 /** Tokens that go through the layers together: enough for the products to run at full speed. */
 export const CHUNK_TOKENS = 512;
@@ -23,8 +24,7 @@ export interface Model {
   programs: Programs;
 }
 
-/** For each layer, the keys and values of every slot, each [slots · kvHeads, headSize]. */
-export type KeyValues = { keys: Tensor; values: Tensor }[];
+export type KeyValues = LayerCache[];
 
 /** One large block, which the system takes back when it is freed. Many small ones would stay in the process's heap. */
 export function allocateKeyValues({ layers, kvHeads, headSize }: Architecture, slots: number): KeyValues {
@@ -55,17 +55,12 @@ function prepare({ architecture, programs }: Model, { nodes, adapter, keyValues 
   const slots = nodes.map(({ slot }) => slot);
   return {
     slots,
-    /** A view with a row for each token and key head. Reshaping an input within a program would copy it. */
-    byKeyHead({ data }: Tensor): Tensor {
-      const rows = nodes.length * architecture.kvHeads;
-      return { data, shape: [rows, data.length / rows] };
-    },
     angles: ropeAngles(architecture.frequencies, positions),
-    tiles: planTiles(nodes, architecture),
+    attention: chunkAttention(programs, planAttention(nodes, architecture), architecture),
     layers: programs.layers.map((layer, i) => ({
       ...layer,
       lora: adapter.layers[i] as Tensors,
-      cache: keyValues[i] as KeyValues[number],
+      cache: keyValues[i] as LayerCache,
     })),
   };
 }
@@ -79,26 +74,28 @@ export interface Recording {
 
 /** Stores the chunk's keys and values, and returns the last layer's output, [nodes, width]. */
 export async function forward(model: Model, chunk: Chunk, recording?: Recording): Promise<Tensor> {
-  const { heads, headSize } = model.architecture;
-  const { slots, byKeyHead, angles, tiles, layers } = prepare(model, chunk);
+  const { slots, angles, attention, layers } = prepare(model, chunk);
   const tokens = chunk.nodes.map(({ token }) => token);
   let x = takeRows(model.weights.embedding, tokens);
+  let projected: Record<"q" | "k" | "v", Tensor> | undefined;
   for (const [i, { project, mix, mixKeeping, lora, cache }] of layers.entries()) {
     chunk.signal?.throwIfAborted();
-    const { q, k, v } = await project.run({ x }, angles, lora);
+    const { q, k, v } = projected ?? (await project.run({ x }, angles, lora));
     putRows(cache.keys, slots, k);
     putRows(cache.values, slots, v);
-    const attended = zeros(slots.length, heads * headSize);
-    for (const tile of tiles) {
-      const result = await model.programs.attend.run(tile.feeds, { q: byKeyHead(q) }, cache);
-      for (const [head, { queries }] of tile.heads.entries()) {
-        putRows(attended, queries, result[`attended${head}`] as Tensor);
-      }
+    const attended = await attention.forward(q, cache);
+
+    const feeds = { x, attended };
+    const bridge = recording ? undefined : model.programs.bridges[i];
+    if (bridge) {
+      ({ y: x, ...projected } = await bridge.run(feeds, angles, chunk.adapter.bridges[i] as Tensors));
+    } else {
+      const keeps = i < (recording?.innerLayers ?? 0);
+      const { y, ...inner } = await (keeps ? mixKeeping : mix).run(feeds, lora);
+      recording?.tape.push({ ...feeds, q, inner: keeps ? inner : undefined });
+      x = y;
     }
-    const keeps = i < (recording?.innerLayers ?? 0);
-    const { y, ...inner } = await (keeps ? mixKeeping : mix).run({ x, attended }, lora);
-    recording?.tape.push({ x, q, attended, inner: keeps ? inner : undefined });
-    x = y;
+    discard(recording ? { k, v } : { ...feeds, q, k, v });
   }
   return x;
 }
@@ -118,7 +115,7 @@ export async function backward(
   }: { tape: Activations[]; dOutput: Tensor; dKeyValues: KeyValues; gradient: Adapter },
 ): Promise<void> {
   const { kvHeads, headSize } = model.architecture;
-  const { slots, byKeyHead, angles, tiles, layers } = prepare(model, chunk);
+  const { slots, angles, attention, layers } = prepare(model, chunk);
   const own = (table: Tensor) =>
     sliceRows({ ...table, shape: [-1, kvHeads, headSize] }, slots[0] as number, slots.length);
   let dY = dOutput;
@@ -127,25 +124,17 @@ export async function backward(
     const { x, q, attended, inner } = tape.pop() as Activations;
     const given = inner ?? (await mixInner.run({ x, attended }, lora));
     const { dSkip, dAttended, ...dMix } = await mixBackward.run({ x, attended, dY }, given, lora);
+    discard(given);
 
-    const dCache = dKeyValues[i] as KeyValues[number];
-    const dQ = zeros(...q.shape);
-    const queried = { q: byKeyHead(q), dAttended: byKeyHead(dAttended) };
-    for (const tile of tiles) {
-      const result = await model.programs.attendBackward.run(tile.feeds, queried, cache);
-      for (const [head, { queries, seen }] of tile.heads.entries()) {
-        putRows(dQ, queries, result[`dQ${head}`] as Tensor);
-        addRows(dCache.keys, seen, result[`dK${head}`] as Tensor);
-        addRows(dCache.values, seen, result[`dV${head}`] as Tensor);
-      }
-    }
-
+    const dCache = dKeyValues[i] as LayerCache;
+    const dQ = await attention.backward(q, cache, dAttended, dCache);
     const upstream = { dSkip, dQ, dK: own(dCache.keys), dV: own(dCache.values) };
     const { dX, ...dProject } = await projectBackward.run({ x }, upstream, angles, lora);
     const dLora: Tensors = { ...dMix, ...dProject };
     for (const [name, { data }] of Object.entries(gradient.layers[i] as Tensors)) {
       addInto(data, (dLora[name] as Tensor).data);
     }
+    discard({ x, q, attended, dSkip, dAttended, dQ, ...(dY !== dOutput && { dY }) });
     dY = dX;
   }
 }

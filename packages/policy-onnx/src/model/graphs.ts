@@ -71,10 +71,14 @@ function layerParts(architecture: Architecture, lora: Lora, layout: Layout) {
 }
 
 /** From the residual stream `x` to queries, keys and values, each [tokens, heads, headSize]. */
-export function projectGraph(architecture: Architecture, lora: Lora, layout: Layout) {
-  const { width, heads, kvHeads, headSize, headNorm } = architecture;
+export function projectGraph(
+  architecture: Architecture,
+  lora: Lora,
+  layout: Layout,
+  x = input("x", [ANY, architecture.width]),
+) {
+  const { heads, kvHeads, headSize, headNorm } = architecture;
   const { trained, norm, linear } = layerParts(architecture, lora, layout);
-  const x = input("x", [ANY, width]);
   const [cos, sin] = [input("cos", [ANY, headSize / 2]), input("sin", [ANY, headSize / 2])];
 
   const normed = norm(x, "input_layernorm");
@@ -95,29 +99,18 @@ export function projectGraph(architecture: Architecture, lora: Lora, layout: Lay
 }
 
 /**
- * softmax(Q Kᵀ / √headSize + mask) V for one tile. Every table holds a row for each token and key head: `queries0`
- * picks the tile's rows for head 0, and `seen0` those of the keys that they can see. The query heads that share a key
- * head share a product. Each key head has its own, since the runtime spreads a batch of them unevenly over the cores.
+ * softmax(Q Kᵀ / √headSize + mask) V for a batch of tiles, [tiles, key heads, rows, headSize]. Every table holds a row
+ * for each token and head: `queries` picks a tile's rows, and `seen` those of the keys that they can see. The query
+ * heads that share a key head share a product.
  */
-export function attendGraph({ heads, kvHeads, headSize }: Architecture) {
-  const groupWidth = (heads / kvHeads) * headSize;
-  const [queries, dAttended] = [input("q", [ANY, groupWidth]), input("dAttended", [ANY, groupWidth])];
-  const [keys, values] = [input("keys", [ANY, headSize]), input("values", [ANY, headSize])];
-  const mask = input("mask", [ANY, ANY]);
-
-  const forward: Record<string, Value> = {};
-  const backward: Record<string, Value> = {};
-  for (let head = 0; head < kvHeads; head++) {
-    const [own, seen] = [input(`queries${head}`, [ANY], "int32"), input(`seen${head}`, [ANY], "int32")];
-    const [q, k, v] = [gather(queries, own), gather(keys, seen), gather(values, seen)];
-    const stacked = reshape(mul(q, scalar(headSize ** -0.5)), [ANY, headSize]);
-    const weights = softmax(add(mask, matmul(stacked, k, { transposeB: true })));
-    const attended = reshape(matmul(weights, v), [ANY, groupWidth]);
-    forward[`attended${head}`] = attended;
-    const targets = { [`dQ${head}`]: q, [`dK${head}`]: k, [`dV${head}`]: v };
-    Object.assign(backward, gradients([[attended, gather(dAttended, own)]], targets));
-  }
-  return { forward, backward };
+export function attendGraph({ headSize }: Architecture) {
+  const [queries, seen] = [input("queries", [ANY, ANY, ANY], "int32"), input("seen", [ANY, ANY, ANY], "int32")];
+  const pick = (table: string, rows: Value) => gather(input(table, [ANY, headSize]), rows);
+  const [q, k, v] = [pick("q", queries), pick("keys", seen), pick("values", seen)];
+  const scores = matmul(mul(q, scalar(headSize ** -0.5)), k, { transposeB: true });
+  const attended = matmul(softmax(add(scores, input("mask", [ANY, 1, ANY, ANY]))), v);
+  const dAttended = mul(pick("dAttended", queries), input("counted", [ANY, 1, ANY, 1]));
+  return { forward: { attended }, backward: gradients([[attended, dAttended]], { dQ: q, dK: k, dV: v }) };
 }
 
 /** The rest of a block. `inner` are the values that the backward graph must be given or compute again. */
@@ -136,6 +129,12 @@ export function mixGraph(architecture: Architecture, lora: Lora, layout: Layout)
   return { forward: { y }, inner: { hidden, gate, up }, backward };
 }
 
+/** One block's mix and the next one's project, as one run in place of two. */
+export function bridgeGraph(architecture: Architecture, lora: Lora, layout: Layout) {
+  const { y } = mixGraph(architecture, lora, layout).forward;
+  return { y, ...projectGraph(architecture, lora, layout, y).forward };
+}
+
 /**
  * From the last layer's output to the next token. `coldness` is 1 / temperature, and `target` is the output layer's
  * row for the token to score. Rows are independent, so the gradient of a score's sum is each row's own derivative.
@@ -143,12 +142,14 @@ export function mixGraph(architecture: Architecture, lora: Lora, layout: Layout)
 export function headGraph({ width, vocabulary, normEpsilon }: Architecture, layout: Layout) {
   const x = input("x", [ANY, width]);
   const state = mul(rmsNorm(x, input("norm", [width]), normEpsilon), input("coldness", [ANY, 1]));
-  const logits = product(layout, state, input("unembedding", [vocabulary, width]));
+  const [unembedding, target] = [input("unembedding", [vocabulary, width]), input("target", [ANY, width])];
+  const logits = product(layout, state, unembedding);
   const probabilities = softmax(logits);
   const normalizer = logSumExp(logits);
-  const logprobs = sub(sum(mul(state, input("target", [ANY, width]))), normalizer);
+  const logprobs = sub(sum(mul(state, target)), normalizer);
   const entropy = sub(normalizer, sum(mul(probabilities, logits)));
-  const ones = input("ones", [ANY, 1]);
-  const slope = (score: Value) => gradients([[score, ones]], { x }).x;
-  return { probabilities, logprobs, entropy, logprobSlopes: slope(logprobs), entropySlopes: slope(entropy) };
+  // ∂logprob/∂state is the target's row less the expected row. Saying so saves a third table the size of the logits.
+  const logprobSlopes = gradients([[state, sub(target, matmul(probabilities, unembedding))]], { x }).x;
+  const entropySlopes = gradients([[entropy, input("ones", [ANY, 1])]], { x }).x;
+  return { probabilities, logprobs, entropy, logprobSlopes, entropySlopes };
 }

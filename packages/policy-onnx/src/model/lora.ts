@@ -3,6 +3,7 @@ import { randomStream } from "@agl/internal";
 import type { Lora as AnyLora } from "@agl/policy-core";
 import type { Projection } from "../families/family.js";
 import { type Architecture, layerPrefix, projectionOf, type Shapes } from "./architecture.js";
+import { bridgesOf } from "./weights.js";
 
 export type Lora = AnyLora<Projection>;
 
@@ -21,6 +22,8 @@ export function loraShapes(architecture: Architecture, { rank, targets }: Lora):
 export class Adapter {
   readonly layers: Tensors[];
   readonly values: Float32Array;
+  /** For each layer but the last. */
+  readonly bridges: Tensors[];
 
   constructor(
     readonly architecture: Architecture,
@@ -36,6 +39,7 @@ export class Adapter {
     this.layers = Array.from({ length: architecture.layers }, () =>
       Object.fromEntries(shapes.map(([name, shape]) => [name, next(shape)])),
     );
+    this.bridges = bridgesOf(this.layers);
   }
 
   /** Another adapter of this shape, with a copy of `values`, or else zeros. */

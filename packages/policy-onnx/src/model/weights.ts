@@ -31,6 +31,14 @@ export async function readWeights(architecture: Architecture, files: string[]): 
   };
 }
 
+/** For each layer but the last, its tensors after attention with the next layer's before attention. */
+export function bridgesOf(layers: Tensors[]): Tensors[] {
+  const isBefore = ([name]: [string, unknown]) => /^(input_layernorm|self_attn\.[qkv]_)/.test(name);
+  return layers
+    .slice(1)
+    .map((next, i) => ({ ...layers[i], ...Object.fromEntries(Object.entries(next).filter(isBefore)) }));
+}
+
 /** `tensors` must have exactly these names and shapes. */
 export function checkShapes(tensors: Tensors, shapes: Shapes, source: string, remedy: string): void {
   const describe = (shape?: readonly number[]) => (shape ? `[${shape.join(", ")}]` : "absent");
