@@ -2,7 +2,7 @@ import { AglError, type Logger, type Metrics } from "@agl/types";
 import type { Account } from "./account.js";
 
 const PATIENCE = 3;
-/** In nats per token. Rounding gives about 1e-5, and a 16-bit sampler about 1e-2. */
+/** In nats per token. Rounding gives about 1e-5, a 16-bit sampler about 1e-2, and an 8-bit one up to 0.07. */
 const WIDE_SAMPLER_GAP = 0.1;
 
 /** Watches each step's metrics for the ways that a run fails to learn in silence, and says so in plain words. */
