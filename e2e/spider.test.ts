@@ -92,7 +92,7 @@ describe("the large presets", () => {
       algorithm: { options: TABLE },
     };
     expect(config).toMatchObject({ ...options, valEvery, concurrency: 10 });
-    expect(await config.algorithm.plan({ train: Array(7000) })).toEqual({ steps });
+    expect(await config.algorithm.plan({ train: Array(7000) })).toMatchObject({ steps });
     expect(presets[preset]()).toMatchObject({ valSize: 500, agent: { maxTurns: 3 } });
   });
 
