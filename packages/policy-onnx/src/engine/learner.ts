@@ -11,6 +11,7 @@ import {
   backward,
   CHUNK_TOKENS,
   forward,
+  freeKeyValues,
   HEAD_ROWS,
   inPieces,
   type Model,
@@ -81,6 +82,7 @@ export async function forwardPass(
         const flow = { tape, dOutput: rowsOf(dOutput), dKeyValues, gradient };
         await backward(model, { nodes, adapter, keyValues, signal }, flow);
       }
+      for (const table of [keyValues, dKeyValues]) freeKeyValues(table);
     },
   };
 }

@@ -2,7 +2,7 @@ import { type Tensor, zeros } from "@agl/gpu-core";
 import type { Tokens } from "@agl/types";
 import type { Architecture } from "../model/architecture.js";
 import type { TreeNode } from "./tiles.js";
-import { allocateKeyValues, type KeyValues } from "./transformer.js";
+import { allocateKeyValues, freeKeyValues, type KeyValues } from "./transformer.js";
 
 export interface CacheNode extends TreeNode {
   readonly parent: CacheNode | undefined;
@@ -41,6 +41,7 @@ export class PrefixCache {
       keyValues[layer]?.values.data.set(values.data);
     }
     outputs.data.set(this.outputs.data);
+    freeKeyValues(this.keyValues);
     [this.keyValues, this.outputs] = [keyValues, outputs];
   }
 

@@ -7,7 +7,7 @@ import type { Adapter } from "../model/lora.js";
 import { chooseToken, type Filters } from "./choose.js";
 import { type CacheNode, PrefixCache } from "./prefix-cache.js";
 import { compareTokens } from "./prefix-tree.js";
-import { CHUNK_TOKENS, forward, HEAD_ROWS, inPieces, type Model } from "./transformer.js";
+import { CHUNK_TOKENS, forward, freeKeyValues, HEAD_ROWS, inPieces, type Model } from "./transformer.js";
 
 export interface Request extends Filters {
   prompt: Tokens;
@@ -54,7 +54,9 @@ export class Sampler {
 
   /** Gives back the cache's memory, unless requests are using it. */
   rest(): void {
-    if (!this.#busy) this.#cache = undefined;
+    if (this.#busy) return;
+    freeKeyValues(this.#cache?.keyValues ?? []);
+    this.#cache = undefined;
   }
 
   async #run(): Promise<void> {

@@ -34,6 +34,10 @@ export function allocateKeyValues({ layers, kvHeads, headSize }: Architecture, s
   return Array.from({ length: layers }, (_, i) => ({ keys: table(2 * i), values: table(2 * i + 1) }));
 }
 
+export function freeKeyValues([first]: KeyValues): void {
+  if (first) discard(first);
+}
+
 /** What a layer's forward pass leaves for its backward pass. `inner` is computed again if it was not kept. */
 export interface Activations {
   x: Tensor;
