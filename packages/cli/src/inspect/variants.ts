@@ -1,6 +1,5 @@
 import { relative, resolve } from "node:path";
-import type { RunRecord } from "@agl/core/internal";
-import { type MetricsLine, studentInterval } from "@agl/core/internal";
+import { type MetricsLine, type RunRecord, studentInterval } from "@agl/core/internal";
 import { mean } from "@agl/internal";
 import { isObject } from "@agl/types";
 

@@ -34,6 +34,7 @@ export function allocateKeyValues({ layers, kvHeads, headSize }: Architecture, s
   return Array.from({ length: layers }, (_, i) => ({ keys: table(2 * i), values: table(2 * i + 1) }));
 }
 
+/** Every table is a view of the one block, so freeing the first frees them all. */
 export function freeKeyValues([first]: KeyValues): void {
   if (first) discard(first);
 }
