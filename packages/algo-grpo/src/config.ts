@@ -29,7 +29,7 @@ const optionsSchema = z.strictObject({
   temperature: z.number().positive().default(1).describe("In training, this and the next two replace the agent's own."),
   topP: z.number().gt(0).max(1).default(1),
   topK: z.int().min(0).default(0).describe("0 turns it off."),
-  maxTokens: count.optional().describe("For each call. Unset, the agent's own limit holds."),
+  maxTokens: count.optional().describe("For each call in training. Unset, and in validation, the agent's own holds."),
 
   advantage: nameOrFunction<AdvantageFunction, ["grpo", "rloo"]>("grpo", "rloo")
     .default("grpo")
