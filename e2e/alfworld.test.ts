@@ -27,7 +27,8 @@ async function generated(...splits) {
 
 test("the three profiles train from one warm start, and are drawn in one picture", async () => {
   const { dir, flags } = toyScale();
-  await aglJson(dir, ["train", config("sft"), ...flags, "--out", "sft"], { env: UNSET });
+  const warmStart = await agl(dir, ["train", config("sft"), ...flags, "--out", "sft"], { env: UNSET });
+  expect([warmStart.code, warmStart.stderr]).toEqual([0, expect.stringMatching(/^Run [^,]+, \d+ validation tasks?$/m)]);
   const [, first, second] = readMetrics(join(dir, "sft"));
   expect(second["train/loss"]).toBeLessThan(first["train/loss"]);
 

@@ -20,6 +20,7 @@ test("trains, saves each run apart, and reproduces both scores in a new process"
   expect(first.after.mean).toBeGreaterThan(first.before.mean);
   expect(readdirSync(join(dir, "runs")).map((run) => readMetrics(join(dir, "runs", run)).length)).toEqual([7, 3]);
 
+  expect(second.stderr).toMatch(/^Run \w+: .*, \d+ training tasks, \d+ validation tasks$/m);
   expect(second.stderr).toMatch(/^step 1\/2 {2}reward 0\.\d+ .* ETA /m);
   expect(second.stdout).toMatch(/before .*95% interval.*after .*One validation task.*Saved in runs/s);
   expect(second.output).not.toContain("\x1b");

@@ -41,7 +41,9 @@ export class Progress {
         return;
       case "start": {
         [this.#step, this.#steps] = [event.step, event.steps];
-        const tasks = `${counted(event.train, "training task")}, ${counted(event.val, "validation task")}`;
+        // SFT learns from chats, so "0 training tasks" would read as a fault.
+        const train = event.train > 0 ? `${counted(event.train, "training task")}, ` : "";
+        const tasks = train + counted(event.val, "validation task");
         const resumed = event.step > 0 ? `, resuming after step ${event.step}` : "";
         this.terminal.print(`Run ${event.runId}: ${event.model ?? "no model"}, ${tasks}${resumed}`);
         return;
