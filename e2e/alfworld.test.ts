@@ -45,7 +45,10 @@ test("the three profiles train from one warm start, and are drawn in one picture
     expect(readMetrics(join(dir, name)).at(-1)).toMatchObject({ step: 2, "train/groups": 1, "val/agent/turns": 2 });
   }
   await aglJson(dir, ["compare", ...profiles, "--out", "curves.svg"]);
-  expect(readFileSync(join(dir, "curves.svg"), "utf8")).toMatch(/schedule=partial.*schedule=async/s);
+  const picture = readFileSync(join(dir, "curves.svg"), "utf8");
+  expect(picture).toMatch(/schedule=partial.*schedule=async/s);
+  // These labels are longer than the picture is wide, so they must be broken into lines.
+  expect(picture).not.toMatch(/>[^<]{91,}<\/text>/);
 }, 240_000);
 
 test.each(["full", "qwen-1.5b"])("the %s recipe trains on the toy policy", async (size) => {

@@ -8,7 +8,11 @@ use([LineChart, GridComponent, LegendComponent, SVGRenderer]);
 
 /** Okabe and Ito's colours, which stay apart for colour-blind readers. */
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
-const LEGEND_ROW = 24;
+const LEGEND_LINE = 14;
+const LEGEND_GAP = 10;
+
+/** Breaks a label into lines that fit the picture's width, at spaces where it can. */
+const linesOf = (label: string) => label.match(/\S.{0,89}(?=\s|$)|\S{90}/g) ?? [label];
 
 /** Each variant's curve within the band of its interval, as SVG. */
 export function drawCurves(variants: Pick<Variant, "label" | "curve">[], metric: string): string {
@@ -31,12 +35,19 @@ export function drawCurves(variants: Pick<Variant, "label" | "curve">[], metric:
       },
     ];
   });
-  const top = 24 + LEGEND_ROW * variants.length;
+  const top = 24 + LEGEND_GAP * variants.length + LEGEND_LINE * variants.flatMap(({ label }) => linesOf(label)).length;
   const chart = init(null, null, { renderer: "svg", ssr: true, width: 800, height: 400 + top });
   chart.setOption({
     animation: false,
     backgroundColor: "#fff",
-    legend: { orient: "vertical", left: 64, top: 12 },
+    legend: {
+      orient: "vertical",
+      left: 64,
+      top: 12,
+      itemGap: LEGEND_GAP,
+      textStyle: { lineHeight: LEGEND_LINE },
+      formatter: (label: string) => linesOf(label).join("\n"),
+    },
     grid: { left: 72, right: 24, top, bottom: 56 },
     xAxis: { name: "step", nameLocation: "middle", nameGap: 30, minInterval: 1, max: "dataMax" },
     yAxis: { name: metric, nameLocation: "middle", nameGap: 48, scale: true },
