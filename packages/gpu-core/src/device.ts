@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { AglError } from "@agl/types";
 import type { InferenceSession } from "onnxruntime-node";
 import { type CompileOptions, lower } from "./lower.js";
-import { input, mul, type Value } from "./ops.js";
+import { input, matmul, mul, type Value } from "./ops.js";
 import { type Tensor, zeros } from "./tensor.js";
 
 export const DEVICE_NAMES = ["cpu", "webgpu", "cuda"] as const;
@@ -57,41 +57,65 @@ export async function openDevice(name: DeviceName): Promise<Device> {
 
 function createDevice(name: DeviceName, ort: typeof import("onnxruntime-node")): Device {
   const sessions: InferenceSession[] = [];
+  let signedIsExact: Promise<boolean> | undefined;
+
+  async function build<Output extends string>(
+    outputs: Record<Output, Value>,
+    options: CompileOptions,
+    signedWeights: boolean,
+  ): Promise<Program<Output>> {
+    const { onnx, outputNames } = lower(outputs, options, { device: name, signedWeights });
+    const session = await ort.InferenceSession.create(onnx.finish(), {
+      executionProviders: [name],
+      externalData: onnx.externalData,
+      intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),
+      logSeverityLevel: 4,
+      // Graphs run as written: the optimiser would undo a product's chosen order.
+      graphOptimizationLevel: "disabled",
+      enableCpuMemArena: !options.lean,
+      enableMemPattern: false,
+      // Threads spin between the operators of a run, but sleep after it: the next program needs the cores.
+      extra: { session: { force_spinning_stop: "1" } },
+    });
+    sessions.push(session);
+    return {
+      async run(...feeds: Feeds[]) {
+        const inputs = session.inputNames.map((key) => {
+          const tensor = feeds.find((feed) => key in feed)?.[key];
+          if (!tensor) throw new TypeError(`The program's input "${key}" was not supplied.`);
+          return [
+            key,
+            new ort.Tensor(tensor.data instanceof Int32Array ? "int32" : "float32", tensor.data, tensor.shape),
+          ];
+        });
+        const results = await session.run(Object.fromEntries(inputs));
+        const entries = outputNames.map(([key, name]) => [
+          key,
+          { data: results[name]?.data, shape: results[name]?.dims },
+        ]);
+        return Object.fromEntries(entries);
+      },
+    };
+  }
+
+  /**
+   * Without VNNI, an x64 processor adds pairs of products of unsigned and signed bytes in 16 bits, which saturate.
+   * A row of ones times itself puts every byte at its largest, so it shows whether this one does.
+   */
+  async function trySignedWeights(): Promise<boolean> {
+    const ones = { data: Float32Array.of(1, 1, 1), shape: [1, 3] };
+    const y = matmul(input("x", ones.shape), input("w", ones.shape), { transposeB: true });
+    const program = await build({ y }, { constants: { w: ones }, quantized: true }, true);
+    const [sum = 0] = (await program.run({ x: ones })).y.data;
+    return Math.abs(sum - 3) < 0.01;
+  }
+
   return {
     name,
-    async compile<Output extends string>(outputs: Record<Output, Value>, options: CompileOptions = {}) {
-      const { onnx, outputNames } = lower(outputs, options, name);
-      const session = await ort.InferenceSession.create(onnx.finish(), {
-        executionProviders: [name],
-        externalData: onnx.externalData,
-        intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),
-        logSeverityLevel: 4,
-        // Graphs run as written: the optimiser would undo a product's chosen order.
-        graphOptimizationLevel: "disabled",
-        enableCpuMemArena: !options.lean,
-        enableMemPattern: false,
-        // Threads spin between the operators of a run, but sleep after it: the next program needs the cores.
-        extra: { session: { force_spinning_stop: "1" } },
-      });
-      sessions.push(session);
-      return {
-        async run(...feeds: Feeds[]) {
-          const inputs = session.inputNames.map((key) => {
-            const tensor = feeds.find((feed) => key in feed)?.[key];
-            if (!tensor) throw new TypeError(`The program's input "${key}" was not supplied.`);
-            return [
-              key,
-              new ort.Tensor(tensor.data instanceof Int32Array ? "int32" : "float32", tensor.data, tensor.shape),
-            ];
-          });
-          const results = await session.run(Object.fromEntries(inputs));
-          const entries = outputNames.map(([key, name]) => [
-            key,
-            { data: results[name]?.data, shape: results[name]?.dims },
-          ]);
-          return Object.fromEntries(entries);
-        },
-      };
+    async compile(outputs, options = {}) {
+      if (!options.quantized) return build(outputs, options, false);
+      signedIsExact ??= trySignedWeights();
+      return build(outputs, options, await signedIsExact);
     },
     async close() {
       await Promise.all(sessions.splice(0).map((session) => session.release()));

@@ -79,7 +79,7 @@ export interface CompileOptions {
 export function lower(
   outputs: Record<string, Value>,
   { given = {}, constants = {}, quantized }: CompileOptions,
-  device: string,
+  { device, signedWeights }: { device: string; signedWeights: boolean },
 ) {
   const onnx = new OnnxWriter();
   const names = new Map(Object.entries(given).map(([name, x]) => [x, onnx.input(name, "float32", x.shape)]));
@@ -117,7 +117,8 @@ export function lower(
   function write<Op extends Operator>(value: Value<Op>): string {
     const [constant, rounded] = [constantOf(value), roundedWeightOf(value)];
     if (constant) return onnx.constant(...constant);
-    if (rounded) return quantizedProduct(onnx, nameOf((value.args as Operators["matmul"]).a), ...rounded);
+    if (rounded)
+      return quantizedProduct(onnx, nameOf((value.args as Operators["matmul"]).a), ...rounded, signedWeights);
     return multiplyAdd(value) ?? LOWERINGS[value.op](onnx, namedArgs(value), value, device);
   }
 

@@ -68,8 +68,8 @@ export class OnnxWriter {
   }
 
   /** The numbers stay outside the file, which protobuf would limit to 2 GB. */
-  constant(path: string, { data, shape }: Tensor<Float32Array | Int8Array>): string {
-    const type = ELEMENT_TYPES[data instanceof Int8Array ? "int8" : "float32"];
+  constant(path: string, { data, shape }: Tensor<Float32Array | Int8Array | Uint8Array>): string {
+    const type = ELEMENT_TYPES[data instanceof Float32Array ? "float32" : data instanceof Int8Array ? "int8" : "uint8"];
     return this.#once(path, (name) => {
       this.externalData.push({ path, data: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) });
       const location = message([1, "location"], [2, path]);

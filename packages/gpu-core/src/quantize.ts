@@ -4,6 +4,8 @@ import { sliceRows, type Tensor, zeros } from "./tensor.js";
 
 const BLOCKS = [64, 16, 4, 1];
 const LEVELS = 127;
+/** The unsigned byte that stands for 0. */
+const ZERO = 128;
 /** Rows that are transposed together, so that each write fills a line of the cache. */
 const STRIP = 64;
 
@@ -34,17 +36,23 @@ function largestOf(values: Float32Array): number {
   return largest;
 }
 
-/** Writes a column of `values` as integers. Truncating a positive number is much faster than `Math.round`. */
-function roundColumn(values: Float32Array, width: number, factors: Float32Array, levels: Int8Array, at: number) {
+/** Writes a column of `values` as unsigned bytes. Truncating a positive number is much faster than `Math.round`. */
+function roundColumn(values: Float32Array, width: number, factors: Float32Array, levels: Uint8Array, at: number) {
   for (let row = 0; row < factors.length; row++) {
-    levels[at + row] = (((values[row * width] as number) * (factors[row] as number) + 128.5) | 0) - 128;
+    levels[at + row] = ((values[row * width] as number) * (factors[row] as number) + (ZERO + 0.5)) | 0;
   }
 }
 
+/** The same levels as signed bytes, in place. Flipping the top bit takes away 128. */
+function toSigned(levels: Uint8Array): Int8Array {
+  for (let i = 0; i < levels.length; i++) (levels[i] as number) ^= ZERO;
+  return new Int8Array(levels.buffer);
+}
+
 /** (W H)ᵀ as integers, with a scale for each row of W that also undoes the turn and the levels of x. */
-function roundWeight(weight: Tensor, block: number) {
+function roundWeight(weight: Tensor, block: number, signed: boolean) {
   const [rows = 0, width = 0] = weight.shape;
-  const [levels, scales] = [new Int8Array(width * rows), zeros(rows)];
+  const [levels, scales] = [new Uint8Array(width * rows), zeros(rows)];
   for (let start = 0; start < rows; start += STRIP) {
     const strip = sliceRows(weight, start, STRIP).data.slice();
     turn(strip, block);
@@ -55,14 +63,15 @@ function roundWeight(weight: Tensor, block: number) {
     });
     for (let i = 0; i < width; i++) roundColumn(strip.subarray(i), width, factors, levels, i * rows + start);
   }
-  return { levels: { data: levels, shape: [width, rows] }, scales };
+  return { levels: { data: signed ? toSigned(levels) : levels, shape: [width, rows] }, scales };
 }
 
 /**
  * x Wᵀ in 8-bit integers, with one scale for each row of either. A model's activations have a few huge columns, which
  * would leave no levels for the rest, so both sides are first turned, which spreads them: x Wᵀ = (x H)(W H)ᵀ / block.
+ * x is held in unsigned bytes. W is too unless it is `signed`, which is faster and has the same value.
  */
-export function quantizedProduct(onnx: OnnxWriter, x: string, name: string, weight: Tensor): string {
+export function quantizedProduct(onnx: OnnxWriter, x: string, name: string, weight: Tensor, signed: boolean): string {
   const width = weight.shape[1] as number;
   const block = BLOCKS.find((size) => width % size === 0) as number;
   const hadamard = zeros(block, block);
@@ -72,11 +81,10 @@ export function quantizedProduct(onnx: OnnxWriter, x: string, name: string, weig
   const reshape = (values: string, length: number) => onnx.node("Reshape", [values, onnx.integers([ANY, length])]);
   const turned = reshape(onnx.node("MatMul", [reshape(x, block), onnx.constant(`hadamard${block}`, hadamard)]), width);
   const largest = onnx.node("ReduceMax", [onnx.node("Abs", [turned]), onnx.integers([-1])]);
-  // The fast kernels multiply unsigned bytes by signed ones.
-  const zero = onnx.byte(128);
+  const zero = onnx.byte(ZERO);
   const levels = onnx.node("QuantizeLinear", [onnx.node("Div", [turned, largest]), onnx.float(1 / LEVELS), zero]);
 
-  const w = roundWeight(weight, block);
+  const w = roundWeight(weight, block, signed);
   const inputs = [levels, onnx.constant(name, w.levels), largest, onnx.constant(`${name}.scales`, w.scales), zero];
-  return onnx.node("com.microsoft:MatMulIntegerToFloat", inputs);
+  return onnx.node("com.microsoft:MatMulIntegerToFloat", signed ? inputs : [...inputs, zero]);
 }

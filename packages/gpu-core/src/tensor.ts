@@ -1,6 +1,6 @@
 import { MessageChannel } from "node:worker_threads";
 
-type Data = Float32Array | Int32Array | Int8Array;
+type Data = Float32Array | Int32Array | Int8Array | Uint8Array;
 
 /** Numbers in row-major order. */
 export interface Tensor<Numbers extends Data = Float32Array> {

@@ -48,3 +48,12 @@ test("a row of zeros on either side gives zeros", async () => {
   expect(Math.abs((await rounded(noise(1, 1, 64)))[0])).toBe(0);
   expect((await rounded(zeros(1, 64))).map(Math.abs)).toEqual(new Float32Array(4));
 });
+
+test.each([1, 2, 9, 40])("%i rows of the largest levels add up without saturating", async (rows) => {
+  // An odd width is not turned, so each entry keeps the largest level.
+  const filled = (count, value) => ({ shape: [count, 33], data: new Float32Array(count * 33).fill(value) });
+  for (const sign of [1, -1]) {
+    const [, rounded] = await products(filled(20, sign));
+    for (const sum of await rounded(filled(rows, 1))) expect(sum).toBeCloseTo(33 * sign, 3);
+  }
+});
