@@ -147,7 +147,8 @@ export function headGraph({ width, vocabulary, normEpsilon }: Architecture, layo
   const probabilities = softmax(logits);
   const normalizer = logSumExp(logits);
   const logprobs = sub(sum(mul(state, target)), normalizer);
-  const entropy = sub(normalizer, sum(mul(probabilities, logits)));
+  // Subtracting inside the sum keeps its terms small. Outside, two large numbers would cancel and lose a digit.
+  const entropy = sum(mul(probabilities, sub(normalizer, logits)));
   // ∂logprob/∂state is the target's row less the expected row. Saying so saves a third table the size of the logits.
   const logprobSlopes = gradients([[state, sub(target, matmul(probabilities, unembedding))]], { x }).x;
   const entropySlopes = gradients([[entropy, input("ones", [ANY, 1])]], { x }).x;
