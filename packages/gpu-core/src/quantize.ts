@@ -9,6 +9,8 @@ const ZERO = 128;
 /** Rows that are transposed together, so that each write fills a line of the cache. */
 const STRIP = 64;
 
+type Bytes = Int8Array | Uint8Array;
+
 /** Multiplies each block of `values`, in place, by a Hadamard matrix H of ±1, for which H Hᵀ = block · I. */
 function turn(values: Float32Array, block: number): void {
   for (let step = 1; step < block; step *= 4) {
@@ -36,23 +38,18 @@ function largestOf(values: Float32Array): number {
   return largest;
 }
 
-/** Writes a column of `values` as unsigned bytes. Truncating a positive number is much faster than `Math.round`. */
-function roundColumn(values: Float32Array, width: number, factors: Float32Array, levels: Uint8Array, at: number) {
+/** Writes a column of `values` as integers. Truncating a positive number is much faster than `Math.round`. */
+function roundColumn(values: Float32Array, width: number, factors: Float32Array, levels: Bytes, at: number) {
+  const shift = levels instanceof Int8Array ? ZERO : 0;
   for (let row = 0; row < factors.length; row++) {
-    levels[at + row] = ((values[row * width] as number) * (factors[row] as number) + (ZERO + 0.5)) | 0;
+    levels[at + row] = (((values[row * width] as number) * (factors[row] as number) + (ZERO + 0.5)) | 0) - shift;
   }
-}
-
-/** The same levels as signed bytes, in place. Flipping the top bit takes away 128. */
-function toSigned(levels: Uint8Array): Int8Array {
-  for (let i = 0; i < levels.length; i++) (levels[i] as number) ^= ZERO;
-  return new Int8Array(levels.buffer);
 }
 
 /** (W H)ᵀ as integers, with a scale for each row of W that also undoes the turn and the levels of x. */
 function roundWeight(weight: Tensor, block: number, signed: boolean) {
   const [rows = 0, width = 0] = weight.shape;
-  const [levels, scales] = [new Uint8Array(width * rows), zeros(rows)];
+  const [levels, scales] = [new (signed ? Int8Array : Uint8Array)(width * rows), zeros(rows)];
   for (let start = 0; start < rows; start += STRIP) {
     const strip = sliceRows(weight, start, STRIP).data.slice();
     turn(strip, block);
@@ -63,7 +60,7 @@ function roundWeight(weight: Tensor, block: number, signed: boolean) {
     });
     for (let i = 0; i < width; i++) roundColumn(strip.subarray(i), width, factors, levels, i * rows + start);
   }
-  return { levels: { data: signed ? toSigned(levels) : levels, shape: [width, rows] }, scales };
+  return { levels: { data: levels, shape: [width, rows] }, scales };
 }
 
 /**
