@@ -1,4 +1,5 @@
 export { pause, untilAborted } from "./abort.js";
+export { type Exact, readJson, respell, roundedInteger, type Spelling, spellingAt, writeJson } from "./exact-json.js";
 export { makeFolder } from "./folders.js";
 export { mean, sum } from "./numbers.js";
 export { withoutUndefined } from "./objects.js";
