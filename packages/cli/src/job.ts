@@ -8,7 +8,7 @@ import { recordable } from "@agl/types/internal";
 import { Progress } from "./display/progress.js";
 import { findConfig, loadConfig } from "./load-config.js";
 import { openStore } from "./open-store.js";
-import { type OverrideFlags, parseOverrides } from "./overrides.js";
+import { keyFor, type OverrideFlags, parseOverrides } from "./overrides.js";
 import type { Session } from "./session.js";
 
 export interface JobFlags extends OverrideFlags {
@@ -59,7 +59,7 @@ export async function withJob<T>(
         return config.onEvent?.(event);
       },
     });
-    const record = out === undefined ? null : { config: relative(out, file), overrides: recordable(overrides) };
+    const record = out === undefined ? null : { config: relative(out, file), overrides: recordable(overrides).kept };
     const options = { root: dirname(file), signal: session.signal, out, origin: record };
     return await work({ trainer, config, store, file: relative(".", file), options });
   } finally {
@@ -74,7 +74,5 @@ function withHostedModel(config: Config, flags: JobFlags): Config {
   if (baseURL === undefined || model === undefined) {
     throw new AglError("AGL_INVALID_OPTION", "--llm URL and --model NAME go together: the endpoint, and its model.");
   }
-  // The config's key belongs to the config's endpoint, and goes to no other.
-  const apiKey = (baseURL === config.llm?.baseURL ? config.llm.apiKey : undefined) ?? process.env.OPENAI_API_KEY;
-  return { ...config, policy: undefined, llm: { baseURL, model, apiKey } };
+  return { ...config, policy: undefined, llm: { baseURL, model, apiKey: keyFor(baseURL, config.llm) } };
 }

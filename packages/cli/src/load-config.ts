@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import type { Config } from "@agl/core";
 import { claimStray } from "@agl/core/internal";
 import { AglError, failureOf, isObject, type JsonObject } from "@agl/types";
+import { rememberSecrets } from "@agl/types/internal";
 import { parse } from "dotenv";
 import { howToInstall } from "./display/hints.js";
 import { importConfig } from "./importer.js";
@@ -61,5 +62,6 @@ const invalid = (file: string, problem: string, cause?: unknown) =>
 function loadEnv(path: string): void {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return;
   const variables = parse(readFileSync(path));
+  rememberSecrets(variables, { fromEnvFile: true });
   for (const [name, value] of Object.entries(variables)) process.env[name] ??= value;
 }

@@ -1,6 +1,6 @@
 import type { Config } from "@agl/core";
 import { AglError, isObject, type Json, type JsonObject, type Plugin } from "@agl/types";
-import { mergeOptions } from "@agl/types/internal";
+import { mergeOptions, rememberSecrets } from "@agl/types/internal";
 
 export interface OverrideFlags {
   set?: string[];
@@ -16,6 +16,7 @@ export function parseOverrides({ set = [], seed }: OverrideFlags, base: JsonObje
     }
     return path.split(".").reduceRight((value, key) => ({ [key]: value }), parseValue(text));
   });
+  for (const change of changes) rememberSecrets(change as JsonObject);
   return [...changes, seed === undefined ? {} : { seed }].reduce<unknown>(mergeOptions, base) as JsonObject;
 }
 
@@ -30,6 +31,9 @@ function parseValue(text: string): Json {
 export function applyOverrides(config: Config, overrides: JsonObject): Config {
   const changed = Object.entries(overrides).map(([key, change]) => {
     const current: unknown = config[key as keyof Config];
+    if (key === "llm" && isObject(change) && typeof change.baseURL === "string") {
+      return [key, { ...config.llm, apiKey: keyFor(change.baseURL, config.llm), ...change }];
+    }
     if (key !== "policy" && key !== "algorithm") return [key, mergeOptions(current, change)];
     const plugin = current as Plugin | undefined;
     if (plugin?.with && isObject(change)) return [key, plugin.with(change)];
@@ -39,4 +43,13 @@ export function applyOverrides(config: Config, overrides: JsonObject): Config {
     throw new AglError("AGL_INVALID_OPTION", `--set cannot change \`${key}\`: ${reason}. Edit the config file.`);
   });
   return { ...config, ...Object.fromEntries(changed) };
+}
+
+/** The key for an endpoint that the command line names. A key goes only to the server that it was given for. */
+export function keyFor(url: string, configured: Config["llm"]): string | undefined {
+  const { AGL_LLM_API_KEY, OPENAI_API_KEY, OPENAI_BASE_URL } = process.env;
+  const isAt = (other = "") =>
+    URL.canParse(url) && URL.canParse(other) && new URL(url).origin === new URL(other).origin;
+  if (configured?.apiKey && isAt(configured.baseURL)) return configured.apiKey;
+  return AGL_LLM_API_KEY || (isAt(OPENAI_BASE_URL || "https://api.openai.com") ? OPENAI_API_KEY : undefined);
 }

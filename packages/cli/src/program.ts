@@ -48,7 +48,11 @@ export function createProgram(session: Session): Command {
       .option("--port <n>", "its port (default: any free one)", port)
       .option("--public-url <url>", "its address as runners on other machines see it")
       .option("--json", "print the result as one JSON object on stdout");
-  const hosted = () => new Option("--llm <url>", "use a hosted model (its key comes from OPENAI_API_KEY)");
+  const hosted = () =>
+    new Option(
+      "--llm <url>",
+      "use a hosted model (its key comes from AGL_LLM_API_KEY, or OpenAI's from OPENAI_API_KEY)",
+    );
   const hostedName = () => new Option("--model <name>", "the hosted model's name");
 
   command("init", "Write a config and small task files that run as they are.", "", "my-agent")

@@ -1,10 +1,8 @@
 import { AglError, type Attributes, failureOf } from "@agl/types";
-import { MAX_JSON_DEPTH } from "@agl/types/internal";
+import { isSecret, MAX_JSON_DEPTH } from "@agl/types/internal";
 
 type Primitive = string | number | boolean;
 type Describe = (leaf: unknown, path: string) => string | undefined;
-
-const SECRET = /(api[_-]?key|authorization|password)$/i;
 
 /** Nested values as flat attributes, `{ a: [{ b: 1 }] }` as `a.0.b`. What has no such form is described in words. */
 export function flatten(values: object = {}): Attributes {
@@ -30,8 +28,8 @@ function flattenWith(values: object, describe: Describe): Attributes {
 
   function visit(value: unknown, path: string): void {
     if (isPrimitive(value) || isUniformList(value)) {
-      // OpenTelemetry gives an HTTP header as a list, so a list may be a secret too.
-      flat.push([path, SECRET.test(path) ? "[hidden]" : Array.isArray(value) ? [...value] : value]);
+      // Hidden here already, since the span also goes to the exporters of a user's own provider.
+      flat.push([path, isSecret(path, value) ? "[hidden]" : Array.isArray(value) ? [...value] : value]);
     } else if (isContainer(value) && !ancestors.has(value) && ancestors.size < MAX_JSON_DEPTH) {
       ancestors.add(value);
       for (const [key, child] of Object.entries(value)) visit(child, `${path}.${key}`);

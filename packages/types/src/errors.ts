@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isObject } from "./json.js";
+import { redact } from "./secrets.js";
 
 /** The codes that cross package boundaries. A package or plugin may add its own. */
 export type ErrorCode =
@@ -43,9 +44,10 @@ export const failureSchema = z.object({ code: z.string(), message: z.string() })
 /** An error as plain data, without its stack. */
 export type Failure = z.output<typeof failureSchema>;
 
+/** Every error that is stored or logged passes through here, which is why its secrets are hidden here. */
 export function failureOf(error: unknown, fallbackCode: ErrorCode = "AGL_INTERNAL"): Failure {
-  if (AglError.is(error)) return { code: error.code, message: error.message };
-  return { code: fallbackCode, message: textOf(error instanceof Error ? error.message : error) };
+  if (AglError.is(error)) return { code: error.code, message: redact(error.message) };
+  return { code: fallbackCode, message: redact(textOf(error instanceof Error ? error.message : error)) };
 }
 
 /** Anything can be thrown, and `String` says nothing of a plain object, or throws on it. */

@@ -1,5 +1,6 @@
 // For AGL's own packages. Nothing here is public, and any of it may change in any release.
 export { MAX_JSON_DEPTH, nestsDeeperThan } from "./json.js";
-export { mergeOptions, recordable } from "./options.js";
+export { mergeOptions } from "./options.js";
 export { isLlmResource } from "./resources.js";
 export { readRewardParts } from "./reward.js";
+export { hideKnown, isSecret, recordable, redact, redactSpan, rememberSecrets } from "./secrets.js";

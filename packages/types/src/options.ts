@@ -1,7 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { AglError } from "./errors.js";
-import { isObject, type JsonObject } from "./json.js";
+import { isObject } from "./json.js";
 
 /** Checks what a user passed to `owner`, and fills in defaults. The error names each bad key and the likely slip. */
 export function parseOptions<Schema extends z.ZodType>(
@@ -66,16 +66,4 @@ export function mergeOptions(base: unknown, overrides: unknown): unknown {
   if (!isObject(base) || !isObject(overrides)) return overrides;
   const merged = Object.entries(overrides).map(([key, value]) => [key, mergeOptions(base[key], value)]);
   return { ...base, ...Object.fromEntries(merged) };
-}
-
-const SECRET_NAME = /(key|secret|password|token)$/i;
-const URL_WITH_SECRET = /:\/\/([^/]*@|.*\/t\/)|[?&]\w*(key|token)=/i;
-
-/** Options as `run.json` may hold them: each function by its name, and nothing that looks like a secret. */
-export function recordable(options: unknown): JsonObject {
-  const text = JSON.stringify(options, (key, value) => {
-    if (SECRET_NAME.test(key) || (typeof value === "string" && URL_WITH_SECRET.test(value))) return undefined;
-    return typeof value === "function" ? `[function ${value.name}]` : value;
-  });
-  return JSON.parse(text);
 }

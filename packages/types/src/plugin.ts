@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { JsonObject } from "./json.js";
-import { mergeOptions, parseOptions, recordable } from "./options.js";
+import { mergeOptions, parseOptions } from "./options.js";
+import { recordable } from "./secrets.js";
 
 /** What policies and algorithms have in common. */
 export interface Plugin {
@@ -28,7 +29,7 @@ export function definePlugin<Schema extends z.ZodType, Body extends object>(
   return {
     ...build(options),
     name,
-    options: recordable(options),
+    options: recordable(options).kept,
     with: (overrides: JsonObject) => definePlugin(name, schema, mergeOptions(input, overrides) as typeof input, build),
   } as Body & DefinedPlugin;
 }

@@ -1,3 +1,4 @@
+import { redact } from "@agl/types/internal";
 import picocolors from "picocolors";
 
 const ERASE_LINE = "\r\x1b[2K";
@@ -16,7 +17,7 @@ export class Terminal {
   /** Only `label` may carry escape codes. */
   print(text: string, { label = "", to = this.stream }: { label?: string; to?: NodeJS.WriteStream } = {}): void {
     if (this.#status) this.stream.write(ERASE_LINE);
-    to.write(`${label}${inert(text)}\n`);
+    to.write(`${label}${inert(redact(text))}\n`);
     if (this.#status) this.stream.write(this.#status);
   }
 

@@ -9,12 +9,13 @@ import {
   type Failure,
   failureOf,
   type Logger,
+  type NewSpan,
   type Rollout,
   readReward,
   type Store,
   type Tracer,
 } from "@agl/types";
-import { isLlmResource } from "@agl/types/internal";
+import { isLlmResource, redactSpan, rememberSecrets } from "@agl/types/internal";
 import { fire, type Hooks } from "./hooks.js";
 import { Reports } from "./reports.js";
 import { supervise } from "./strays.js";
@@ -64,7 +65,9 @@ async function play(place: Workplace, rollout: Claimed, signal: AbortSignal): Pr
   const ref = { rolloutId: id, attemptId: attempt.attemptId };
   const [record] = await store.listResources(resourcesId === null ? { latest: true } : { id: resourcesId });
   const { main_llm: model, ...others } = record?.resources ?? {};
-  const reports = new Reports(store, ref);
+  rememberSecrets(process.env);
+  const appendSpans = (spans: NewSpan[]) => store.appendSpans(spans.map(redactSpan));
+  const reports = new Reports({ appendSpans }, ref);
   const ctx: AgentContext = {
     get llm() {
       if (isLlmResource(model)) return bindLlm(model, ref);
@@ -84,19 +87,15 @@ async function play(place: Workplace, rollout: Claimed, signal: AbortSignal): Pr
 
   await fire(hooks, "onRolloutStart", { rollout, tracer }, logger);
   await store.updateAttempt(ref, { status: "running" });
-  const returned = await tracer.run(
-    ref,
-    (spans) => store.appendSpans(spans),
-    async () => {
-      await fire(hooks, "onTraceStart", { rollout, tracer }, logger);
-      signal.throwIfAborted();
-      // The tracer's run must end even if the agent never does.
-      const result = await untilAborted(Promise.resolve(agent(rollout.input, ctx)), signal);
-      signal.throwIfAborted();
-      await fire(hooks, "onTraceEnd", { rollout, tracer }, logger);
-      return result;
-    },
-  );
+  const returned = await tracer.run(ref, appendSpans, async () => {
+    await fire(hooks, "onTraceStart", { rollout, tracer }, logger);
+    signal.throwIfAborted();
+    // The tracer's run must end even if the agent never does.
+    const result = await untilAborted(Promise.resolve(agent(rollout.input, ctx)), signal);
+    signal.throwIfAborted();
+    await fire(hooks, "onTraceEnd", { rollout, tracer }, logger);
+    return result;
+  });
   await reports.finish(returned);
 }
 

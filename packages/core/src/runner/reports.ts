@@ -32,7 +32,7 @@ export class Reports {
   #writes: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly store: Store,
+    private readonly store: Pick<Store, "appendSpans">,
     private readonly ref: AttemptRef,
   ) {}
 

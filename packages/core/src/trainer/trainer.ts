@@ -1,6 +1,7 @@
 import { type TripletAdapter, tripletAdapter } from "@agl/adapter-triplet";
 import { baseline } from "@agl/algo-baseline";
 import { type Agent, AglError, type Algorithm, parseOptions, type RolloutResult } from "@agl/types";
+import { rememberSecrets } from "@agl/types/internal";
 import { z } from "zod";
 import { noPolicy, parseConfig, type Settings, type TrainerOptions } from "../config.js";
 import { Checkpoints, type TrainerState } from "../folder/checkpoints.js";
@@ -48,6 +49,7 @@ export class Trainer {
   // biome-ignore lint/suspicious/noExplicitAny: the type of a task is not known until `fit`.
   constructor(options: TrainerOptions<any> = {}) {
     const { adapter, ...config } = parseConfig(options);
+    rememberSecrets({ llm: config.llm });
     this.adapter = "adapt" in adapter ? (adapter as Settings["adapter"]) : tripletAdapter(adapter);
     this.#settings = { ...config, adapter: this.adapter };
   }
