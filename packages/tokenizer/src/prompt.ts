@@ -1,5 +1,6 @@
 import { type Chat, type ChatMessage, isObject, type Tool } from "@agl/types";
 import { respace } from "./json-text.js";
+import { END_THINK, splitThought, THINK, THOUGHT_CLOSING } from "./reasoning.js";
 import type { ChatTemplate } from "./template.js";
 import { openCall, type ToolFormat, writeCall } from "./tool-formats.js";
 
@@ -30,8 +31,39 @@ export function writePrompt(chat: Chat, { template, format, quote }: Dialect, ge
   const shownTools = templateKnowsTools ? tools : undefined;
   const text = template.render(quoteAll(turns, quote), quoteAll(shownTools, quote), generationPrompt);
   const opening = generationPrompt ? forcedOpening(chat, format) : "";
-  const endOfThought = opening && template.reasoning === "opened" ? "\n</think>\n\n" : "";
+  const endOfThought = opening && template.reasoning === "opened" ? THOUGHT_CLOSING : "";
   return text + endOfThought + quote(opening);
+}
+
+/**
+ * A chat's last message as the model would sample it, and the prompt before that. The template's own spelling stands
+ * unless it leaves the prompt or cuts the reasoning, as DeepSeek R1's does from every finished turn.
+ */
+export function writeExchange(chat: Chat, dialect: Dialect): { prompt: string; reply: string } {
+  const { template, format, quote } = dialect;
+  const past = { ...chat, messages: chat.messages.slice(0, -1) };
+  const prompt = writePrompt(past, dialect, true);
+  const message = chat.messages.at(-1) as ChatMessage;
+
+  const opening = forcedOpening(past, format);
+  if (opening) {
+    const calls = withCallsAsText({ ...message, content: null }, format).content;
+    if (!calls.startsWith(opening)) return writeExchange({ ...chat, toolChoice: "auto" }, dialect);
+    return { prompt, reply: quote(calls.slice(opening.length)) + template.closing };
+  }
+
+  const { content } = withCallsAsText(message, format);
+  const inline = splitThought(content, content.includes(END_THINK) ? template.reasoning : "none");
+  const mayThink = template.reasoning !== "none" && !prompt.trimEnd().endsWith(END_THINK);
+  const thought = mayThink ? quote(message.reasoning_content?.trim() || (inline.thought ?? "")) : "";
+  const whole = writePrompt(chat, dialect, false);
+  const templated = whole.slice(prompt.length);
+  const isOpened = template.reasoning === "opened";
+  const keepsThought = templated.includes(END_THINK) ? templated.includes(thought) : !thought && !isOpened;
+  if (whole.startsWith(prompt) && keepsThought) return { prompt, reply: templated };
+
+  const reasoning = isOpened ? thought + THOUGHT_CLOSING : thought && `${THINK}\n${thought}${THOUGHT_CLOSING}`;
+  return { prompt, reply: reasoning + quote(inline.answer) + template.closing };
 }
 
 /** Nothing stops a model from calling a tool that it can see, so `toolChoice: "none"` hides them. */

@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
 import type { Chat, ChatMessage, ToolCall } from "@agl/types";
 import { type Dialect, forcedOpening, offeredTools } from "./prompt.js";
-import type { ChatTemplate } from "./template.js";
+import { type Reasoning, splitThought } from "./reasoning.js";
 import type { ToolFormat } from "./tool-formats.js";
 
 /** The message that a model's text stands for. Whatever is not a well-formed call of an offered tool stays text. */
-export function readReply(sampled: string, chat: Chat, { template, format }: Dialect): ChatMessage {
-  const opening = forcedOpening(chat, format);
-  const { thought, answer } = opening ? { answer: opening + sampled } : splitThought(sampled, template.reasoning);
+export function readReply(sampled: string, chat: Chat, dialect: Dialect): ChatMessage {
+  const { format } = dialect;
+  const { thought, answer } = splitThought(forcedOpening(chat, format) + sampled, reasoningAfter(chat, dialect));
   return {
     role: "assistant",
     ...(readCalls(answer, chat, format) ?? { content: answer }),
@@ -15,11 +15,9 @@ export function readReply(sampled: string, chat: Chat, { template, format }: Dia
   };
 }
 
-function splitThought(text: string, reasoning: ChatTemplate["reasoning"]): { thought?: string; answer: string } {
-  const opening = /^\s*<think>/.exec(text)?.[0] ?? "";
-  if (reasoning === "none" || (reasoning === "optional" && !opening)) return { answer: text };
-  const [thought = "", ...after] = text.slice(opening.length).split("</think>");
-  return { thought: thought.trim(), answer: after.join("</think>").replace(/^\n+/, "") };
+/** A forced tool call leaves no room for reasoning. */
+export function reasoningAfter(chat: Chat, { template, format }: Dialect): Reasoning {
+  return forcedOpening(chat, format) ? "none" : template.reasoning;
 }
 
 function readCalls(text: string, chat: Chat, format: ToolFormat): Pick<ChatMessage, "content" | "tool_calls"> | null {

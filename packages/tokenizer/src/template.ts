@@ -1,6 +1,7 @@
 import { AglError, failureOf, type Tool } from "@agl/types";
 import { Template } from "@huggingface/jinja";
 import type { TokenizerFiles } from "./files.js";
+import { END_THINK, type Reasoning, THINK } from "./reasoning.js";
 import { TOOL_FORMATS, type ToolFormat, writeCall } from "./tool-formats.js";
 
 /** A model's chat template, and what it was found to do. */
@@ -8,8 +9,9 @@ export interface ChatTemplate {
   render(messages: object[], tools: Tool[] | undefined, generationPrompt: boolean): string;
   /** Unset when the template ignores tools, or writes calls in a format that cannot be read back. */
   toolFormat: ToolFormat | undefined;
-  /** Whether replies begin with a `<think>` block, and whether the prompt has already opened it. */
-  reasoning: "none" | "optional" | "opened";
+  reasoning: Reasoning;
+  /** What follows the text of the assistant's last turn. */
+  closing: string;
 }
 
 export function createTemplate({ template: source, config }: TokenizerFiles, thinking?: boolean): ChatTemplate {
@@ -35,19 +37,23 @@ export function createTemplate({ template: source, config }: TokenizerFiles, thi
   };
 
   /** What the template makes of a made-up chat. One that refuses it shows nothing. */
-  const probe = (messages: object[], tools?: Tool[]) => {
+  const probe = (messages: object[], tools?: Tool[], generationPrompt = true) => {
     try {
-      return render([{ role: "user", content: "?" }, ...messages], tools, true);
+      return render([{ role: "user", content: "?" }, ...messages], tools, generationPrompt);
     } catch {
       return "";
     }
   };
 
-  const opened = probe([]).trimEnd().endsWith("<think>");
+  const opened = probe([]).trimEnd().endsWith(THINK);
+  const [, closing = ""] = probe([{ role: "assistant", content: "probe-reply" }], undefined, false).split(
+    "probe-reply",
+  );
   return {
     render,
     toolFormat: detectToolFormat(probe),
-    reasoning: opened ? "opened" : source?.includes("</think>") ? "optional" : "none",
+    reasoning: opened ? "opened" : source?.includes(END_THINK) ? "optional" : "none",
+    closing,
   };
 }
 

@@ -1,9 +1,10 @@
-import { type Chat, type ChatMessage, parseOptions, type Tokens } from "@agl/types";
+import { AglError, type Chat, type ChatMessage, parseOptions, type Tokens } from "@agl/types";
 import { z } from "zod";
 import { readTokenizerFiles } from "./files.js";
 import { createPiecer } from "./pieces.js";
-import { type Dialect, writePrompt } from "./prompt.js";
-import { readReply } from "./reply.js";
+import { type Dialect, writeExchange, writePrompt } from "./prompt.js";
+import type { Reasoning } from "./reasoning.js";
+import { readReply, reasoningAfter } from "./reply.js";
 import { createTemplate } from "./template.js";
 import { TOOL_FORMATS } from "./tool-formats.js";
 import { createVocabulary, quoteMarks } from "./vocabulary.js";
@@ -23,14 +24,16 @@ export type TokenizerOptions = z.input<typeof tokenizerOptionsSchema>;
 export interface ChatTokenizer {
   /** Sampling any of these ends the model's turn. */
   readonly endTokens: readonly number[];
-  /** Ends by opening the assistant's turn, unless `generationPrompt` is false. */
-  encodeChat(chat: Chat, options?: { generationPrompt?: boolean }): number[];
+  /** Ends by opening the assistant's turn, unless `generationPrompt` is false. `asSampled` is as for a `Sampler`. */
+  encodeChat(chat: Chat, options?: { generationPrompt?: boolean; asSampled?: boolean }): number[];
   /** Adds no token of its own. With `specialTokens: false`, the spelling of a special token stays ordinary text. */
   encode(text: string, options?: { specialTokens?: boolean }): number[];
   /** Spells special tokens out. */
   decode(tokens: Tokens): string;
   /** For one reply: a function from each next token to the text that it adds. */
   piecer(): (token: number) => string;
+  /** Whether a reply to this chat opens with reasoning. `splitThought` takes it. */
+  reasoningAfter(chat: Chat): Reasoning;
   /** Reads what the model sampled after `encodeChat(chat)`. Bad tool syntax comes back as text. */
   parseReply(tokens: Tokens, chat: Chat): ChatMessage;
 }
@@ -39,21 +42,53 @@ export interface ChatTokenizer {
 export async function loadTokenizer(dir: string, options: TokenizerOptions = {}): Promise<ChatTokenizer> {
   const { toolFormat, thinking } = parseOptions("loadTokenizer()", tokenizerOptionsSchema, options);
   const files = await readTokenizerFiles(dir);
-  const { quote, encode, decode, idOf } = createVocabulary(files);
+  const { quote, encode, decode, idOf, isSpecial } = createVocabulary(files);
   const template = createTemplate(files, thinking);
   const format = toolFormat ? TOOL_FORMATS[toolFormat] : (template.toolFormat ?? TOOL_FORMATS.hermes);
-  const dialect: Dialect = { template, format, quote };
-  const endTokens = [...new Set([idOf(files.config.eos_token ?? "") ?? [], files.endTokenIds].flat())];
+  const dialects = new Map<boolean | undefined, Dialect>([[thinking, { template, format, quote }]]);
+
+  // A base model declares the end of a document, and often has a template that ends a turn with another token.
+  const declared = [...new Set([idOf(files.config.eos_token ?? "") ?? [], files.endTokenIds].flat())];
+  const closing = encode(template.closing);
+  const endOfTurn = closing.some((id) => declared.includes(id)) ? undefined : closing.find(isSpecial);
+  const endTokens = endOfTurn === undefined ? declared : [...declared, endOfTurn];
+
+  function dialectOf({ thinking: asked = thinking }: Chat): Dialect {
+    if (thinking !== undefined && asked !== thinking) {
+      throw cannotSwitch(asked, `the policy has \`thinking: ${thinking}\`. Set it in one place`);
+    }
+    const dialect = dialects.get(asked) ?? { template: createTemplate(files, asked), format, quote };
+    dialects.set(asked, dialect);
+    if (asked !== thinking && dialect.template.reasoning === (asked ? "none" : "opened")) {
+      throw cannotSwitch(asked, "this model's chat template cannot do that. Leave the setting out");
+    }
+    return dialect;
+  }
+
+  function encodeExchange(chat: Chat): number[] {
+    const text = writeExchange(chat, dialectOf(chat));
+    const [prompt, whole] = [encode(text.prompt), encode(text.prompt + text.reply)];
+    // The reply's first token must not fuse with the prompt's last, which the model will have been given as it is.
+    const reply = prompt.every((id, index) => id === whole[index]) ? whole.slice(prompt.length) : encode(text.reply);
+    const end = reply.findIndex((id) => endTokens.includes(id));
+    return prompt.concat(end < 0 ? reply.concat(endTokens.slice(0, 1)) : reply.slice(0, end + 1));
+  }
 
   return {
     endTokens,
-    encodeChat: (chat, { generationPrompt = true } = {}) => encode(writePrompt(chat, dialect, generationPrompt)),
+    encodeChat: (chat, { generationPrompt = true, asSampled = false } = {}) =>
+      asSampled ? encodeExchange(chat) : encode(writePrompt(chat, dialectOf(chat), generationPrompt)),
     encode: (text, { specialTokens = true } = {}) => encode(specialTokens ? quoteMarks(text) : quote(text)),
     decode,
     piecer: () => createPiecer(decode),
+    reasoningAfter: (chat) => reasoningAfter(chat, dialectOf(chat)),
     parseReply(tokens, chat) {
       const ended = endTokens.includes(tokens.at(-1) ?? -1);
-      return readReply(decode(ended ? tokens.slice(0, -1) : tokens), chat, dialect);
+      return readReply(decode(ended ? tokens.slice(0, -1) : tokens), chat, dialectOf(chat));
     },
   };
+}
+
+function cannotSwitch(thinking: boolean | undefined, reason: string): AglError {
+  return new AglError("AGL_INVALID_INPUT", `The request turns reasoning ${thinking ? "on" : "off"}, but ${reason}.`);
 }

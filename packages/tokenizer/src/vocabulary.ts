@@ -12,6 +12,7 @@ export interface Vocabulary {
   encode(text: string): number[];
   decode(tokens: Tokens): string;
   idOf(token: string): number | undefined;
+  isSpecial(id: number): boolean;
 }
 
 // Quoting puts this Unicode noncharacter inside a special token's spelling, where it works like a backslash:
@@ -84,6 +85,7 @@ export function createVocabulary({ definition, config }: TokenizerFiles): Vocabu
     },
 
     idOf: (token) => tokenizer.token_to_id(token),
+    isSpecial: (id) => special.includes(tokenizer.id_to_token(id) ?? ""),
   };
 }
 

@@ -23,4 +23,6 @@ export type Chat = {
   toolChoice?: ToolChoice;
   /** A JSON schema for the reply. It is shown in the prompt and never enforced, so sampler and learner agree. */
   responseSchema?: JsonObject;
+  /** Whether a model that can reason before it answers does so. Unset, the policy decides. */
+  thinking?: boolean;
 };

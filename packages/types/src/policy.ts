@@ -27,7 +27,11 @@ export interface OpenOptions extends Abortable {
 /** All that the gateway sees of a model. `sample` takes one request: batching is the backend's job. */
 export interface Sampler {
   readonly info: { model: string; contextLength: number };
-  encodeChat(chat: Chat, options?: { generationPrompt?: boolean }): Promise<Tokens>;
+  /**
+   * With `asSampled`, the last message is a reply, written as the model would sample it: after the prompt that it would
+   * be given, with its reasoning, and up to its end token. Templates often write a finished turn otherwise.
+   */
+  encodeChat(chat: Chat, options?: { generationPrompt?: boolean; asSampled?: boolean }): Promise<Tokens>;
   /** With `specialTokens: false`, the spelling of a special token stays ordinary text. */
   encode(text: string, options?: { specialTokens?: boolean }): Promise<Tokens>;
   /** Bad tool syntax comes back as text. */
@@ -38,6 +42,8 @@ export interface Sampler {
 export interface SampleRequest extends Sampling, Abortable {
   prompt: Tokens;
   stop?: string[];
+  /** The chat that `prompt` encodes, if any. Stop strings then count only in the answer, and not in the reasoning. */
+  chat?: Chat;
   /** Told of each token and its text as it is sampled, by a sampler that can. */
   onToken?(token: number, piece: string): void;
 }
