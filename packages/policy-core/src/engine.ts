@@ -1,3 +1,4 @@
+import type { Reasoning } from "@agl/tokenizer";
 import type { OptimOptions, Row, Sample, Sampling, Scores, Tokens } from "@agl/types";
 
 export type WeightSet = "learner" | "published" | "initial";
@@ -5,6 +6,8 @@ export type WeightSet = "learner" | "published" | "initial";
 export interface ReplyRequest extends Required<Sampling> {
   prompt: Tokens;
   stop: string[];
+  /** A stop string does not count until the reasoning is over. Unset, there is none. */
+  reasoning?: Reasoning;
   endTokens: Tokens;
 }
 

@@ -45,16 +45,17 @@ export function createPolicy(parts: Parts): Policy {
     encode: async (text, options) => tokenizer.encode(text, options),
     parseReply: async (tokens, chat) => tokenizer.parseReply(tokens, chat),
 
-    async sample({ prompt, signal, onToken, ...request }) {
+    async sample({ prompt, chat, signal, onToken, ...request }) {
       const { temperature = 1, topP = 1, topK = 0, ...rest } = parseOptions("sample()", samplingSchema, request);
       checkSequence("The request", prompt, [], 1, limits);
       const maxTokens = Math.min(rest.maxTokens ?? contextLength, contextLength - prompt.length);
       const seed = rest.seed ?? deriveSeed(parts.seed, "unseeded", unseeded++);
       const stop = request.stop?.filter(Boolean) ?? [];
-      const settings = { temperature, topP, topK, maxTokens, seed, stop, endTokens: tokenizer.endTokens };
+      const reasoning = chat && tokenizer.reasoningAfter(chat);
+      const settings = { temperature, topP, topK, maxTokens, seed, stop, reasoning, endTokens: tokenizer.endTokens };
       const pieceOf = tokenizer.piecer();
       const report = onToken && ((token: number) => onToken(token, pieceOf(token)));
-      return withText(await engine.sample({ prompt, ...settings }, signal, report), stop, tokenizer);
+      return withText(await engine.sample({ prompt, ...settings }, signal, report), settings, tokenizer);
     },
 
     logprobs: (rows, { weights = "learner", signal } = {}) =>

@@ -1,3 +1,3 @@
 export { TOKENIZER_FILES } from "./files.js";
-export { type Reasoning, splitThought } from "./reasoning.js";
+export { END_THINK, type Reasoning, splitThought } from "./reasoning.js";
 export { type ChatTokenizer, loadTokenizer, type TokenizerOptions, tokenizerOptionsSchema } from "./tokenizer.js";

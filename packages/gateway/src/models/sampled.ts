@@ -61,6 +61,7 @@ export function sampledModel(sampler: Sampler): Model {
           ...sampling,
           prompt,
           stop,
+          chat: isChat(input) ? input : undefined,
           signal: visit.signal,
           onToken: progress?.onToken,
         });

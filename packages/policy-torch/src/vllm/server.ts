@@ -70,11 +70,12 @@ export async function vllmServer({
   }
 
   function complete(server: Vllm, request: ReplyRequest, signal?: AbortSignal) {
-    const { prompt, temperature, topP, topK, maxTokens, seed, stop, endTokens } = request;
+    const { prompt, temperature, topP, topK, maxTokens, seed, stop, endTokens, reasoning = "none" } = request;
     const sampling = { temperature, top_p: topP, top_k: topK, max_tokens: maxTokens, seed: seed >>> 0 };
     // What is not sent would come from the model's generation_config.json.
     const plain = { min_p: 0, repetition_penalty: 1, presence_penalty: 0, frequency_penalty: 0, watermarking: false };
-    const endings = { stop: stop.slice(0, MAX_STOP_STRINGS), stop_token_ids: endTokens };
+    // vLLM would stop inside the reasoning too, so such a reply runs on and is cut here.
+    const endings = { stop: reasoning === "none" ? stop.slice(0, MAX_STOP_STRINGS) : [], stop_token_ids: endTokens };
     const spelling = { skip_special_tokens: false, spaces_between_special_tokens: false };
     return server.client.complete(
       { ...target(server), prompt, ...sampling, ...plain, ...endings, ...spelling },
