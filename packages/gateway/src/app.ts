@@ -1,13 +1,14 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import { writeJson } from "@agl/internal";
 import { AglError, failureOf, type Logger } from "@agl/types";
 import { routeOf } from "./access.js";
-import type { Api } from "./apis/api.js";
+import type { Api, ApiRequest } from "./apis/api.js";
 import { chatApi } from "./apis/chat.js";
 import { completionsApi } from "./apis/completions.js";
 import { isExpected, sendFailure } from "./apis/errors.js";
 import { messagesApi } from "./apis/messages.js";
-import { describeModels, tokenize } from "./apis/model-info.js";
+import { countTokens, describeModel, tokenize } from "./apis/model-info.js";
 import { responsesApi } from "./apis/responses.js";
 import { readBody, sendJson } from "./body.js";
 import { holdFor } from "./hold.js";
@@ -22,6 +23,7 @@ const APIS: Record<string, Api> = {
   "POST /messages": messagesApi,
 };
 const TOKENIZE = "POST /tokenize";
+const COUNT_TOKENS = "POST /messages/count_tokens";
 const MODELS = "GET /models";
 
 interface Caller<V> {
@@ -40,20 +42,20 @@ interface Parts<V> {
 }
 
 export function createApp<V extends Visit>({ model, isLive, admit, call, log }: Parts<V>): RequestListener {
-  function answer(api: Api, body: Record<string, unknown>, caller: Caller<V>, response: ServerResponse): Promise<void> {
+  function answer(api: Api, sent: ApiRequest, caller: Caller<V>, response: ServerResponse): Promise<void> {
     const request = new AbortController();
     response.once("close", () => {
       if (!response.writableEnded) request.abort(new AglError("AGL_CANCELLED", "The client stopped waiting."));
     });
-    const streamed = body.stream === true;
+    const streamed = sent.body.stream === true;
     const text = caller.visit(request, async (visit) => {
-      const { query, write } = api.read(body, visit);
+      const { query, write } = api.read(sent, visit);
       const id = api.idPrefix + randomBytes(12).toString("hex");
       const head = { id, model: model.name, created: Math.floor(Date.now() / 1000) };
       const stream = liveStream((answer) => write({ ...answer, ...head }).events(), response);
       const onProgress = streamed && isLive ? stream.extend : undefined;
       const answer = await call(id, { ...query, agent: caller.agent, onProgress }, visit);
-      return streamed ? stream.finish(answer) : JSON.stringify(write({ ...answer, ...head }).json);
+      return streamed ? stream.finish(answer) : writeJson(write({ ...answer, ...head }).json);
     });
     return holdFor(text, streamed ? "text/event-stream" : "application/json", response);
   }
@@ -62,10 +64,21 @@ export function createApp<V extends Visit>({ model, isLive, admit, call, log }: 
     const caller = admit(request);
     const route = `${request.method} ${routeOf(request)}`;
     const api = APIS[route];
-    if (api) return answer(api, await readBody(request), caller, response);
-    if (route === TOKENIZE) return sendJson(response, 200, await tokenize(await readBody(request), model));
-    if (route === MODELS) return sendJson(response, 200, describeModels(model));
-    const routes = [...Object.keys(APIS), TOKENIZE, MODELS].join(", ");
+    const read = async () => ({ ...(await readBody(request)), isHosted: !model.sampler });
+    if (api) return answer(api, await read(), caller, response);
+    if (route === TOKENIZE) return sendJson(response, 200, await tokenize((await read()).body, model));
+    if (route === COUNT_TOKENS) {
+      const sent = await read();
+      return sendJson(
+        response,
+        200,
+        await caller.visit(new AbortController(), (visit) => countTokens(sent, visit, model)),
+      );
+    }
+    if (route === MODELS) return sendJson(response, 200, { object: "list", data: [describeModel(model)] });
+    // The one model answers to every name.
+    if (route.startsWith(`${MODELS}/`)) return sendJson(response, 200, describeModel(model));
+    const routes = [...Object.keys(APIS), TOKENIZE, COUNT_TOKENS, MODELS, `${MODELS}/:name`].join(", ");
     throw new AglError("AGL_NOT_FOUND", `The gateway has no ${route}. It serves ${routes}.`);
   }
 

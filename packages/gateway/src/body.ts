@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { readJson, respell } from "@agl/internal";
 import { readBytes } from "@agl/internal/http";
 import { AglError, failureOf, isObject } from "@agl/types";
 import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types/internal";
@@ -6,17 +7,28 @@ import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types/internal";
 /** Several times the text of a million-token context. */
 const MAX_BODY_MIB = 32;
 
-export async function readBody(request: IncomingMessage): Promise<Record<string, unknown>> {
+export interface Body {
+  body: Record<string, unknown>;
+  /** A copy for `writeJson`, which gives every number all the digits that it was sent with. */
+  asWritten(): Record<string, unknown>;
+}
+
+export async function readBody(request: IncomingMessage): Promise<Body> {
   const bytes = await readBytes(request, MAX_BODY_MIB, "Send a shorter prompt.");
+  const text = new TextDecoder().decode(bytes);
   let body: unknown;
   try {
-    body = JSON.parse(new TextDecoder().decode(bytes));
+    body = JSON.parse(text);
   } catch (cause) {
     throw invalid(`is not JSON (${failureOf(cause).message})`);
   }
   if (!isObject(body)) throw invalid("must be a JSON object");
   if (nestsDeeperThan(body, MAX_JSON_DEPTH)) throw invalid(`nests more than ${MAX_JSON_DEPTH} levels deep`);
-  return body;
+  const asWritten = () => {
+    const { value, spelling } = readJson(text);
+    return respell(value as Record<string, unknown>, spelling);
+  };
+  return { body, asWritten };
 }
 
 export function sendJson(response: ServerResponse, status: number, body: object): void {

@@ -156,7 +156,10 @@ test.each([
   ["a thread", "/messages", ({ id }) => ({ thread: { type: "continue", previous_message_id: id }, messages: next })],
 ])("%s recalls an answer, for its own rollout alone", async (_, route, follow) => {
   const { post, calls, begin } = await setUp();
-  const { body } = await post(route, { ...ask(), input: "Hi", thread: { type: "create" } });
+  const { body } = await post(
+    route,
+    route === "/responses" ? { input: "Hi" } : ask("Hi", { thread: { type: "create" } }),
+  );
   await post(route, follow(body));
   const [one, two] = await calls();
   expect(two.request.messages.map(({ content }) => content)).toEqual(["Hi", "Hello", "More"]);

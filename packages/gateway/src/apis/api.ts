@@ -11,6 +11,7 @@ import {
   type ToolChoice,
 } from "@agl/types";
 import { z } from "zod";
+import type { Body } from "../body.js";
 import type { Answer, Query } from "../models/model.js";
 import type { Visit } from "../sessions.js";
 
@@ -18,9 +19,14 @@ import type { Visit } from "../sessions.js";
 export interface Api {
   idPrefix: string;
   read(
-    body: Record<string, unknown>,
+    request: ApiRequest,
     visit: Visit,
   ): { query: Omit<Query, "agent">; write(answer: Served): { json: object; events(): ServerEvent[] } };
+}
+
+export interface ApiRequest extends Body {
+  /** Whether the model is someone else's, and can be handed fields that a sampler cannot act on. */
+  isHosted: boolean;
 }
 
 export type Served = Answer & { id: string; model: string; created: number };
@@ -40,7 +46,7 @@ export function namedEvent(data: { type: string; delta?: unknown }): ServerEvent
   return { name: data.type, data, isText };
 }
 
-/** Fields that the gateway does not know are ignored, since SDKs send many that mean nothing here. */
+/** Reads the fields that `schema` names. `checkFields` judges the others. */
 export function parseRequest<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
   return parseOrRefuse(
     schema,
@@ -71,7 +77,10 @@ export const FUNCTIONS_ONLY = "the gateway serves only tools that are the agent'
 const textPartSchema = z.discriminatedUnion(
   "type",
   [
-    z.object({ type: z.enum(["text", "input_text", "output_text", "summary_text"]), text: z.string() }),
+    z.object({
+      type: z.enum(["text", "input_text", "output_text", "summary_text", "reasoning_text"]),
+      text: z.string(),
+    }),
     z.object({ type: z.literal("refusal"), refusal: z.string() }),
   ],
   TEXT_ONLY,
@@ -93,10 +102,23 @@ export const commonFields = {
   model: unset(z.string()),
   stream: unset(z.boolean()),
   temperature: unset(z.number().min(0)),
-  top_p: unset(z.number().gt(0).max(1)),
+  // 0 keeps only the likeliest token, as does any share that is too small for a second.
+  top_p: unset(
+    z
+      .number()
+      .min(0)
+      .max(1)
+      .transform((share) => share || 1e-9),
+  ),
   // vLLM's clients turn it off with −1.
   top_k: unset(z.int().transform((k) => Math.max(0, k))),
-  seed: unset(z.int()),
+  // Seeds have 64 bits elsewhere.
+  seed: unset(
+    z
+      .number()
+      .refine(Number.isInteger, "expected a whole number")
+      .transform((seed) => seed % Number.MAX_SAFE_INTEGER),
+  ),
 };
 export const maxTokensSchema = unset(z.int().min(1));
 
@@ -121,6 +143,17 @@ export function toToolCall(id: string, name: string, json: string): ToolCall {
 }
 
 export const forcedTool = (name: string): ToolChoice => ({ type: "function", function: { name } });
+
+/** OpenAI's `allowed_tools`. Nothing stops a model from calling a tool that it can see, so the others are hidden. */
+export function withOnlyTools(chat: Chat, names: string[], toolChoice: ToolChoice): Chat {
+  for (const name of names) checkedChat({ ...chat, toolChoice: forcedTool(name) });
+  return { ...chat, tools: chat.tools?.filter((tool) => names.includes(tool.function.name)), toolChoice };
+}
+
+/** A format's description tells the model what to write, so it is shown with the schema. */
+export function describedSchema({ schema, description }: { schema: JsonObject; description?: string }): JsonObject {
+  return description ? { description, ...schema } : schema;
+}
 
 export const systemMessage = (content?: string): ChatMessage[] => (content ? [{ role: "system", content }] : []);
 

@@ -1,6 +1,18 @@
-import { type Chat, type ChatMessage, jsonObjectSchema } from "@agl/types";
+import { type Chat, type ChatMessage, isObject, jsonObjectSchema } from "@agl/types";
 import { z } from "zod";
-import { ANY_OBJECT, checkedChat, FUNCTIONS_ONLY, functionFields, textSchema, toTool, unset } from "./api.js";
+import {
+  ANY_OBJECT,
+  checkedChat,
+  describedSchema,
+  FUNCTIONS_ONLY,
+  functionFields,
+  TEXT_ONLY,
+  textSchema,
+  toTool,
+  unset,
+  withOnlyTools,
+} from "./api.js";
+import { ANY, any, type Fields, FUNCTION, only } from "./known-fields.js";
 
 const functionType = z.literal("function", FUNCTIONS_ONLY).default("function");
 const name = unset(z.string());
@@ -11,7 +23,22 @@ const toolCallSchema = z.object({
   function: z.object({ name: z.string(), arguments: z.string() }),
 });
 
-export const assistantMessageSchema = z
+const isThinking = (part: unknown): part is { thinking: unknown } => isObject(part) && part.type === "thinking";
+
+/** Mistral puts reasoning among the parts of a reply's content. */
+function withoutThinkingParts(message: unknown): unknown {
+  if (!isObject(message) || !Array.isArray(message.content) || !message.content.some(isThinking)) return message;
+  const thoughts = message.content
+    .filter(isThinking)
+    .flatMap(({ thinking }) => textSchema.safeParse(thinking).data ?? []);
+  return {
+    ...message,
+    content: message.content.filter((part) => !isThinking(part)),
+    reasoning_content: thoughts.join("\n"),
+  };
+}
+
+const assistantSchema = z
   .object({
     role: z.literal("assistant"),
     name,
@@ -21,6 +48,9 @@ export const assistantMessageSchema = z
     // vLLM's newer name for it.
     reasoning: unset(z.string()).catch(undefined),
     tool_calls: unset(z.array(toolCallSchema)),
+    function_call: z.null("this is the old form of `tool_calls`, which the gateway needs in its place").optional(),
+    audio: z.null(TEXT_ONLY).optional(),
+    prefix: z.literal(false, "the gateway cannot continue a reply").nullish(),
   })
   .transform(
     (message): ChatMessage => ({
@@ -32,6 +62,8 @@ export const assistantMessageSchema = z
     }),
   );
 
+export const assistantMessageSchema = z.preprocess(withoutThinkingParts, assistantSchema);
+
 /** Chat templates know `developer` by its older name. */
 export const plainRole = <Role extends string>(role: Role | "developer") => (role === "developer" ? "system" : role);
 
@@ -39,7 +71,7 @@ const messageSchema = z.discriminatedUnion("role", [
   z
     .object({ role: z.enum(["system", "developer", "user"]), name, content: textSchema })
     .transform((message): ChatMessage => ({ ...message, role: plainRole(message.role) })),
-  assistantMessageSchema,
+  assistantSchema,
   z.object({ role: z.literal("tool"), name, content: textSchema, tool_call_id: unset(z.string()) }),
 ]);
 
@@ -47,30 +79,58 @@ const formatSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text") }).transform(() => undefined),
   z.object({ type: z.literal("json_object") }).transform(() => ANY_OBJECT),
   z
-    .object({ type: z.literal("json_schema"), json_schema: z.object({ schema: jsonObjectSchema.default(ANY_OBJECT) }) })
-    .transform((format) => format.json_schema.schema),
+    .object({
+      type: z.literal("json_schema"),
+      json_schema: z.object({ schema: jsonObjectSchema.default(ANY_OBJECT), description: unset(z.string()) }),
+    })
+    .transform((format) => describedSchema(format.json_schema)),
 ]);
 
 export const toolModeSchema = z.enum(["auto", "none", "required"]);
 
+const namedToolSchema = z.object({ type: functionType, function: z.object({ name: z.string() }) });
+const allowedToolsSchema = z.object({ mode: toolModeSchema, tools: z.array(namedToolSchema) });
+
 /** The fields of a chat completion request that decide its prompt. */
 export const chatFields = {
-  messages: z.array(messageSchema).min(1),
+  messages: z.array(z.preprocess(withoutThinkingParts, messageSchema)).min(1),
   tools: unset(z.array(z.object({ type: functionType, function: z.object(functionFields) }))),
   tool_choice: unset(
     z.union(
-      [toolModeSchema, z.object({ type: functionType, function: z.object({ name: z.string() }) })],
-      'expected "auto", "none", "required" or a function',
+      [toolModeSchema, namedToolSchema, z.object({ allowed_tools: allowedToolsSchema })],
+      'expected "auto", "none", "required", a function or `allowed_tools`',
     ),
   ),
   response_format: unset(formatSchema),
+  reasoning_effort: unset(z.string()),
+  // vLLM's extension.
+  chat_template_kwargs: unset(z.object({ enable_thinking: unset(z.boolean()) })),
+};
+
+/** What is known of those fields. A message may have keys of its own, which providers ignore too. */
+export const CHAT: Fields = {
+  ...any("messages", "tool_choice"),
+  tools: { type: ANY, cache_control: ANY, defer_loading: only(false), function: { ...FUNCTION, parameters: ANY } },
+  response_format: { type: ANY, json_schema: any("name", "description", "schema", "strict") },
+  reasoning_effort: only("none"),
+  chat_template_kwargs: any("enable_thinking"),
+  continue_final_message: only(false),
+  documents: only([]),
 };
 
 export function readChat(request: z.output<z.ZodObject<typeof chatFields>>): Chat {
-  return checkedChat({
-    messages: request.messages,
-    tools: request.tools?.map((tool) => toTool(tool.function)),
-    toolChoice: request.tool_choice,
-    responseSchema: request.response_format,
-  });
+  const { messages, tool_choice: choice, response_format: responseSchema } = request;
+  const thinking = request.chat_template_kwargs?.enable_thinking ?? thinkingFor(request.reasoning_effort);
+  const chat = { messages, tools: request.tools?.map((tool) => toTool(tool.function)), responseSchema, thinking };
+  if (typeof choice !== "object" || "function" in choice) return checkedChat({ ...chat, toolChoice: choice });
+  const { mode, tools } = choice.allowed_tools;
+  return checkedChat(
+    withOnlyTools(
+      chat,
+      tools.map((tool) => tool.function.name),
+      mode,
+    ),
+  );
 }
+
+export const thinkingFor = (effort: string | undefined) => (effort === "none" ? false : undefined);

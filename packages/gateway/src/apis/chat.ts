@@ -1,8 +1,17 @@
-import type { ChatMessage, Sample } from "@agl/types";
+import { type ChatMessage, isObject, type Sample } from "@agl/types";
 import { z } from "zod";
 import { type Api, commonQuery, maxTokensSchema, parseRequest, type Served, unset } from "./api.js";
-import { chatFields, readChat } from "./chat-schema.js";
-import { chunkEvents, completionFields, finishReason, spellToken, usageOf } from "./completion-parts.js";
+import { CHAT, chatFields, readChat } from "./chat-schema.js";
+import {
+  COMPLETION,
+  chunkEvents,
+  completionFields,
+  finishReason,
+  nativeParts,
+  spellToken,
+  usageOf,
+} from "./completion-parts.js";
+import { any, checkFields, type Fields, only, VERBOSITY } from "./known-fields.js";
 
 const requestSchema = z.object({
   ...completionFields,
@@ -13,17 +22,31 @@ const requestSchema = z.object({
   functions: unset(z.never("this is the old form of `tools`, which the gateway needs in its place")),
 });
 
+const FIELDS: Fields = {
+  ...COMPLETION,
+  ...CHAT,
+  // A `prediction` only speeds the answer up.
+  ...any("max_completion_tokens", "parallel_tool_calls", "logprobs", "prediction"),
+  top_logprobs: only(0),
+  modalities: only(["text"]),
+  verbosity: VERBOSITY,
+  add_generation_prompt: only(true),
+  include_reasoning: only(true),
+  echo: only(false),
+};
+
 /** OpenAI's chat completions. */
 export const chatApi: Api = {
   idPrefix: "chatcmpl-",
-  read(body) {
+  read({ body, asWritten, isHosted }) {
     const request = parseRequest(requestSchema, body);
+    if (!isHosted) checkFields(body, FIELDS);
     const query = {
       ...commonQuery(request, request.max_completion_tokens ?? request.max_tokens),
       input: readChat(request),
       stop: request.stop,
       parallelToolCalls: request.parallel_tool_calls,
-      native: body,
+      native: isHosted ? asWritten() : undefined,
     };
     return { query, write: (answer) => write(answer, request) };
   },
@@ -32,34 +55,44 @@ export const chatApi: Api = {
 function write(answer: Served, request: z.output<typeof requestSchema>) {
   const { id, model, created, reply, prompt, sample } = answer;
   const usage = usageOf(answer);
-  const promptIds = request.return_token_ids && { prompt_token_ids: prompt };
+  const native = nativeParts(answer);
+  const { message: hosted, ...choice } = native.choice;
+  const message = isObject(hosted) ? hosted : undefined;
+  const extras = { ...(request.return_token_ids && { prompt_token_ids: prompt }), ...native.answer };
   const ending = {
     index: 0,
     finish_reason: finishReason(answer),
     logprobs: request.logprobs && sample ? logprobsOf(sample) : null,
     ...(request.return_token_ids && { token_ids: sample?.tokens }),
+    ...choice,
   };
-  const choices = [{ ...ending, message: { ...reply, refusal: null } }];
+  const choices = [{ ...ending, message: message ? { content: null, ...message } : { ...reply, refusal: null } }];
   return {
-    json: { id, object: "chat.completion", created, model, choices, usage, ...promptIds },
+    json: { id, object: "chat.completion", created, model, choices, usage, ...extras },
     events() {
-      const pieces = deltasOf(reply).map((delta) => ({ index: 0, delta, finish_reason: null }));
+      const pieces = deltasOf(reply, message).map((delta) => ({ index: 0, delta, finish_reason: null }));
       const head = { id, object: "chat.completion.chunk", created, model };
       const asked = request.stream_options?.include_usage ? usage : undefined;
       const events = chunkEvents(head, [...pieces, { ...ending, delta: {} }], asked);
-      Object.assign(events[0]?.data ?? {}, promptIds);
+      Object.assign(events[0]?.data ?? {}, extras);
       return events;
     },
   };
 }
 
-function deltasOf({ role, content, reasoning_content, tool_calls: calls = [] }: ChatMessage): object[] {
+/** With a hosted model's own message, its other fields go along under their own names. */
+function deltasOf(reply: ChatMessage, hosted: Record<string, unknown> | undefined): object[] {
+  const { role, tool_calls: calls = [] } = reply;
+  const { role: _, content: given, tool_calls: hostedCalls, ...others } = hosted ?? reply;
+  const content = given == null ? null : reply.content;
   return [
     { role, content: content === null ? null : "" },
-    ...(reasoning_content ? [{ reasoning_content }] : []),
+    ...(Object.values(others).some(Boolean) ? [others] : []),
     ...(content ? [{ content }] : []),
     ...calls.flatMap(({ id, type, function: call }, index) => [
-      { tool_calls: [{ index, id, type, function: { name: call.name, arguments: "" } }] },
+      {
+        tool_calls: [{ ...Object(hostedCalls)[index], index, id, type, function: { name: call.name, arguments: "" } }],
+      },
       { tool_calls: [{ index, function: { arguments: call.arguments } }] },
     ]),
   ];

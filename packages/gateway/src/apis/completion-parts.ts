@@ -1,5 +1,7 @@
+import { isObject } from "@agl/types";
 import { z } from "zod";
 import { commonFields, maxTokensSchema, type Served, type ServerEvent, stopSchema, unset } from "./api.js";
+import { any, BOOKKEEPING, type Fields, SAMPLING } from "./known-fields.js";
 
 // What chat completions and plain completions have in common.
 
@@ -13,15 +15,30 @@ export const completionFields = {
   return_token_ids: unset(z.boolean()),
 };
 
+export const COMPLETION: Fields = { ...any(...Object.keys(completionFields)), ...SAMPLING, ...BOOKKEEPING };
+
+/** A hosted model's own fields, which go back to the agent as they came: those of its answer, and of its one choice. */
+export function nativeParts({ native = {} }: Served) {
+  const { choices, id: _id, object: _object, model: _model, created: _created, usage: _usage, ...answer } = native;
+  const { finish_reason: _reason, ...choice } = Array.isArray(choices) && isObject(choices[0]) ? choices[0] : {};
+  return { answer, choice };
+}
+
 export function finishReason({ finish, reply }: Served): string {
   if (finish === "length") return "length";
+  if (finish === "filtered") return "content_filter";
   return reply.tool_calls ? "tool_calls" : "stop";
 }
 
-export function usageOf({ usage }: Served): object | undefined {
+export function usageOf({ usage, native }: Served): object | undefined {
   if (!usage) return undefined;
   const { promptTokens: prompt_tokens, completionTokens: completion_tokens } = usage;
-  return { prompt_tokens, completion_tokens, total_tokens: prompt_tokens + completion_tokens };
+  return {
+    prompt_tokens,
+    completion_tokens,
+    total_tokens: prompt_tokens + completion_tokens,
+    ...Object(native?.usage),
+  };
 }
 
 /** A sampler gives ids and no text for each, so tokens are spelt as by vLLM's `return_tokens_as_token_ids`. */

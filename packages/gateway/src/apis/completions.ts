@@ -1,6 +1,15 @@
 import { z } from "zod";
 import { type Api, commonQuery, parseRequest, type Served, unset } from "./api.js";
-import { chunkEvents, completionFields, finishReason, spellToken, usageOf } from "./completion-parts.js";
+import {
+  COMPLETION,
+  chunkEvents,
+  completionFields,
+  finishReason,
+  nativeParts,
+  spellToken,
+  usageOf,
+} from "./completion-parts.js";
+import { any, checkFields, type Fields, only } from "./known-fields.js";
 
 const tokenSchema = z.custom<number>((id) => typeof id === "number" && id >= 0 && id === (id | 0));
 const promptSchema = z.union([z.string(), z.array(tokenSchema)]);
@@ -16,16 +25,26 @@ const requestSchema = z.object({
   echo: unset(z.literal(false, "the gateway does not repeat or score a prompt")),
 });
 
+// `logprobs` counts the alternatives to list beside each sampled token.
+const FIELDS: Fields = {
+  ...COMPLETION,
+  ...any("prompt", "echo"),
+  logprobs: only(0),
+  best_of: only(1),
+  suffix: only(""),
+};
+
 /** OpenAI's plain completions, which also take token ids. */
 export const completionsApi: Api = {
   idPrefix: "cmpl-",
-  read(body) {
+  read({ body, asWritten, isHosted }) {
     const request = parseRequest(requestSchema, body);
+    if (!isHosted) checkFields(body, FIELDS);
     const query = {
       ...commonQuery(request, request.max_tokens),
       input: request.prompt,
       stop: request.stop,
-      native: body,
+      native: isHosted ? asWritten() : undefined,
     };
     return { query, write: (answer) => write(answer, request) };
   },
@@ -34,7 +53,8 @@ export const completionsApi: Api = {
 function write(answer: Served, request: z.output<typeof requestSchema>) {
   const { id, model, created, reply, prompt, sample } = answer;
   const usage = usageOf(answer);
-  const head = { id, object: "text_completion", created, model };
+  const native = nativeParts(answer);
+  const head = { ...native.answer, id, object: "text_completion", created, model };
   const logprobs = sample && {
     tokens: sample.tokens.map(spellToken),
     token_logprobs: sample.logprobs,
@@ -47,6 +67,7 @@ function write(answer: Served, request: z.output<typeof requestSchema>) {
     stop_reason: sample?.stopString ?? null,
     logprobs: request.logprobs === undefined ? null : logprobs,
     ...(request.return_token_ids && { prompt_token_ids: prompt, token_ids: sample?.tokens }),
+    ...native.choice,
   };
   return {
     json: { ...head, choices: [choice], usage },

@@ -1,3 +1,4 @@
+import { readJson, respell, writeJson } from "@agl/internal";
 import { type ChatMessage, isObject, type ToolCall } from "@agl/types";
 import { parseJson } from "../json.js";
 import { namedEvent, type Served } from "./api.js";
@@ -9,9 +10,9 @@ type Block =
 
 export function writeMessage({ id, model, reply, finish, sample, usage }: Served) {
   const content = blocksOf(reply);
-  const reasons = { length: "max_tokens", stop: "stop_sequence", end: "end_turn" };
+  const reasons = { length: "max_tokens", stop: "stop_sequence", end: "end_turn", filtered: "refusal" };
   const stop = {
-    stop_reason: reply.tool_calls && finish !== "length" ? "tool_use" : reasons[finish],
+    stop_reason: reply.tool_calls && (finish === "end" || finish === "stop") ? "tool_use" : reasons[finish],
     stop_sequence: sample?.stopString ?? null,
   };
   const tokens = { input_tokens: usage?.promptTokens ?? 0, output_tokens: usage?.completionTokens ?? 0 };
@@ -41,8 +42,8 @@ function blocksOf({ content, reasoning_content: thinking, tool_calls: calls = []
 
 function toolUse({ id, function: call }: ToolCall) {
   // Only a hosted model can give arguments that are not an object, and this API has no way to say so.
-  const input = parseJson(call.arguments);
-  return { type: "tool_use" as const, id, name: call.name, input: isObject(input) ? input : {} };
+  const { value, spelling } = readJson(isObject(parseJson(call.arguments)) ? call.arguments : "{}");
+  return { type: "tool_use" as const, id, name: call.name, input: respell(value, spelling) };
 }
 
 function blockEvents(block: Block, index: number) {
@@ -61,6 +62,6 @@ function splitBlock(block: Block): [empty: object, delta: object] {
     case "thinking":
       return [{ thinking: "" }, { type: "thinking_delta", thinking: block.thinking }];
     case "tool_use":
-      return [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(block.input) }];
+      return [{ input: {} }, { type: "input_json_delta", partial_json: writeJson(block.input) }];
   }
 }

@@ -1,8 +1,10 @@
+import { writeJson } from "@agl/internal";
 import { type Chat, type ChatMessage, jsonObjectSchema } from "@agl/types";
 import { z } from "zod";
-import { perSession, recent } from "../sessions.js";
+import { perSession, recent, type Visit } from "../sessions.js";
 import {
   type Api,
+  type ApiRequest,
   checkedChat,
   commonFields,
   commonQuery,
@@ -21,6 +23,7 @@ import {
   toToolCall,
   unset,
 } from "./api.js";
+import { ANY, any, checkFields, type Fields, FUNCTION, only } from "./known-fields.js";
 import { writeMessage } from "./messages-output.js";
 
 const blockSchema = z.discriminatedUnion(
@@ -28,8 +31,15 @@ const blockSchema = z.discriminatedUnion(
   [
     z.object({ type: z.literal("text"), text: z.string() }),
     z.object({ type: z.literal("thinking"), thinking: z.string() }),
+    // Only Anthropic can read this.
+    z.object({ type: z.literal("redacted_thinking") }),
     z.object({ type: z.literal("tool_use"), id: z.string(), name: z.string(), input: jsonObjectSchema }),
-    z.object({ type: z.literal("tool_result"), tool_use_id: z.string(), content: unset(textSchema) }),
+    z.object({
+      type: z.literal("tool_result"),
+      tool_use_id: z.string(),
+      content: unset(textSchema),
+      is_error: unset(z.boolean()),
+    }),
   ],
   TEXT_ONLY,
 );
@@ -44,6 +54,7 @@ const toolSchema = z.object({
   name: functionFields.name,
   description: functionFields.description,
   input_schema: functionFields.parameters,
+  strict: unset(z.boolean()),
 });
 
 const single = { disable_parallel_tool_use: unset(z.boolean()) };
@@ -76,7 +87,26 @@ const requestSchema = z.object({
   output_config: unset(z.object({ format: formatSchema })),
   output_format: formatSchema,
   thread: unset(threadSchema),
+  thinking: unset(z.object({ type: z.string() })),
 });
+type Request = z.output<typeof requestSchema>;
+
+const FIELDS: Fields = {
+  ...any(...Object.keys(requestSchema.shape)),
+  // For billing, logging, caching and scheduling.
+  ...any("metadata", "cache_control", "service_tier", "speed", "inference_geo", "diagnostics", "billing_policy"),
+  tools: {
+    ...FUNCTION,
+    ...any("type", "input_schema", "cache_control", "eager_input_streaming"),
+    allowed_callers: only(["direct"]),
+    input_examples: only([]),
+  },
+  output_config: { format: ANY },
+  // "adaptive" leaves it to the model. "enabled" comes with a budget, which nothing here can hold it to.
+  thinking: { type: only("adaptive", "disabled"), display: only("summarized") },
+  mcp_servers: only([]),
+  context_management: { edits: only([]) },
+};
 
 /** A request that continues a thread, as the SDK's tool runner does, leaves out these parts of the chat so far. */
 type Thread = Pick<Chat, "messages" | "tools">;
@@ -85,17 +115,16 @@ const threadsOf = perSession(recent<Thread>);
 /** Anthropic's messages. */
 export const messagesApi: Api = {
   idPrefix: "msg_",
-  read(body, visit) {
-    const request = parseRequest(requestSchema, body);
+  read(sent, visit) {
+    const { request, input } = readMessages(sent, visit);
     const { thread } = request;
-    const past = thread?.type === "continue" ? recall(threadsOf(visit), thread.previous_message_id) : undefined;
-    const input = readChat(request, past);
     return {
       query: {
         ...commonQuery(request, request.max_tokens),
         input,
         stop: request.stop_sequences,
         parallelToolCalls: request.tool_choice?.disable_parallel_tool_use ? false : undefined,
+        native: sent.isHosted ? asChatFields(request) : undefined,
       },
       write(answer) {
         if (thread)
@@ -106,28 +135,61 @@ export const messagesApi: Api = {
   },
 };
 
-function readChat(request: z.output<typeof requestSchema>, past: Thread | undefined): Chat {
+export function readMessages({ body, asWritten }: ApiRequest, visit: Visit): { request: Request; input: Chat } {
+  const request = parseRequest(requestSchema, body);
+  checkFields(body, FIELDS);
+  const { thread } = request;
+  const past = thread?.type === "continue" ? recall(threadsOf(visit), thread.previous_message_id) : undefined;
+  // A call's arguments are an object here, whose numbers parsing has rounded.
+  return { request, input: readChat(request, asWritten().messages as WrittenTurn[], past) };
+}
+
+type WrittenTurn = { content: { input?: unknown }[] };
+
+/** What only a hosted model can act on, as chat completions spell it. */
+function asChatFields({ top_k, seed, thinking, tools }: Request): Record<string, unknown> {
+  return {
+    top_k,
+    seed,
+    reasoning_effort: thinking?.type === "disabled" ? "none" : undefined,
+    tools: tools?.map(({ name, strict }) => ({ function: { name, strict } })),
+  };
+}
+
+function readChat(request: Request, written: WrittenTurn[], past: Thread | undefined): Chat {
   const { system, messages, tools, tool_choice: choice, ...rest } = request;
   const modes = { auto: "auto", any: "required", none: "none" } as const;
   return checkedChat({
-    messages: [...(past?.messages ?? systemMessage(system)), ...messages.flatMap(readTurn)],
+    messages: [
+      ...(past?.messages ?? systemMessage(system)),
+      ...messages.flatMap((turn, index) => readTurn(turn, written[index])),
+    ],
     tools: past?.tools ?? tools?.map((tool) => toTool({ ...tool, parameters: tool.input_schema })),
     toolChoice: choice && (choice.type === "tool" ? forcedTool(choice.name) : modes[choice.type]),
     responseSchema: (rest.output_config?.format ?? rest.output_format)?.schema,
+    thinking: rest.thinking?.type === "disabled" ? false : undefined,
   });
 }
 
 /** Tool results are blocks of a user turn here, and messages of their own in a chat. */
-function readTurn({ role, content: blocks }: z.output<typeof turnSchema>): ChatMessage[] {
+function readTurn(
+  { role, content: blocks }: z.output<typeof turnSchema>,
+  written: WrittenTurn | undefined,
+): ChatMessage[] {
   const texts = blocks.filter((block) => block.type === "text").map((block) => block.text);
-  const thought = blocks.find((block) => block.type === "thinking")?.thinking;
-  const calls = blocks
-    .filter((block) => block.type === "tool_use")
-    .map(({ id, name, input }) => toToolCall(id, name, JSON.stringify(input)));
+  const thought = blocks.flatMap((block) => (block.type === "thinking" ? block.thinking : [])).join("\n") || undefined;
+  const calls = blocks.flatMap((block, index) =>
+    block.type === "tool_use" ? toToolCall(block.id, block.name, writeJson(written?.content[index]?.input)) : [],
+  );
   const results = blocks
     .filter((block) => block.type === "tool_result")
-    .map((block): ChatMessage => ({ role: "tool", tool_call_id: block.tool_use_id, content: block.content ?? "" }));
+    .map((block): ChatMessage => ({ role: "tool", tool_call_id: block.tool_use_id, content: resultText(block) }));
   if (results.length > 0 && texts.length === 0) return results;
   const tool_calls = calls.length > 0 ? calls : undefined;
   return [...results, { role, content: texts.join("\n"), reasoning_content: thought, tool_calls }];
+}
+
+/** A chat has no flag for a tool that failed, so the text must say it. */
+function resultText({ content = "", is_error: isError }: { content?: string; is_error?: boolean }): string {
+  return isError && !/^error\b/i.test(content) ? `Error: ${content}` : content;
 }

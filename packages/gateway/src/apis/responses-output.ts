@@ -25,13 +25,14 @@ const ECHOED = {
 export function writeResponse(answer: Served, request: Record<string, unknown>) {
   const { id, model, created, finish, usage: { promptTokens = 0, completionTokens = 0 } = {} } = answer;
   const outputs = outputsOf(answer);
+  const reason = { end: null, stop: null, length: "max_output_tokens", filtered: "content_filter" }[finish];
   const response = {
     id,
     object: "response",
     created_at: created,
     model,
-    status: finish === "length" ? "incomplete" : "completed",
-    incomplete_details: finish === "length" ? { reason: "max_output_tokens" } : null,
+    status: reason ? "incomplete" : "completed",
+    incomplete_details: reason && { reason },
     error: null,
     output: outputs.map(({ item }) => item),
     usage: {

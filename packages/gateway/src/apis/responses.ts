@@ -1,4 +1,4 @@
-import { AglError, type ChatMessage, isObject, jsonObjectSchema } from "@agl/types";
+import { AglError, type Chat, type ChatMessage, isObject, jsonObjectSchema } from "@agl/types";
 import { z } from "zod";
 import { perSession, recent } from "../sessions.js";
 import {
@@ -7,6 +7,7 @@ import {
   checkedChat,
   commonFields,
   commonQuery,
+  describedSchema,
   FUNCTIONS_ONLY,
   forcedTool,
   functionFields,
@@ -19,8 +20,20 @@ import {
   toTool,
   toToolCall,
   unset,
+  withOnlyTools,
 } from "./api.js";
-import { plainRole, toolModeSchema } from "./chat-schema.js";
+import { plainRole, thinkingFor, toolModeSchema } from "./chat-schema.js";
+import {
+  ANY,
+  any,
+  BOOKKEEPING,
+  checkFields,
+  type Fields,
+  FUNCTION,
+  only,
+  SAMPLING,
+  VERBOSITY,
+} from "./known-fields.js";
 import { writeResponse } from "./responses-output.js";
 
 const itemSchema = z.preprocess(
@@ -32,7 +45,7 @@ const itemSchema = z.preprocess(
       role: z.enum(["system", "developer", "user", "assistant"]),
       content: textSchema,
     }),
-    z.object({ type: z.literal("reasoning"), summary: unset(textSchema) }),
+    z.object({ type: z.literal("reasoning"), summary: unset(textSchema), content: unset(textSchema) }),
     z.object({ type: z.literal("function_call"), call_id: z.string(), name: z.string(), arguments: z.string() }),
     z.object({ type: z.literal("function_call_output"), call_id: z.string(), output: textSchema }),
     z.object({ type: z.literal("item_reference"), id: z.string() }),
@@ -41,10 +54,17 @@ const itemSchema = z.preprocess(
 type Item = z.output<typeof itemSchema>;
 
 const formatSchema = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("text") }).transform(() => undefined),
-  z.object({ type: z.literal("json_object") }).transform(() => ANY_OBJECT),
-  z.object({ type: z.literal("json_schema"), schema: jsonObjectSchema }).transform(({ schema }) => schema),
+  z.object({ type: z.enum(["text", "json_object"]) }),
+  z.object({
+    type: z.literal("json_schema"),
+    name: z.string().default("response"),
+    description: unset(z.string()),
+    schema: jsonObjectSchema,
+    strict: unset(z.boolean()),
+  }),
 ]);
+
+const namedToolSchema = z.object({ type: z.literal("function"), name: z.string() });
 
 const requestSchema = z.object({
   ...commonFields,
@@ -52,21 +72,43 @@ const requestSchema = z.object({
   input: listOf(itemSchema, (content) => ({ role: "user", content })),
   previous_response_id: unset(z.string()),
   max_output_tokens: maxTokensSchema,
-  tools: unset(z.array(z.object({ type: z.literal("function", FUNCTIONS_ONLY), ...functionFields }))),
+  tools: unset(
+    z.array(z.object({ type: z.literal("function", FUNCTIONS_ONLY), ...functionFields, strict: unset(z.boolean()) })),
+  ),
   tool_choice: unset(
     z.union(
       [
         toolModeSchema,
-        z.object({ type: z.literal("function"), name: z.string() }).transform((c) => forcedTool(c.name)),
+        namedToolSchema.transform(({ name }) => forcedTool(name)),
+        z.object({ type: z.literal("allowed_tools"), mode: toolModeSchema, tools: z.array(namedToolSchema) }),
       ],
-      'expected "auto", "none", "required" or a function',
+      'expected "auto", "none", "required", a function or `allowed_tools`',
     ),
   ),
   parallel_tool_calls: unset(z.boolean()),
-  text: unset(z.object({ format: unset(formatSchema) })),
+  text: unset(z.object({ format: unset(formatSchema), verbosity: unset(z.string()) })),
+  reasoning: unset(z.object({ effort: unset(z.string()) })),
+  // All else that can be included belongs to built-in tools, or is reasoning, which always comes in the clear.
+  include: unset(
+    z.array(z.string().refine((name) => !name.endsWith("logprobs"), "for log-probs, use chat completions")),
+  ),
   conversation: unset(z.never("the gateway keeps no conversations, so use `previous_response_id`")),
   background: unset(z.literal(false, "the gateway answers in the foreground only")),
 });
+type Request = z.output<typeof requestSchema>;
+
+const fieldsWith = (effort: Fields[string], verbosity: Fields[string]): Fields => ({
+  ...any(...Object.keys(requestSchema.shape)),
+  ...SAMPLING,
+  ...BOOKKEEPING,
+  tools: { ...FUNCTION, ...any("type", "parameters"), allowed_callers: only(["direct"]) },
+  text: { format: any("type", "name", "description", "schema", "strict"), verbosity },
+  reasoning: { ...any("summary", "generate_summary"), effort, context: only("auto"), mode: only("standard") },
+  truncation: only("disabled"),
+  top_logprobs: only(0),
+  context_management: only([]),
+});
+const FIELDS = { sampled: fieldsWith(only("none"), VERBOSITY), hosted: fieldsWith(ANY, ANY) };
 
 /** What an attempt has been given, by id, since its later requests may refer to it and leave it out. */
 const issuedTo = perSession(() => ({ items: recent<Item>(), conversations: recent<Item[]>() }));
@@ -74,25 +116,22 @@ const issuedTo = perSession(() => ({ items: recent<Item>(), conversations: recen
 /** OpenAI's Responses. */
 export const responsesApi: Api = {
   idPrefix: "resp_",
-  read(body, visit) {
+  read({ body, isHosted }, visit) {
     const request = parseRequest(requestSchema, body);
+    checkFields(body, isHosted ? FIELDS.hosted : FIELDS.sampled);
     const issued = issuedTo(visit);
     const items = [
       ...(request.previous_response_id ? recall(issued.conversations, request.previous_response_id) : []),
       ...request.input.map((item) => (item.type === "item_reference" ? recall(issued.items, item.id) : item)),
     ];
-    const input = checkedChat({
-      messages: [...systemMessage(request.instructions), ...toMessages(items)],
-      tools: request.tools?.map(toTool),
-      toolChoice: request.tool_choice,
-      responseSchema: request.text?.format,
-    });
+    const input = readChat(request, items);
     if (input.messages.length === 0) throw new AglError("AGL_INVALID_INPUT", "`input` is empty. Send a message.");
     return {
       query: {
         ...commonQuery(request, request.max_output_tokens),
         input,
         parallelToolCalls: request.parallel_tool_calls,
+        native: isHosted ? asChatFields(request) : undefined,
       },
       write(answer) {
         const written = writeResponse(answer, body);
@@ -105,6 +144,42 @@ export const responsesApi: Api = {
   },
 };
 
+function readChat({ instructions, tools, tool_choice: choice, text, reasoning }: Request, items: Item[]): Chat {
+  const format = text?.format;
+  const chat = {
+    messages: [...systemMessage(instructions), ...toMessages(items)],
+    tools: tools?.map(toTool),
+    responseSchema:
+      format?.type === "json_schema"
+        ? describedSchema(format)
+        : format?.type === "json_object"
+          ? ANY_OBJECT
+          : undefined,
+    thinking: thinkingFor(reasoning?.effort),
+  };
+  if (typeof choice !== "object" || choice.type === "function") return checkedChat({ ...chat, toolChoice: choice });
+  return checkedChat(
+    withOnlyTools(
+      chat,
+      choice.tools.map(({ name }) => name),
+      choice.mode,
+    ),
+  );
+}
+
+/** What only a hosted model can act on, as chat completions spell it. */
+function asChatFields({ top_k, seed, reasoning, text, tools }: Request): Record<string, unknown> {
+  const { type, ...json_schema } = text?.format ?? {};
+  return {
+    top_k,
+    seed,
+    reasoning_effort: reasoning?.effort,
+    verbosity: text?.verbosity,
+    response_format: type === "json_schema" ? { type, json_schema } : type && { type },
+    tools: tools?.map(({ type, ...definition }) => ({ type, function: definition })),
+  };
+}
+
 /** One assistant message is several items here: its reasoning, its text and each of its calls. */
 function toMessages(items: Item[]): ChatMessage[] {
   const messages: ChatMessage[] = [];
@@ -113,7 +188,7 @@ function toMessages(items: Item[]): ChatMessage[] {
     const last = messages.at(-1);
     const reply = last?.role === "assistant" ? last : undefined;
     if (item.type === "reasoning") {
-      add({ role: "assistant", content: null, reasoning_content: item.summary || undefined });
+      add({ role: "assistant", content: null, reasoning_content: item.content || item.summary || undefined });
     } else if (item.type === "function_call") {
       const caller = reply ?? add({ role: "assistant", content: null });
       caller.tool_calls ??= [];

@@ -1,7 +1,10 @@
-import { AglError, type Chat, type Logger, parseOptions } from "@agl/types";
+import { hash } from "node:crypto";
+import { parseOrRefuse } from "@agl/internal";
+import { AglError, type Chat, type ChatMessage, type Logger, parseOptions } from "@agl/types";
 import { z } from "zod";
 import { assistantMessageSchema } from "../apis/chat-schema.js";
-import type { Visit } from "../sessions.js";
+import { parseJson } from "../json.js";
+import { perSession, recent, type Visit } from "../sessions.js";
 import { type Answer, isChat, type Model, type Query } from "./model.js";
 import { createUpstream } from "./upstream.js";
 
@@ -40,59 +43,100 @@ export function forwardingModel(
   model: string,
   post: (route: string, request: object, visit: Visit) => Promise<unknown>,
 ): Model {
+  // Providers want their own fields back with a reply, as Gemini does its thought signatures, and refuse each other's.
+  // The other APIs have no place for them, so each reply is kept as the provider wrote it.
+  const repliesTo = perSession(recent<object>);
   return {
     name: model,
     async prepare(query, visit) {
       // Some providers reject these two, so they are sent only when the agent's own request has them.
       const { seed: _seed, topK: _topK, ...sampling } = query.sampling;
       const route = isChat(query.input) ? "/chat/completions" : "/completions";
-      const run = async () => readAnswer(await post(route, { ...writeRequest(query), model }, visit));
+      const replies = repliesTo(visit);
+      const restore = ({ reasoning_content: _, ...message }: ChatMessage) =>
+        (message.role === "assistant" && replies.get(keyOf(message))) || message;
+      async function run() {
+        const { message, ...answer } = readAnswer(await post(route, { ...writeRequest(query, restore), model }, visit));
+        if (message) replies.set(keyOf(answer.reply), message);
+        return answer;
+      }
       return { prompt: null, sampling, run };
     },
   };
 }
 
-function writeRequest({ input, sampling, stop, parallelToolCalls, native = {} }: Query): object {
+/** Ignores what SDKs change when they send a reply back: outer whitespace, reasoning and the spelling of JSON. */
+function keyOf({ content, tool_calls: calls = [] }: ChatMessage): string {
+  const called = calls.map(({ id, function: call }) => [id, call.name, parseJson(call.arguments) ?? call.arguments]);
+  return hash("sha256", JSON.stringify([content?.trim() ?? "", called]), "base64");
+}
+
+const NO_TOOLS = { tools: undefined, tool_choice: undefined, parallel_tool_calls: undefined };
+
+type Restore = (message: ChatMessage) => object;
+
+function writeRequest(query: Query, restore: Restore): object {
+  const { input, original, sampling, stop, parallelToolCalls, native = {} } = query;
   const { stream: _stream, stream_options: _options, max_tokens, max_completion_tokens: _limit, ...others } = native;
   // OpenAI's newer models know only the longer name and some servers only the shorter, so the agent's choice stands.
   const limit = max_tokens != null || !isChat(input) ? "max_tokens" : "max_completion_tokens";
+  const chat = isChat(input) ? input : undefined;
+  const isAsSent = native.messages && !original;
   return {
     ...others,
-    ...(isChat(input) ? writeChat(input, others) : { prompt: input }),
+    ...(chat ? !isAsSent && writeChat(chat, others, restore) : { prompt: input }),
+    // OpenAI refuses these where there is no tool to call.
+    ...(chat?.tools ? { parallel_tool_calls: parallelToolCalls } : NO_TOOLS),
     temperature: sampling.temperature,
     top_p: sampling.topP,
     [limit]: sampling.maxTokens,
     stop,
-    parallel_tool_calls: isChat(input) && input.tools ? parallelToolCalls : undefined,
   };
 }
 
-function writeChat({ messages, tools, toolChoice, responseSchema }: Chat, native: Record<string, unknown>): object {
+function writeChat(chat: Chat, native: Record<string, unknown>, restore: Restore): object {
+  const { messages, tools, toolChoice, responseSchema } = chat;
   const format = responseSchema && { type: "json_schema", json_schema: { name: "response", schema: responseSchema } };
   // A chat does not keep a tool's `strict`, which only a hosted model can act on.
   const asked = (native.tools ?? []) as { function: { name: string; strict?: boolean } }[];
   const strictness = new Map(asked.map(({ function: { name, strict } }) => [name, strict]));
   return {
-    messages,
+    messages: messages.map(restore),
     tools: tools?.map(({ type, function: f }) => ({ type, function: { ...f, strict: strictness.get(f.name) } })),
-    tool_choice: tools && toolChoice,
+    tool_choice: toolChoice,
     response_format: native.response_format ?? format,
   };
 }
 
-function readAnswer(body: unknown): Answer {
-  const parsed = completionSchema.safeParse(body);
-  if (!parsed.success) {
+/** The reasons, in OpenAI's, Mistral's, DeepSeek's and vLLM's words, for which a reply is not whole. */
+const UNFINISHED = new Map<unknown, Answer["finish"] | "failed">([
+  ["length", "length"],
+  ["model_length", "length"],
+  ["content_filter", "filtered"],
+  ["error", "failed"],
+  ["abort", "failed"],
+  ["insufficient_system_resource", "failed"],
+]);
+
+function readAnswer(body: unknown): Answer & { message?: object } {
+  const { choices, usage } = parseOrRefuse(completionSchema, body, (problem, path) => {
     const remedy = "Check that `baseURL` is that of an OpenAI-compatible API; most end in /v1.";
-    throw new AglError("AGL_UPSTREAM", `The hosted model's answer is not a completion. ${remedy}`);
-  }
-  const { choices, usage } = parsed.data;
+    const fault = path.length > 2 ? `cannot be read: ${problem}.` : `is not a completion. ${remedy}`;
+    return new AglError("AGL_UPSTREAM", `The hosted model's answer ${fault}`);
+  });
   const [{ message, text = "", finish_reason: reason }] = choices;
+  const finish = UNFINISHED.get(reason) ?? "end";
+  if (finish === "failed") {
+    throw new AglError("AGL_UPSTREAM", `The hosted model broke off its reply (${reason}). Try again later.`);
+  }
+  const native = body as { choices: [{ message?: object }] };
   return {
     reply: message ?? { role: "assistant", content: text },
-    finish: reason === "length" ? "length" : "end",
+    finish,
     prompt: null,
     sample: null,
     usage: usage && { promptTokens: usage.prompt_tokens, completionTokens: usage.completion_tokens },
+    native,
+    message: native.choices[0].message,
   };
 }

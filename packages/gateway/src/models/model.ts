@@ -11,7 +11,7 @@ export interface Query {
   modelName?: string;
   stop?: string[];
   parallelToolCalls?: boolean;
-  /** The request as it came, if that was in the API that a hosted model is called with. */
+  /** For a hosted model: the request as it came, or else those of its fields that a chat lacks, as OpenAI spells them. */
   native?: Record<string, unknown>;
   /** Told of the answer so far as it grows. Its text is always the start of the final one's. */
   onProgress?(partial: Answer): void;
@@ -19,7 +19,10 @@ export interface Query {
 
 export interface Answer extends Pick<Call, "prompt" | "sample" | "usage"> {
   reply: ChatMessage;
-  finish: Sample["finish"];
+  /** "filtered" is a provider's content filter. */
+  finish: Sample["finish"] | "filtered";
+  /** A hosted model's answer as it came. */
+  native?: Record<string, unknown>;
 }
 
 export interface Model {

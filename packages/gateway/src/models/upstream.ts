@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { writeJson } from "@agl/internal";
 import { AglError, failureOf, isObject, type Logger } from "@agl/types";
 import { parseJson } from "../json.js";
 
@@ -46,7 +47,7 @@ interface Posting {
 /** The outcome of the last try, whatever it was. */
 export async function postWithRetries(url: URL, request: object, { apiKey, signal, onRetry }: Posting) {
   const headers = { "content-type": "application/json", ...(apiKey && { authorization: `Bearer ${apiKey}` }) };
-  const init = { method: "POST", headers, body: JSON.stringify(request), signal };
+  const init = { method: "POST", headers, body: writeJson(request), signal };
   for (let retries = 0; ; retries++) {
     const outcome = await send(url, init);
     // The jitter keeps rollouts that were refused together from returning together.
