@@ -77,7 +77,7 @@ describe.skipIf(!python)("torchPolicy", () => {
       writeFileSync(join(other, "file"), "");
       await train(policy);
       const before = await scoresOf(policy);
-      await expect(policy.load(cut)).rejects.toThrow(/optimizer.safetensors is cut short/);
+      await expect(policy.load(cut)).rejects.toThrow(/optimizer.safetensors is damaged/);
       await expect(policy.load(other)).rejects.toThrow(/lora_A.weight is absent but should be/);
       await expect(policy.save(join(other, "file", "dir"))).rejects.toMatchObject({ code: "AGL_STORAGE" });
       expectClose(await scoresOf(policy), before);

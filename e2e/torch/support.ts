@@ -1,8 +1,12 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { torchPolicy } from "@agl/policy-torch";
 import { afterAll, onTestFinished } from "vitest";
 import { log, scratch } from "../../packages/policy-onnx/test/support.js";
+import { inRepository } from "../support/agl.js";
 import { python as findPython } from "../support/needs.js";
+import { stopProcess } from "../support/servers.js";
 
 // Threads only get in each other's way on so tiny a model.
 process.env.OMP_NUM_THREADS = "1";
@@ -46,6 +50,14 @@ export function reused(options) {
     return policy;
   }
   return { name: "torchPolicy", open, borrow };
+}
+
+/** A stand-in for vLLM. `url` resolves once it serves this model. */
+export function startStandIn(served) {
+  const child = spawn(python, [inRepository("e2e/torch/vllm_stand_in.py"), served], {
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  return { url: once(child.stdout, "data").then((line) => String(line).trim()), stop: () => stopProcess(child) };
 }
 
 /** The living processes that have inherited `AGL_TEST_MARK=mark`. A worker's `rank` is a string. */

@@ -1,23 +1,12 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { sum } from "@agl/internal";
 import { policyContract } from "@agl/testing";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { expectClose, given, scratch, tinyModel } from "../../packages/policy-onnx/test/support.js";
-import { inRepository } from "../support/agl.js";
-import { freePort, stopProcess } from "../support/servers.js";
-import { openTorch, python, reused, rows } from "./support.js";
+import { freePort } from "../support/servers.js";
+import { openTorch, python, reused, rows, startStandIn } from "./support.js";
 
 const model = tinyModel();
-
-/** `url` resolves once it serves this model. */
-function startStandIn(served) {
-  const child = spawn(python, [inRepository("e2e/torch/vllm_stand_in.py"), served], {
-    stdio: ["ignore", "pipe", "ignore"],
-  });
-  return { url: once(child.stdout, "data").then((line) => String(line).trim()), stop: () => stopProcess(child) };
-}
 
 test.skipIf(!python)("SmolLM2 answers through the stand-in, which serves each update", async () => {
   const name = "HuggingFaceTB/SmolLM2-135M-Instruct";
@@ -68,6 +57,13 @@ describe.skipIf(!python)("torchPolicy with vLLM's stand-in", async () => {
     const [stopString] = (await policy.sample(request)).text.match(/[a-z]/i);
     const { text, finish, pieces } = await policy.sample({ ...request, stop: ["#1", "#2", "#3", "#4", stopString] });
     expect([finish, pieces.join("")]).toEqual(["stop", text + stopString]);
+  });
+
+  test("a request that vLLM refuses fails as bad input, and the next one is served", async () => {
+    const policy = await plugin.borrow();
+    const refusal = { code: "AGL_INVALID_INPUT", message: expect.stringContaining("temperature must be") };
+    await expect(policy.sample({ prompt: [5], temperature: 3 })).rejects.toMatchObject(refusal);
+    expect((await policy.sample({ prompt: [5], maxTokens: 1 })).tokens).toHaveLength(1);
   });
 
   test("publishes full weights, refuses a server that keeps the old ones, and leaves no files", async () => {

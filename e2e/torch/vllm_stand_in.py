@@ -42,9 +42,11 @@ class Server:
     def v1_models(self):
         return {"data": [{"id": name, "max_model_len": CONTEXT if name == "base" else None} for name in self.models]}
 
-    def v1_load_lora_adapter(self, lora_name, lora_path):
+    def v1_load_lora_adapter(self, lora_name, lora_path, is_3d_lora_weight=False):
         assert lora_name not in self.models, "The lora adapter has already been loaded."
-        self.keep(lora_name, PeftModel.from_pretrained(load(MODEL), lora_path))
+        model = PeftModel.from_pretrained(load(MODEL), lora_path)
+        assert is_3d_lora_weight == any(".experts.lora_" in name for name in model.state_dict()), "fused 3D MoE weights"
+        self.keep(lora_name, model)
         return f"Success: LoRA adapter '{lora_name}' added successfully."
 
     def v1_unload_lora_adapter(self, lora_name):
@@ -61,6 +63,7 @@ class Server:
         assert all(name in FIELDS or NEUTRAL[name] == value for name, value in request.items())
         model, prompt, stops = self.models[request["model"]], request["prompt"], request.get("stop", [])
         assert len(stops) <= MAX_STOP_STRINGS and len(prompt) + request["max_tokens"] <= CONTEXT
+        assert request.get("temperature", 1) <= 2, "temperature must be in [0, 2]"
         generator = torch.Generator().manual_seed(request.get("seed", 0))
         tokens, logprobs, finish = [], [], "length"
         while len(tokens) < request["max_tokens"] and finish == "length":

@@ -3,6 +3,7 @@ export {
   CHECKPOINT,
   checkSameLora,
   type Lora,
+  MERGE_ADAPTER,
   readAdapterConfig,
   readProgress,
   writeAdapterConfig,
@@ -11,6 +12,7 @@ export {
 } from "./checkpoint.js";
 export type { Derivatives, Engine, Reply, ReplyRequest, WeightSet } from "./engine.js";
 export { replaceFile } from "./files.js";
+export { checkFingerprints, identifyBase, withFingerprints } from "./fingerprints.js";
 export { findModel, type Source, weightFiles } from "./hub/source.js";
 export { cancellable, cancelled, checkContextLength, closed, startingPoint } from "./opening.js";
 export { commonOptions, DEFAULT_LORA, LORA_LEARNING_RATE, loraSchema } from "./options.js";

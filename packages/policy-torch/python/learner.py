@@ -14,7 +14,7 @@ from torch.distributed.device_mesh import init_device_mesh
 from torch.optim.adamw import adamw
 from transformers.core_model_loading import revert_weight_conversion
 
-from model import Settings, build, shard, targets_of
+from model import Settings, build, experts_of, shard, targets_of
 from scoring import Row, decode, encode, score
 from shards import Layout, Shards, on_first_rank, write_tensors
 
@@ -48,6 +48,7 @@ class Learner:
             "vocabulary": config.vocab_size,
             "maxPositions": getattr(config, "max_position_embeddings", None),
             "targets": targets_of(list(self.layout.parameters)),
+            "experts": experts_of(self.model) if self.settings.lora else None,
         }
 
     @torch.no_grad()

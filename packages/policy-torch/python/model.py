@@ -59,15 +59,43 @@ def build(settings: Settings) -> Any:
     return (with_lora(model, settings, **settings.lora) if settings.lora else model).eval()
 
 
-def with_lora(model: Any, settings: Settings, rank: int, alpha: float, targets: list[str] | None = None) -> Any:
-    if not targets and settings.start:
-        targets = targets_of(open_tensors(settings.start).keys())
+def with_lora(
+    model: Any,
+    settings: Settings,
+    rank: int,
+    alpha: float,
+    targets: list[str] | None = None,
+    experts: dict[str, Any] | None = None,
+) -> Any:
     modules = {name.rpartition(".")[2] for name, _ in model.named_modules()}
     if unknown := [target for target in targets or [] if target not in modules]:
         problem = f"`lora.targets` has {unknown[0]}, and the model has no module of that name."
         raise Refusal("AGL_INVALID_OPTION", f"{problem} Leave it unset for every linear layer.")
+    stored = targets_of(open_tensors(settings.start).keys()) if settings.start else []
+    # The tensors do not tell which of the experts' matrices they adapt. Unless the config does, it is all of them.
+    where = experts or {"target_modules": stored if stored and "experts" not in stored else "all-linear"}
+    if targets:
+        where = where | {"target_modules": targets}
     torch.manual_seed(settings.seed)  # Every rank must start from the same weights.
-    return get_peft_model(model, LoraConfig(r=rank, lora_alpha=alpha, target_modules=targets or "all-linear"))
+    try:
+        return get_peft_model(model, LoraConfig(r=rank, lora_alpha=alpha, **where))
+    except ValueError as error:
+        problem = f"PEFT cannot put LoRA on {where['target_modules']} in this model ({str(error).splitlines()[0]})."
+        remedy = "Name linear layers in `lora.targets`, and in `from` only an adapter of this model."
+        raise Refusal("AGL_INVALID_OPTION", f"{problem} {remedy}") from error
+
+
+def experts_of(model: Any) -> dict[str, Any] | None:
+    """What PEFT made of the targets, if they reach the stacked matrices of a mixture of experts."""
+    config = model.peft_config["default"]
+    if not config.target_parameters:
+        return None
+    return {
+        "target_modules": sorted(config.target_modules or []),
+        "target_parameters": sorted(config.target_parameters),
+        "rank_pattern": config.rank_pattern,
+        "alpha_pattern": config.alpha_pattern,
+    }
 
 
 def targets_of(weight_names: list[str]) -> list[str]:

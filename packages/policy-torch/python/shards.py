@@ -53,7 +53,11 @@ class Layout:
                 problem = (
                     f"In {path}, {name} is {found.get(name, 'absent')} but should be {expected.get(name, 'absent')}."
                 )
-                raise Refusal("AGL_INVALID_INPUT", f"{problem} Use the model and the `lora` that it was trained with.")
+                causes = (
+                    "Either it was trained on another model or with another `lora`, or it adapts more or less than "
+                    "the same modules of every layer. PEFT may be able to merge such an adapter into a new `model`."
+                )
+                raise Refusal("AGL_INVALID_INPUT", f"{problem} {causes}")
 
         def own_rows(name: str, like: Tensor) -> Tensor:
             most = -(-expected[name][0] // dist.get_world_size())

@@ -110,7 +110,8 @@ export function createLearner({ cluster, workers, base, source, lora, microBatch
     /** Resolves to the checkpoint's version. */
     async load(dir: string): Promise<number> {
       const { version, optimizerSteps: steps } = await readProgress(dir);
-      if (lora) checkSameLora(dir, await readAdapterConfig(dir), { rank: lora.rank, alpha: lora.alpha });
+      if (lora)
+        checkSameLora(dir, await readAdapterConfig(dir, { experts: true }), { rank: lora.rank, alpha: lora.alpha });
       await onAll("load", { weights: join(dir, weightsFile), moments: join(dir, CHECKPOINT.moments), steps });
       return version;
     },

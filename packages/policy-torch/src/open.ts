@@ -5,14 +5,18 @@ import {
   CHECKPOINT,
   cancellable,
   checkContextLength,
+  checkFingerprints,
   checkSameLora,
   createPolicy,
   DEFAULT_LORA,
   findModel,
+  identifyBase,
   LORA_LEARNING_RATE,
+  type Lora,
   readAdapterConfig,
   startingPoint,
   weightFiles,
+  withFingerprints,
 } from "@agl/policy-core";
 import { loadTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
 import { AglError, definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
@@ -40,6 +44,7 @@ interface Description {
   vocabulary: number;
   maxPositions: number | null;
   targets: string[];
+  experts: Lora["experts"] | null;
 }
 
 /** A language model that PyTorch trains, in Python workers on this machine or on several. */
@@ -94,7 +99,8 @@ async function open(cluster: Cluster, options: Options, context: OpenOptions): P
   log.info(`${model} runs on ${nodes.length * processes} ${device} process(es), in ${precision}.`);
 
   await Promise.all(TOKENIZER_FILES.map(source.fetch));
-  await weightFiles(model, source);
+  const identity = await identifyBase(model, source, await weightFiles(model, source));
+  if (from) await checkFingerprints(from, identity);
   const [workers, tokenizer] = await Promise.all([
     cluster.launch(nodes, processes, master),
     loadTokenizer(source.dir, { toolFormat, thinking }),
@@ -106,14 +112,18 @@ async function open(cluster: Cluster, options: Options, context: OpenOptions): P
     cache_tokens: vllm ? 0 : CACHE_MICRO_BATCHES * microBatchTokens,
   };
   const loading = () => Promise.all(workers.map((worker) => worker.call<Description>("open", settings)));
-  const { vocabulary, maxPositions, targets } = (await cluster.whileAlive(loading))[0] as Description;
+  const { vocabulary, maxPositions, targets, experts } = (await cluster.whileAlive(loading))[0] as Description;
   cluster.started();
 
   if (maxPositions) checkContextLength(options.contextLength, model, maxPositions);
   const longest = Math.min(maxPositions ?? ENDLESS_CONTEXT, ...servers.map((server) => server.contextLength));
   const { contextLength = longest } = options;
   const parts = { cluster, workers, source, microBatchTokens };
-  const learner = createLearner({ ...parts, base: { model, revision }, lora: lora && { ...lora, targets } });
+  const learner = createLearner({
+    ...parts,
+    base: { model, revision },
+    lora: lora && { ...lora, targets, experts: experts ?? undefined },
+  });
   const server = vllm
     ? await vllmServer({
         servers,
@@ -125,16 +135,17 @@ async function open(cluster: Cluster, options: Options, context: OpenOptions): P
       })
     : workerServer(workers, tokenizer);
   const info = { model, contextLength, learningRate: lora ? LORA_LEARNING_RATE : FULL_LEARNING_RATE };
-  return createPolicy({ engine: createEngine(cluster, learner, server), tokenizer, info, vocabulary, seed });
+  const engine = withFingerprints(createEngine(cluster, learner, server), identity);
+  return createPolicy({ engine, tokenizer, info, vocabulary, seed });
 }
 
 /** Null for full weights. Targets that are not set are left to the worker, which has the model. */
 async function loraOf({ lora }: Options, from: string | undefined) {
   if (lora === false) return null;
-  const stored = from ? await readAdapterConfig(from) : DEFAULT_LORA;
+  const stored: Omit<Lora, "targets"> = from ? await readAdapterConfig(from, { experts: true }) : DEFAULT_LORA;
   const own = { rank: lora?.rank ?? stored.rank, alpha: lora?.alpha ?? stored.alpha };
   if (from) checkSameLora(from, stored, own);
-  return { ...own, targets: lora?.targets };
+  return { ...own, targets: lora?.targets, experts: stored.experts };
 }
 
 function findServers({ vllm, timeoutSeconds, contextLength }: Options, signal?: AbortSignal) {

@@ -52,6 +52,7 @@ export async function openRepository(model: string, revision: string, context: O
   const dir = join(cache, "snapshots", commit);
   return {
     dir,
+    commit,
     async fetch(file) {
       const absent = join(cache, ".no_exist", commit, file);
       if (existsSync(join(dir, file))) return true;

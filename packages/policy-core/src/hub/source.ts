@@ -9,6 +9,8 @@ import { openRepository } from "./repository.js";
 export interface Files {
   /** Already holds config.json. */
   dir: string;
+  /** Of a model on the hub. */
+  commit?: string;
   /** Makes sure that a file is in `dir`. False if the model has no such file. */
   fetch(file: string): Promise<boolean>;
 }

@@ -4,10 +4,11 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cancelled } from "@agl/policy-core";
+import { cancelled, type Lora } from "@agl/policy-core";
 import { AglError, failureOf, type Tokens } from "@agl/types";
 import { z } from "zod";
 
+const COMPLETIONS = "/v1/completions";
 const WAITS_MS = [250, 1000, 2000];
 
 const modelsSchema = z.object({
@@ -64,10 +65,13 @@ export class VllmClient {
     return tokens.slice(1).map((token, i) => prompt_logprobs[i + 1]?.[token]?.logprob ?? Number.NaN);
   }
 
-  async loadAdapter(name: string, dir: string): Promise<void> {
-    const flags = "VLLM_ALLOW_RUNTIME_LORA_UPDATING=1, --enable-lora and a --max-lora-rank of at least `lora.rank`";
+  async loadAdapter(name: string, dir: string, { rank, experts }: Lora): Promise<void> {
+    const highest = Math.max(rank, ...Object.values(experts?.rank_pattern ?? {}));
+    const enable = experts ? "--enable-lora, --enable-mixed-moe-lora-format" : "--enable-lora";
+    const flags = `VLLM_ALLOW_RUNTIME_LORA_UPDATING=1, ${enable} and a --max-lora-rank of at least ${highest}`;
     const remedy = `Start it with ${flags}, and set \`vllm.dir\` to a folder that it sees.`;
-    await this.#send("/v1/load_lora_adapter", { lora_name: name, lora_path: dir }, remedy);
+    const request = { lora_name: name, lora_path: dir, is_3d_lora_weight: experts !== undefined };
+    await this.#send("/v1/load_lora_adapter", request, remedy);
   }
 
   /** An adapter that stays does no harm, so this never fails. */
@@ -83,7 +87,7 @@ export class VllmClient {
   #complete(request: object, signal?: AbortSignal): Promise<string> {
     const remedy = "See its log. `agl train --resume` goes on from the last checkpoint.";
     this.load++;
-    return this.#send("/v1/completions", request, remedy, signal).finally(() => this.load--);
+    return this.#send(COMPLETIONS, request, remedy, signal).finally(() => this.load--);
   }
 
   #read<T>(schema: z.ZodType<T>, answer: string, problem: string): T {
@@ -102,6 +106,10 @@ export class VllmClient {
         const { status, answer } = await this.#try(path, body, AbortSignal.any(signal ? [signal, timeout] : [timeout]));
         if (status === 200) return answer;
         const said = (this.apiKey ? answer.replaceAll(this.apiKey, "[key]") : answer).slice(0, 500);
+        // Such as a temperature over 2. The server is sound, so this fails one call and not the run.
+        if (status === 400 && path === COMPLETIONS) {
+          throw new AglError("AGL_INVALID_INPUT", `vLLM refused the request (${said}). Change what it names.`);
+        }
         throw this.fault(
           `answered ${path} with ${status} (${said}). ${status === 401 ? "Set `vllm.apiKey`." : remedy}`,
         );

@@ -62,7 +62,7 @@ export async function vllmServer({
     await Promise.all(
       servers.map(async (server) => {
         const { client } = server;
-        await (learner.lora ? client.loadAdapter(name, folder) : client.loadWeights(folder));
+        await (learner.lora ? client.loadAdapter(name, folder, learner.lora) : client.loadWeights(folder));
         const probe = { learner: expected, server: await client.score(target(server), probeTokens) };
         probes.set(client, checkWeights(client, probe, probes.get(client)));
       }),
