@@ -4,6 +4,7 @@ import {
   type Base,
   CHECKPOINT,
   checkSameLora,
+  MERGE_ADAPTER,
   readAdapterConfig,
   readProgress,
   replaceFile,
@@ -24,16 +25,18 @@ export interface Checkpoint {
 
 /** The settings of the PEFT adapter in `dir`. */
 export async function readLora(dir: string): Promise<Lora> {
-  const config = await readAdapterConfig(dir);
+  const { rank, alpha } = await readAdapterConfig(dir);
   const names = Object.keys(await readSafetensors(join(dir, CHECKPOINT.adapter))).join();
-  return { ...config, targets: PROJECTIONS.filter((name) => names.includes(`.${name}.`)) };
+  return { rank, alpha, targets: PROJECTIONS.filter((name) => names.includes(`.${name}.`)) };
 }
 
 /** Fills `tensors` from a file that holds exactly those. */
 async function readInto(tensors: Tensors, path: string): Promise<void> {
   const stored = await readSafetensors(path);
   const shapes = Object.fromEntries(Object.entries(tensors).map(([name, { shape }]) => [name, [...shape]]));
-  checkShapes(stored, shapes, path, "Use the model that it was trained on.");
+  const causes =
+    "Either it was trained on another model, or it adapts more or less than the same projections of every layer.";
+  checkShapes(stored, shapes, path, `${causes} ${MERGE_ADAPTER}`);
   for (const [name, { data }] of Object.entries(tensors)) data.set((stored[name] as Tensor).data);
 }
 

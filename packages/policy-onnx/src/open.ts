@@ -1,13 +1,16 @@
 import {
   cancellable,
   checkContextLength,
+  checkFingerprints,
   createPolicy,
   DEFAULT_LORA,
   type Engine,
   findModel,
+  identifyBase,
   LORA_LEARNING_RATE,
   startingPoint,
   weightFiles,
+  withFingerprints,
 } from "@agl/policy-core";
 import { loadTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
 import { definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
@@ -53,6 +56,9 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
     const placement = `${model} runs on the ${device} device, with a context of ${contextLength} tokens, in up to about ${gigabytes(memory.bytes)}.`;
     log[options.device === "auto" ? "info" : "debug"](placement);
     await Promise.all(TOKENIZER_FILES.map(source.fetch));
+    const files = await weightFiles(model, source);
+    const identity = await identifyBase(model, source, files);
+    if (from) await checkFingerprints(from, identity);
     const settings = {
       base: { model, revision },
       dir,
@@ -65,12 +71,12 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
       seed,
     };
     const [, tokenizer] = await Promise.all([
-      thread.call("open", { ...settings, weightFiles: await weightFiles(model, source) }),
+      thread.call("open", { ...settings, weightFiles: files }),
       loadTokenizer(dir, { toolFormat, thinking }),
     ]);
     const info = { model, contextLength, learningRate: LORA_LEARNING_RATE };
     return createPolicy({
-      engine: engineIn(thread, memory),
+      engine: withFingerprints(engineIn(thread, memory), identity),
       tokenizer,
       info,
       vocabulary: architecture.vocabulary,

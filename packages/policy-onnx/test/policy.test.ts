@@ -49,7 +49,7 @@ test("`from` refuses an adapter that is not plain LoRA, or is another model's", 
   cpSync(from, dir, { recursive: true });
   await expect(open({ model: tinyModel("qwen3"), from: dir })).rejects.toThrow(/should be.*trained on/);
   editJson(join(dir, "adapter_config.json"), { use_dora: true });
-  await expect(open({ model, from: dir })).rejects.toThrow(/use_dora: not supported/);
+  await expect(open({ model, from: dir })).rejects.toThrow(/use_dora = true/);
 });
 
 test("reads a config.json that Notepad saved, from a folder relative to the root", async () => {
