@@ -868,6 +868,9 @@ importers:
       '@standard-schema/spec':
         specifier: 1.1.0
         version: 1.1.0
+      cross-spawn:
+        specifier: 7.1.2
+        version: 7.1.2
       fastest-levenshtein:
         specifier: 1.0.16
         version: 1.0.16
@@ -884,6 +887,9 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
+      '@types/cross-spawn':
+        specifier: 6.0.6
+        version: 6.0.6
       arktype:
         specifier: 3.0.7
         version: 3.0.7
@@ -970,6 +976,9 @@ importers:
       hono:
         specifier: 4.13.28
         version: 4.13.28
+      undici:
+        specifier: 7.30.4
+        version: 7.30.4
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -985,6 +994,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      p-limit:
+        specifier: 7.3.0
+        version: 7.3.0
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -1208,6 +1220,9 @@ importers:
 
   plugins/code-exec:
     dependencies:
+      '@agl/internal':
+        specifier: workspace:^
+        version: link:../../packages/internal
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
@@ -2818,6 +2833,9 @@ packages:
   '@types/chai@5.2.3':
     resolution: {integrity: sha512-Mw558oeA9fFbv65/y4mHtXDs9bPnFMZAL/jxdPFUpOHHIXX91mcgEHbS5Lahr+pwZFR8A7GQleRWeI6cGFC2UA==}
 
+  '@types/cross-spawn@6.0.6':
+    resolution: {integrity: sha512-fXRhhUkG4H3TQk5dBhQ7m/JDdSNHKwR2BBia62lhwEIq9xGiQKLxd6LymNhn47SjXhsUEPmxi+PKw2OkW4LLjA==}
+
   '@types/deep-eql@4.0.2':
     resolution: {integrity: sha512-c9h9dVVMigMPc4bwTvC5dxqtqJZwQPePsWjPlpSOnojbor6pGqdk541lfA7AqFQr5pB1BRdq0juY9db81BwyFw==}
 
@@ -4036,6 +4054,10 @@ packages:
   undici@6.29.2:
     resolution: {integrity: sha512-C+UmjyhIX6k9Mtr3VtxoPU6FmxV44MSEX/y/TSJG67OkAAYdrCUyBf9V9WGGejinKm/x3vj9CYCTmF5NV0cq2w==}
     engines: {node: '>=18.17'}
+
+  undici@7.30.4:
+    resolution: {integrity: sha512-6Rm9gfqCSduFg96dw2p7LwBtT67I8b+5/qYOY9o9+CPdbfs8sEiNvXs7FTn8d7TW5ykMsk+aWE/jIYhDnmNOWg==}
+    engines: {node: '>=20.18.1'}
 
   undici@8.14.1:
     resolution: {integrity: sha512-mZ8eZekRw1Cv94xAigmXNwZJqvLz8VSt4w61TYkf61twqjTMog818vNzOIbnnuUeyWE5VrKQHG3607WVwRHEGQ==}
@@ -5388,6 +5410,10 @@ snapshots:
       '@types/deep-eql': 4.0.2
       assertion-error: 2.0.1
 
+  '@types/cross-spawn@6.0.6':
+    dependencies:
+      '@types/node': 20.19.43
+
   '@types/deep-eql@4.0.2': {}
 
   '@types/estree@1.0.11': {}
@@ -6567,6 +6593,8 @@ snapshots:
   undici-types@6.21.0: {}
 
   undici@6.29.2: {}
+
+  undici@7.30.4: {}
 
   undici@8.14.1: {}
 

@@ -1,9 +1,11 @@
 export { pause, untilAborted } from "./abort.js";
 export { type Exact, readJson, respell, roundedInteger, type Spelling, spellingAt, writeJson } from "./exact-json.js";
 export { makeFolder } from "./folders.js";
+export { hubSettings, proxiedFetch } from "./hub-settings.js";
 export { mean, sum } from "./numbers.js";
 export { withoutUndefined } from "./objects.js";
 export { parseOrRefuse } from "./parse.js";
+export { killTree, ownGroup, pythonNames } from "./processes.js";
 export { deriveSeed, randomStream, shuffled } from "./random.js";
 export { isVerdictSpan, ownReward, readVerdicts, type Verdict, verdictSpan } from "./scores.js";
 export { dot, packVector, unit, unpackVector } from "./vectors.js";

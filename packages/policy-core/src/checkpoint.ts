@@ -7,7 +7,7 @@ import { loadTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
 import { AglError } from "@agl/types";
 import { z } from "zod";
 import { readJson, replaceFile, writeJson } from "./files.js";
-import type { Source } from "./hub/source.js";
+import type { Source } from "./hub.js";
 
 const FORMAT_VERSION = 1;
 const [ADAPTER_CONFIG, PROGRESS] = ["adapter_config.json", "policy.json"];

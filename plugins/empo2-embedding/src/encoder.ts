@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { availableParallelism, homedir } from "node:os";
+import { availableParallelism } from "node:os";
 import { join, resolve } from "node:path";
-import { unit } from "@agl/internal";
+import { hubSettings, proxiedFetch, unit } from "@agl/internal";
 import { AglError, failureOf, type Tokens } from "@agl/types";
 import { MAX_CHARACTERS, MAX_PIECES } from "./schemas.js";
 
@@ -55,10 +55,12 @@ async function load(name: string) {
   // ONNX Runtime reports its use to Microsoft unless this is set before it loads.
   process.env.ORT_DISABLE_TELEMETRY = "1";
   const { AutoModel, AutoTokenizer, env, Tensor } = await import("@huggingface/transformers");
-  const { HF_ENDPOINT, HF_HOME, XDG_CACHE_HOME } = process.env;
-  if (HF_ENDPOINT) env.remoteHost = HF_ENDPOINT;
+  const { home, offline } = hubSettings();
+  env.remoteHost = process.env.HF_ENDPOINT || env.remoteHost;
+  env.allowRemoteModels = !offline;
+  env.fetch = proxiedFetch();
   // Left to itself, the library caches inside node_modules.
-  env.cacheDir = join(HF_HOME || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "huggingface"), "transformers.js");
+  env.cacheDir = join(home, "transformers.js");
   const source = existsSync(name) ? resolve(name) : name;
   const session_options = {
     intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),

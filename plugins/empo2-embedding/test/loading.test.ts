@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { launchEmbedder, localEmbedder, serveEmbedder } from "@agl/empo2-embedding";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { serve, standInHub } from "../../../packages/policy-core/test/stand-in-hub.js";
 
 function emptyFolder() {
   const dir = mkdtempSync(join(tmpdir(), "agl-embedding-"));
@@ -41,4 +42,17 @@ test("a model that cannot load is reported by every form, and is never healthy",
   expect(await statusOf("/key_cal/", '{"text":1}')).toBe(400);
   expect(await statusOf("/key_cal/", "x".repeat(2_000_000))).toBe(413);
   expect(await statusOf("/embed", JSON.stringify({ texts: Array(65).fill("") }))).toBe(400);
+});
+
+test("its download goes through HTTP_PROXY, and is not tried under HF_HUB_OFFLINE", async () => {
+  const [hub, asked] = [await standInHub(emptyFolder()), []];
+  const proxy = await serve(({ url }, response) => asked.push(url) && response.writeHead(404).end());
+  vi.stubEnv("HTTP_PROXY", proxy.url);
+  vi.stubEnv("HF_HUB_OFFLINE", "1");
+  await expect(localEmbedder({ model: "acme/tiny" }).embed(["text"])).rejects.toThrow();
+  expect(asked).toEqual([]);
+  vi.stubEnv("HF_HUB_OFFLINE", "0");
+  await expect(localEmbedder({ model: "acme/tinier" }).embed(["text"])).rejects.toThrow();
+  expect(asked).toContainEqual(expect.stringContaining(`${hub.url}/acme/tinier/`));
+  expect(hub.requests).toEqual([]);
 });
