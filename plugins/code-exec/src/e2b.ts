@@ -12,14 +12,23 @@ const optionsSchema = z.strictObject({
     .array(z.string().regex(/^[^-]/, "expected a package, not an option of pip"))
     .default([])
     .describe("What pip installs before each snippet."),
+  allowInternetAccess: z.boolean().default(true).describe("`false` keeps snippets, and pip, off the internet."),
 });
 
 const INSTALL_MS = 300_000;
 
 /** Runs each Python snippet in a new sandbox in E2B's cloud. */
 export function e2bExecutor(options: z.input<typeof optionsSchema> = {}): Executor {
-  const { apiKey, template, dependencies, ...limits } = parseOptions("e2bExecutor()", optionsSchema, options);
-  // E2B ends the sandbox after this long, should this process die before it can.
+  const { apiKey, template, dependencies, allowInternetAccess, ...limits } = parseOptions(
+    "e2bExecutor()",
+    optionsSchema,
+    options,
+  );
+  if (!allowInternetAccess && dependencies.length > 0) {
+    const problem = "e2bExecutor() cannot install `dependencies` without `allowInternetAccess`.";
+    throw new AglError("AGL_INVALID_OPTION", `${problem} Put them in a \`template\`.`);
+  }
+  // E2B ends the sandbox after this long, should this process fail to.
   const timeoutMs = limits.timeoutSeconds * 1000 + INSTALL_MS + 60_000;
 
   return createExecutor("Python", limits, async (run) => {
@@ -28,13 +37,14 @@ export function e2bExecutor(options: z.input<typeof optionsSchema> = {}): Execut
       throw new AglError("AGL_NOT_FOUND", `${problem} Run \`npm install @e2b/code-interpreter\`.`, { cause });
     });
     // Creation is never abandoned, since only its answer names the sandbox to destroy.
-    const sandbox = await Sandbox.create({ apiKey, template, timeoutMs }).catch(unavailable);
+    const sandbox = await Sandbox.create({ apiKey, template, timeoutMs, allowInternetAccess }).catch(unavailable);
     try {
       run.signal.throwIfAborted();
       const aborted = once(run.signal, "abort").then(() => Promise.reject(run.signal.reason));
       return await Promise.race([runIn(sandbox, dependencies, run).catch(unavailable), aborted]);
     } finally {
-      await sandbox.kill().catch(unavailable);
+      // The snippet's outcome stands whether or not this works.
+      await sandbox.kill().catch(() => {});
     }
   });
 

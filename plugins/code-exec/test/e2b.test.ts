@@ -45,6 +45,18 @@ test("destroys a sandbox that was still being made when the signal came", async 
   expect(cloud.requests.map(({ route }) => route.split(" ")[0])).toEqual(["POST", "DELETE"]);
 });
 
+test("keeps a snippet's output when its sandbox cannot be destroyed", async () => {
+  cloud = await standIn(({ route }, response) => route.startsWith("DELETE") && response.writeHead(500).end());
+  expect(await e2b().execute(["console.log(1)"])).toEqual(["1"]);
+  cloud.alive.clear();
+});
+
+test("keeps a sandbox off the internet if asked, and then refuses to need pip", async () => {
+  await e2b({ allowInternetAccess: false }).execute(["1"]);
+  expect(cloud.requests[0].body).toMatchObject({ allow_internet_access: false });
+  expect(() => e2b({ allowInternetAccess: false, dependencies: ["sympy"] })).toThrow("Put them in a `template`");
+});
+
 test("keeps a refused key out of its error", async () => {
   const apiKey = API_KEY.replace("0123", "9999");
   await expect(e2b({ apiKey }).execute(["1"])).rejects.toThrow(/bad key \[key\]$/);
