@@ -1,11 +1,12 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { until } from "../../packages/gateway-lightning/test/support.js";
 import { given, log, scratch, tinyModel } from "../../packages/policy-onnx/test/support.js";
-import { aglJson, project, readMetrics, start } from "../support/agl.js";
+import { aglJson, inRepository, project, readMetrics, start } from "../support/agl.js";
 import { openTorch, processesMarked, python, rows } from "./support.js";
 
 const model = tinyModel();
@@ -127,4 +128,21 @@ describe.skipIf(!python)("torchPolicy", () => {
     ]);
     expect(warnings[0]).toContain(`${libraries} hide PyTorch's own`);
   });
+});
+
+test.skipIf(!python)("on macOS, which has no signal for it, a frozen worker still ends with its parent", async () => {
+  const mark = randomUUID();
+  const worker = `
+import os, signal, sys, worker
+sys.platform = "darwin"
+worker.die_with_parent()
+print("ready", flush=True)
+os.kill(os.getpid(), signal.SIGSTOP)`;
+  const parent = "import subprocess, sys; subprocess.run([sys.executable, '-Bc', sys.argv[1]], start_new_session=True)";
+  const options = { cwd: inRepository("packages/policy-torch/python"), env: { ...process.env, AGL_TEST_MARK: mark } };
+  const child = spawn(python, ["-c", parent, worker], options);
+  await once(child.stdout, "data");
+  expect(processesMarked(mark)).toHaveLength(3);
+  child.kill("SIGKILL");
+  await expect.poll(() => processesMarked(mark), { timeout: 30_000 }).toEqual([]);
 });

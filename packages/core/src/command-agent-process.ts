@@ -1,6 +1,8 @@
-import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import type { ChildProcess, ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
+import { killTree, ownGroup } from "@agl/internal";
+import spawn from "cross-spawn";
 
 export interface Exit {
   code: number | null;
@@ -30,10 +32,10 @@ const killAll = () => {
 export async function runProcess(program: string, args: string[], launch: Launch): Promise<Exit> {
   const { cwd, env, input, keep, signal } = launch;
   signal.throwIfAborted();
-  // A detached child leads a process group, which one signal reaches whole.
-  const child = spawn(program, args, { cwd, env, detached: process.platform !== "win32", windowsHide: true });
+  // On Windows, Node's own `spawn` cannot start a .cmd file, such as npx.
+  const child = spawn(program, args, { cwd, env, ...ownGroup() }) as ChildProcessWithoutNullStreams;
   if (child.pid === undefined) await once(child, "spawn");
-  const closed = once(child, "close");
+  const closed = new Promise((resolve) => child.once("close", resolve));
   const [stdout, stderr] = [tailOf(child.stdout, keep), tailOf(child.stderr, keep)];
   // A program is free to exit without reading its input.
   child.stdin.on("error", () => {}).end(input);
@@ -47,12 +49,14 @@ export async function runProcess(program: string, args: string[], launch: Launch
   if (running.size === 0) process.on("exit", killAll);
   running.add(child);
 
-  await once(child, "exit");
-  signal.removeEventListener("abort", stop);
-  clearTimeout(timer);
-  killTree(child, "SIGKILL");
-  running.delete(child);
-  if (running.size === 0) process.off("exit", killAll);
+  // On Windows, a program that was not found is an error here, in place of its exit.
+  await once(child, "exit").finally(() => {
+    signal.removeEventListener("abort", stop);
+    clearTimeout(timer);
+    killTree(child, "SIGKILL");
+    running.delete(child);
+    if (running.size === 0) process.off("exit", killAll);
+  });
 
   // A daemon that left the group still holds the pipes. Waiting one more turn lets a busy event loop drain them first.
   const closePipes = () => setImmediate(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()));
@@ -61,16 +65,6 @@ export async function runProcess(program: string, args: string[], launch: Launch
   clearTimeout(timer);
   signal.throwIfAborted();
   return { code: child.exitCode, signal: child.signalCode, stdout: stdout(), stderr: stderr() };
-}
-
-function killTree({ pid, exitCode }: ChildProcess, signal: NodeJS.Signals): void {
-  if (pid === undefined) return;
-  try {
-    if (process.platform !== "win32") process.kill(-pid, signal);
-    else if (exitCode === null) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { windowsHide: true });
-  } catch {
-    // The group is already empty.
-  }
 }
 
 function tailOf(stream: Readable, keep: number): () => string {

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { pythonNames } from "@agl/internal";
 import { type Agent, type AgentContext, type AgentResult, AglError, jsonSchema, parseOptions } from "@agl/types";
+import { hideKnown } from "@agl/types/internal";
 import { z } from "zod";
 import { runProcess } from "./command-agent-process.js";
 
@@ -42,7 +44,7 @@ export function commandAgent<Task = unknown>(
       throw ctx.signal.aborted ? error : cannotStart(program, cwd, error);
     });
 
-    const redact = redactor(env);
+    const redact = (text: string) => hideKnown(text, env);
     const fail = (problem: string) => {
       const name = redact([program, ...args].join(" ")).slice(0, 100);
       const tail = redact(exit.stderr).trim().slice(-STDERR_CHARS);
@@ -91,20 +93,12 @@ function asciiJson(value: unknown): string {
   return JSON.stringify(value ?? null).replace(/[\u0080-\uffff]/g, toEscape);
 }
 
-/** Replaces the environment's secrets with their names, since errors and outputs are stored. */
-function redactor(env: NodeJS.ProcessEnv): (text: string) => string {
-  const secrets = Object.entries(env).flatMap(([name, value = ""]) =>
-    /(KEY|TOKEN|SECRET|PASSWORD|_BASE_URL)$/i.test(name) && value.length >= 8 ? [{ name, value }] : [],
-  );
-  return (text) => secrets.reduce((safe, { name, value }) => safe.replaceAll(value, `[${name}]`), text);
-}
-
 function cannotStart(program: string, cwd: string, cause: NodeJS.ErrnoException): AglError {
   if (!existsSync(cwd)) {
     return new AglError("AGL_NOT_FOUND", `The folder ${cwd} does not exist. Check commandAgent's \`cwd\`.`);
   }
   if (cause.code === "ENOENT") {
-    const remedy = `Install it, or give its path from ${cwd}, such as ./agent or .venv/bin/python.`;
+    const remedy = `Install it, or give its path from ${cwd}, such as ./agent or ${pythonNames().inVenv}.`;
     return new AglError("AGL_NOT_FOUND", `The program \`${program}\` was not found. ${remedy}`);
   }
   const remedy = cause.code === "EACCES" ? " Make it executable, or put its interpreter first in the command." : "";

@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import sys
+import time
 import traceback
 from typing import Any
 
@@ -50,11 +51,26 @@ def refused(refusal: Refusal) -> dict[str, Any]:
     return {"refusal": {"code": refusal.code, "message": str(refusal)}}
 
 
+def die_with_parent() -> None:
+    """torchrun gives each rank a session of its own, and a rank that has frozen cannot end itself."""
+    worker, parent = os.getpid(), os.getppid()
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    elif sys.platform != "win32" and os.fork() == 0:
+        # No other kernel does this for us, so a child keeps watch. On Windows, the trainer ends the whole tree.
+        try:
+            while os.getppid() == worker:
+                os.kill(parent, 0)  # Only asks whether it is there.
+                time.sleep(0.2)
+        except ProcessLookupError:
+            os.kill(worker, signal.SIGKILL)
+        finally:
+            os._exit(0)
+
+
 def main() -> None:
     faulthandler.enable()
-    if sys.platform == "linux":
-        # torchrun gives each rank a session of its own, and a rank that has frozen cannot end itself.
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent()
     channel = Channel(json.loads(os.environ.pop("AGL_TRAINER")), f"worker {os.environ['RANK']}")
     try:
         serve(channel)

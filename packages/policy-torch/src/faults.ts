@@ -1,9 +1,11 @@
+import { pythonNames } from "@agl/internal";
 import { AglError } from "@agl/types";
 import { inPython, type NodeProcess } from "./node-process.js";
 import type { Fault } from "./peer.js";
 
+const { program, inVenv } = pythonNames();
 export const MAKE_ENVIRONMENT =
-  `Make the environment with \`python3 -m venv .venv && .venv/bin/pip install -r ${JSON.stringify(inPython("requirements.txt"))}\`, ` +
+  `Make the environment with \`${program} -m venv .venv && ${inVenv} -m pip install -r "${inPython("requirements.txt")}"\`, ` +
   "or name one with `python` or AGL_PYTHON.";
 
 const OUT_OF_MEMORY = /OutOfMemoryError|MemoryError|out of memory|can't allocate memory|bad_alloc/;

@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { killTree, ownGroup } from "@agl/internal";
 import type { Logger } from "@agl/types";
 
 /** This path leads to the folder from src/ and from dist/ alike. */
@@ -27,7 +28,7 @@ export class NodeProcess {
   ) {
     const [program = "", ...args] = command;
     // In a group of its own, a terminal's Ctrl-C reaches only the trainer, which then stops in order.
-    const child = spawn(program, [...args, inPython("launch.py")], { detached: true });
+    const child = spawn(program, [...args, inPython("launch.py")], ownGroup());
     this.#child = child.on("error", (error) => {
       this.failure = error;
     });
@@ -49,7 +50,7 @@ export class NodeProcess {
 
   /** The workers hold nothing that is not in a checkpoint, and die with their torchrun. */
   async kill(): Promise<void> {
-    this.#child.kill("SIGKILL");
+    killTree(this.#child, "SIGKILL");
     await new Promise<void>((resolve) => {
       const timer = setTimeout(resolve, EXIT_WAIT_MS);
       void this.gone.then(resolve).then(() => clearTimeout(timer));

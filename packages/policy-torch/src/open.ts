@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { pythonNames } from "@agl/internal";
 import {
   CHECKPOINT,
   cancellable,
@@ -159,7 +160,7 @@ function findServers({ vllm, timeoutSeconds, contextLength }: Options, signal?: 
 }
 
 function pythonOf({ python }: Options, root: string): string {
-  if (python) return python.includes("/") ? resolve(root, python) : python;
-  const local = resolve(".venv/bin/python");
-  return process.env.AGL_PYTHON || (existsSync(local) ? local : "python3");
+  if (python) return /[/\\]/.test(python) ? resolve(root, python) : python;
+  const { program, inVenv } = pythonNames();
+  return process.env.AGL_PYTHON || (existsSync(inVenv) ? resolve(inVenv) : program);
 }

@@ -19,7 +19,14 @@ export class Connection {
   ) {}
 
   static async open(path: string): Promise<Connection> {
-    const { default: Database } = await import("libsql");
+    const { default: Database } = await import("libsql").catch((cause) => {
+      const problem = `The SQLite store cannot load its library, libsql, on ${process.platform} ${process.arch}.`;
+      const remedy =
+        process.platform === "win32" && process.arch === "arm64"
+          ? "It has no build for Windows on Arm: install Node's x64 build, which Windows emulates, or use WSL."
+          : "Install again on this machine, with optional dependencies.";
+      throw new AglError("AGL_UNAVAILABLE", `${problem} ${remedy} Or set \`store\` to another.`, { cause });
+    });
     try {
       await makeFolder(dirname(path));
       return new Connection(path, new Database(path));

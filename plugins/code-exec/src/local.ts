@@ -5,6 +5,7 @@ import { mkdtemp, realpath, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { killTree, ownGroup, pythonNames } from "@agl/internal";
 import { AglError, parseOptions } from "@agl/types";
 import { z } from "zod";
 import { createExecutor, type Executor, limitFields, MAX_PRINTED, type Run } from "./executor.js";
@@ -12,12 +13,16 @@ import { createExecutor, type Executor, limitFields, MAX_PRINTED, type Run } fro
 const optionsSchema = z.strictObject({
   ...limitFields,
   language: z.enum(["python", "node"]).default("python"),
-  program: z.string().min(1).optional().describe("The interpreter. Unset, it is `python3` or this process's Node."),
+  program: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("The interpreter. Unset, it is `python3` (on Windows, `python`) or this process's Node."),
 });
 
 const LANGUAGES = {
   // Isolated from the user's site packages, unbuffered and in UTF-8.
-  python: { name: "Python", program: "python3", args: ["-I", "-u", "-X", "utf8"], file: "main.py" },
+  python: { name: "Python", program: pythonNames().program, args: ["-I", "-u", "-X", "utf8"], file: "main.py" },
   node: { name: "JavaScript", program: process.execPath, args: [], file: "main.js" },
 };
 /** How long a process that could not be found and ended may hold the pipes open. */
@@ -43,8 +48,7 @@ export function localExecutor(options: z.input<typeof optionsSchema> = {}): Exec
 async function runIn(dir: string, command: string, args: string[], { signal, start, print }: Run) {
   signal.throwIfAborted();
   const env = { PATH: process.env.PATH, SYSTEMROOT: process.env.SYSTEMROOT, HOME: dir, TMPDIR: dir };
-  // A detached child leads a process group, which one signal reaches whole.
-  const child = spawn(command, args, { cwd: dir, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(command, args, { cwd: dir, env, ...ownGroup(), stdio: ["ignore", "pipe", "pipe"] });
   const { pid, stdout, stderr } = child;
   if (pid === undefined) {
     const [cause] = await once(child, "error");
@@ -53,8 +57,9 @@ async function runIn(dir: string, command: string, args: string[], { signal, sta
   }
   const closed = once(child, "close");
   const stop = () => {
-    child.kill("SIGKILL");
-    for (const id of [-pid, ...processesIn(dir)]) kill(id);
+    killTree(child, "SIGKILL");
+    child.kill("SIGKILL"); // It may have left its own group.
+    for (const id of processesIn(dir)) kill(id);
   };
   let errors = "";
   stdout.setEncoding("utf8").on("data", print);
@@ -87,7 +92,13 @@ function abandonAll(): void {
   }
 }
 
-const remove = (dir: string) => rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
+function remove(dir: string): void {
+  try {
+    rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
+  } catch {
+    // Windows keeps a folder that a process still works in. That is no reason to lose the snippet's output.
+  }
+}
 
 /** On Linux, the processes that work in a snippet's folder, which finds those that left its group. */
 function processesIn(dir: string): number[] {

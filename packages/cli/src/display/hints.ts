@@ -11,5 +11,10 @@ export const howToInstall = (name: string) =>
 /** A command of ours, as the user can paste it. */
 export const hint = (...words: string[]) => [AGL, ...words.map(shellWord)].join(" ");
 
-/** Quotes a word for a POSIX shell. */
-export const shellWord = (word: string) => (/^[\w./@:+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+/** Quotes a word for this system's shell. */
+export function shellWord(word: string): string {
+  if (/^[\w./@:+-]+$/.test(word)) return word;
+  if (process.platform !== "win32") return `'${word.replaceAll("'", `'\\''`)}'`;
+  // cmd.exe knows only double quotes. Backslashes are plain in them, except just before a quote.
+  return `"${word.replace(/(\\+)("|$)/g, "$1$1$2").replaceAll('"', '""')}"`;
+}
