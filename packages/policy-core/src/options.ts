@@ -1,5 +1,9 @@
+// The options that the policies share, and what each does with them as it opens.
+import { resolve } from "node:path";
 import { tokenizerOptionsSchema } from "@agl/tokenizer";
+import { AglError, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
 import { z } from "zod";
+import { cancelled } from "./engine.js";
 
 export const DEFAULT_LORA = { rank: 8, alpha: 8 };
 /** LoRA needs a rate about a hundred times that of full fine-tuning. */
@@ -29,3 +33,26 @@ export const commonOptions = {
     .describe("The longest prompt and reply together. Unset, the most that fits."),
   ...tokenizerOptionsSchema.shape,
 };
+
+/** Whatever breaks once the caller has aborted counts as the abort. */
+export function cancellable(open: (context: OpenOptions) => Promise<Policy>): Pick<PolicyPlugin, "open"> {
+  return {
+    open: (context) =>
+      open(context).catch((error) => {
+        throw context.signal?.aborted ? cancelled(context.signal) : error;
+      }),
+  };
+}
+
+/** The folder of weights that the option `from` stands for. */
+export async function startingPoint(from: string | undefined, context: OpenOptions): Promise<string | undefined> {
+  const { root = ".", findCheckpoint = async (dir) => dir } = context;
+  return from && findCheckpoint(resolve(root, from));
+}
+
+/** `reader` is whatever can read no more than `most` tokens. */
+export function checkContextLength(contextLength: number | undefined, reader: string, most: number): void {
+  if ((contextLength ?? 0) <= most) return;
+  const problem = `\`contextLength\` is ${contextLength}, but ${reader} reads at most ${most} tokens.`;
+  throw new AglError("AGL_INVALID_OPTION", `${problem} Lower it or leave it unset.`);
+}
