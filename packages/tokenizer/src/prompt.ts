@@ -52,18 +52,20 @@ export function writeExchange(chat: Chat, dialect: Dialect): { prompt: string; r
     return { prompt, reply: quote(calls.slice(opening.length)) + template.closing };
   }
 
-  const { content } = withCallsAsText(message, format);
+  // Datasets write reasoning into the content as often as beside it.
+  const content = message.content ?? "";
   const inline = splitThought(content, content.includes(END_THINK) ? template.reasoning : "none");
+  const reply = { ...message, content: inline.answer, reasoning_content: message.reasoning_content || inline.thought };
   const mayThink = template.reasoning !== "none" && !prompt.trimEnd().endsWith(END_THINK);
-  const thought = mayThink ? quote(message.reasoning_content?.trim() || (inline.thought ?? "")) : "";
-  const whole = writePrompt(chat, dialect, false);
+  const thought = mayThink ? quote(reply.reasoning_content?.trim() ?? "") : "";
+  const whole = writePrompt({ ...chat, messages: [...past.messages, reply] }, dialect, false);
   const templated = whole.slice(prompt.length);
   const isOpened = template.reasoning === "opened";
   const keepsThought = templated.includes(END_THINK) ? templated.includes(thought) : !thought && !isOpened;
   if (whole.startsWith(prompt) && keepsThought) return { prompt, reply: templated };
 
   const reasoning = isOpened ? thought + THOUGHT_CLOSING : thought && `${THINK}\n${thought}${THOUGHT_CLOSING}`;
-  return { prompt, reply: reasoning + quote(inline.answer) + template.closing };
+  return { prompt, reply: reasoning + quote(withCallsAsText(reply, format).content) + template.closing };
 }
 
 /** Nothing stops a model from calling a tool that it can see, so `toolChoice: "none"` hides them. */

@@ -26,6 +26,13 @@ describe("a reply as it would be sampled", () => {
 
   test.each([
     ["keeps", REASONING],
+    [
+      "always writes",
+      PLAIN.replace(
+        "{{ m.content",
+        '{% if m.role != "user" %}<think>{{ m.reasoning_content }}</think>{% endif %}{{ m.content',
+      ),
+    ],
     ["cuts", CUTS],
     ["opens and cuts", OPENS],
   ])("reads back whole under a template that %s reasoning", async (_, template) => {
