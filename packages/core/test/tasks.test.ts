@@ -67,7 +67,7 @@ describe("a spreadsheet", () => {
     ['My prompts\n\nPrompt\n"a\nb"', { prompt: "a\nb" }],
     [",question\n0,Why?", { index: "0", question: "Why?" }],
     ['a,b\n"Emma" is by?,5" wide', { a: '"Emma" is by?', b: '5" wide' }],
-    ['a\tb\n"Open\t" x "', { a: '"Open', b: " x " }],
+    ['a\tb\n"Open\t" x "', { a: '"Open', b: '" x "' }],
     ["Ground Truth,question,A\nx,y,z", { ground_truth: "x", question: "y", A: "z" }],
     ["__proto__,a\nx,y", JSON.parse('{"__proto__": "x", "a": "y"}')],
   ])("reads %j", async (content, task) => {

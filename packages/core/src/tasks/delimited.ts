@@ -1,5 +1,5 @@
 import { type Row, splitRows } from "./cells.js";
-import { findLayout, looksLikeData } from "./layout.js";
+import { findLayout, type Layout, looksLikeData } from "./layout.js";
 import { keysForHeaders } from "./names.js";
 import { columnLabel, excerpt, invalid, MAX_ROWS, overLimit, type Reader, type ReadOptions } from "./table.js";
 import { decodeText, notUnicode } from "./text.js";
@@ -21,22 +21,37 @@ export function delimitedReader(separators: readonly string[]): Reader {
     const numbers: number[] = [];
     let toTask: ((row: Row) => Record<string, string>) | undefined;
     let names: string[] = [];
-    for (const row of splitRows(body, separator)) {
+    const quoting = (separator || separators[0]) !== "\t" || quotesCells(path, body, layout);
+    // A header such as `question, answer` shows that spaces are there for the eye. Elsewhere they may be an indent.
+    const isPadded = header.spaced?.some((name, column) => column > 0 && /^\s+\S/.test(name));
+    let firstSpaced: number | undefined;
+    for (const row of splitRows(body, separator, { quoting })) {
       if (row.number < header.number) {
         options.log.warn(`${path}, row ${row.number}: skipped ${excerpt(row.cells.find(Boolean))}, above the header.`);
       }
+      if (row.number <= header.number) continue;
       // Joining files repeats the header.
-      if (row.number <= header.number || row.cells.every((cell, column) => cell === header.cells[column])) continue;
+      if (row.cells.every((cell, column) => cell === header.cells[column])) {
+        options.log.warn(`${path}, row ${row.number}: skipped a copy of the header.`);
+        continue;
+      }
       if (!toTask) {
         names = nameColumns(path, header, row, options);
         toTask = taskMaker(path, header, names);
       }
+      if (isPadded) row.spaced = undefined;
+      if (row.spaced) firstSpaced ??= row.number;
       if (rows.push(toTask(row)) > MAX_ROWS) throw overLimit(path, "rows");
       numbers.push(row.number);
     }
     if (rows.length > 2 && isTotal(rows.at(-1))) {
       rows.pop();
       options.log.warn(`${path}, row ${numbers.pop()}: skipped a row of totals.`);
+    }
+    if (firstSpaced) {
+      options.log.warn(
+        `${path}, row ${firstSpaced}: a cell starts or ends with a space. Such spaces are kept, here and below.`,
+      );
     }
     const odd = loneIncompleteEnd(rows);
     if (odd !== undefined) {
@@ -46,6 +61,28 @@ export function delimitedReader(separators: readonly string[]): Reader {
     const label = (key: string) => columnLabel(header.cells[names.indexOf(key)] || key);
     return { rows, locate: (index) => `${path}, row ${numbers[index]}`, label, untyped: true };
   };
+}
+
+/**
+ * Whether a tab-separated file quotes its cells, as spreadsheets do, or has quotes only as text, as corpora do.
+ * A quotation that runs over several rows of a corpus looks just like one quoted cell.
+ */
+function quotesCells(path: string, text: string, { separator, header }: Layout): boolean {
+  if (!text.includes('"')) return true;
+  for (const { number, cells, hasStrayQuote } of splitRows(text, separator, { quoting: false })) {
+    // A line that is no whole row must be part of a quoted cell.
+    if (number > header.number && cells.length !== header.cells.length) return true;
+    if (number === header.number && hasStrayQuote) return true;
+  }
+  let spanning: Row | undefined;
+  for (const row of splitRows(text, separator)) {
+    if (row.number <= header.number) continue;
+    if (row.hasStrayQuote || row.cells.length !== header.cells.length) return false;
+    if (row.cells.some((cell) => cell.includes("\n"))) spanning ??= row;
+  }
+  if (!spanning) return true;
+  const problem = "a quote opens here and closes on a later line, so this may be one quoted cell or several rows.";
+  throw invalid(`${path}, row ${spanning.number}`, `${problem} Save the tasks as CSV or JSONL, which leave no doubt.`);
 }
 
 /** The key of each column, up to the last that has one. A column with no header has the key "". */
@@ -87,7 +124,7 @@ function taskMaker(path: string, header: Row, names: string[]): (row: Row) => Re
     const task = { ...blank };
     cells.forEach((cell, column) => {
       const name = names[column];
-      if (name) task[name] = cell;
+      if (name) task[name] = row.spaced?.[column] ?? cell;
       else if (cell) {
         const remedy = "Name the column, or put quotes around a cell that contains the separator.";
         throw invalid(place(row, column), `${excerpt(cell)} has no header in row ${header.number}. ${remedy}`);
@@ -99,8 +136,9 @@ function taskMaker(path: string, header: Row, names: string[]): (row: Row) => Re
 
 /** Whether a row is the one that a spreadsheet adds below a table: "Total", and then only sums and gaps. */
 function isTotal(row: Record<string, string> = {}): boolean {
-  const [label = "", ...sums] = Object.values(row).filter(Boolean);
-  const hasGap = Object.values(row).includes("");
+  const cells = Object.values(row).map((cell) => cell.trim());
+  const [label = "", ...sums] = cells.filter(Boolean);
+  const hasGap = cells.includes("");
   return hasGap && /^(grand )?totals?:?$/i.test(label) && sums.every((sum) => !/\p{L}/u.test(sum));
 }
 

@@ -1,5 +1,6 @@
 import { isObject } from "@agl/types";
 import { printParseErrorCode, visit } from "jsonc-parser";
+import { quoteLongNumbers } from "./digits.js";
 import { invalid, keyLabel, MAX_ROWS, overLimit, type Table } from "./table.js";
 import { composeAccents, decodeText, hasLooseAccents } from "./text.js";
 
@@ -51,15 +52,13 @@ function fromLines(path: string, text: string): Table {
   return { rows, locate: (index) => `${path}, line ${lines[index]}`, label: keyLabel };
 }
 
-const LONG_INTEGER = /(?<![\w."])\d{16}/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-
-/** The value of JSON text, or undefined if it is not JSON. An integer that a number would round becomes a string. */
+/** The value of JSON text, or undefined if it is not JSON. */
 function parse(json: string): unknown {
   try {
     const revive = hasLooseAccents(json) ? composeStrings : undefined;
     const value: unknown = JSON.parse(json, revive);
-    return LONG_INTEGER.test(json) ? JSON.parse(json.replace(STRING_OR_NUMBER, quoteIfUnsafe), revive) : value;
+    const exact = quoteLongNumbers(json);
+    return exact === json ? value : JSON.parse(exact, revive);
   } catch {
     return undefined;
   }
@@ -78,10 +77,6 @@ function tidy(json: string, nan = "null"): string {
 }
 
 const composeStrings = (_key: string, value: unknown) => (typeof value === "string" ? composeAccents(value) : value);
-
-function quoteIfUnsafe(token: string): string {
-  return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
-}
 
 /** Node's own message often has no position, so a second parser finds it. */
 function syntaxError(path: string, json: string, firstLine: number, advice: string): Error {

@@ -18,16 +18,20 @@ const USUAL_NAMES = new Set(
   reference response solution target task text`.split(/\s+/),
 );
 
+/** A label or a date, as in `Exported:,2024-01-31`. */
+const NOTE = /:$|^\d{1,4}[-/.]\d\d?[-/.]\d/;
+
 /** Finds the separator and the header, given the keys of the `task` schema. A file of blank rows has neither. */
 export function findLayout(text: string, separators: readonly string[], keys: readonly string[]): Layout | undefined {
   const wanted = new Set(keys.map(looseName));
   // One of the schema's keys is as good a sign of a header as two usual names.
   const weight = (name: string) => (wanted.has(name) ? 2 : USUAL_NAMES.has(name) ? 1 : 0);
   const signs = ({ cells }: Row) => cells.reduce((total, cell) => total + weight(looseName(cell.slice(0, 100))), 0);
+  const hasKey = ({ cells }: Row) => cells.some((cell) => wanted.has(looseName(cell.slice(0, 100))));
 
   const tables = separators.flatMap((separator) => {
     const rows = sample(text, separator);
-    const header = headerOfTable(rows, signs);
+    const header = headerOfTable(rows, signs, hasKey);
     if (!header) return [];
     const body = rows.slice(rows.indexOf(header));
     const fit = body.filter((row) => row.cells.length === header.cells.length).length / body.length;
@@ -54,7 +58,7 @@ function sample(text: string, separator: string): Row[] {
 }
 
 /** The first row with several cells, unless a later one is plainly the header. Taking data for notes would lose it. */
-function headerOfTable(rows: Row[], signs: (row: Row) => number): Row | undefined {
+function headerOfTable(rows: Row[], signs: (row: Row) => number, hasKey: (row: Row) => boolean): Row | undefined {
   const candidates = rows
     .slice(0, MAX_HEADER_ROW)
     .filter((row) => width(row) > 1 || (row.cells.length > 1 && signs(row) > 0));
@@ -65,8 +69,15 @@ function headerOfTable(rows: Row[], signs: (row: Row) => number): Row | undefine
     const followsBlank = above.every(({ number }) => number < row.number - 1);
     return followsBlank && above.every((note) => width(note) < width(row)) && below?.cells.length === row.cells.length;
   };
+  // Usual names are usual words too: under `english,german`, the row `text,Text` is a task.
+  const standsApart = (row: Row) => {
+    const above = rows.filter(({ number }) => number < row.number);
+    const isNote = (note: Row) => width(note) < width(row) || note.cells.some((cell) => NOTE.test(cell));
+    return above.every(isNote) || above.every(({ number }) => number < row.number - 1);
+  };
   const named = candidates.filter((row) => !row.cells.some(dataKind));
-  return named.find((row) => signs(row) >= 2) ?? (signs(first) ? first : (named.find(opensWiderTable) ?? first));
+  const plain = named.find((row) => signs(row) >= 2 && (hasKey(row) || standsApart(row)));
+  return plain ?? (signs(first) ? first : (named.find(opensWiderTable) ?? first));
 }
 
 /** A known name with nothing above it but titles, which unlike names have spaces. */

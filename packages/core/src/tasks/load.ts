@@ -40,6 +40,7 @@ export async function loadTasks<Task>(
   const test = await load("test", sources.test);
   if (typeof sources.val !== "number") warnOfOverlap("validation", val, train, log);
   warnOfOverlap("test", test, train, log);
+  checkUnseen(test, val, log);
   return { train, val, test };
 }
 
@@ -72,6 +73,20 @@ function warnOfOverlap(kind: string, tasks: readonly unknown[], train: readonly 
   if (seen === 0) return;
   const problem = `${seen} of ${tasks.length} ${kind} tasks also occur in training`;
   log.warn(`${problem}, so the ${kind} score can rise by memorising. Keep the two sets apart to measure learning.`);
+}
+
+function checkUnseen(test: readonly unknown[], val: readonly unknown[], log: Logger): void {
+  const seen = countSeen(test, val);
+  if (seen === 0) return;
+  const reason = "`val`, which chooses the best checkpoint";
+  if (seen === test.length) {
+    throw badOption(
+      `Every \`test\` task is also in ${reason} and so flatters its score. Give \`test\` tasks of its own, or leave it out.`,
+    );
+  }
+  log.warn(
+    `${seen} of ${test.length} test tasks also occur in ${reason}. Keep the two sets apart for an unbiased score.`,
+  );
 }
 
 const badOption = (message: string) => new AglError("AGL_INVALID_OPTION", message);

@@ -1,5 +1,7 @@
 import { failureOf, isObject } from "@agl/types";
+import { MAX_JSON_DEPTH } from "@agl/types/internal";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { wouldRound } from "./digits.js";
 import { schemaKeyFor } from "./names.js";
 import { type Fault, findUnportable, isPlain } from "./portable.js";
 import { excerpt, invalid, type Table } from "./table.js";
@@ -45,6 +47,8 @@ async function applySchema(schema: TaskSchema<unknown>, row: unknown, table: Tab
     const result = await schema["~standard"].validate(row);
     if (result.issues) return { fault: explain(result.issues[0], row, table) };
     const { value } = result;
+    const rounded = findRounded(row, value);
+    if (rounded) return { fault: rounded };
     if (!isRecord(row) || !isRecord(value)) return { task: value };
     const key = Object.keys(row).find((key) => isMiscoerced(row[key], value[key]));
     // Object schemas strip the keys that they do not name, but every column must reach the agent.
@@ -62,9 +66,29 @@ async function applySchema(schema: TaskSchema<unknown>, row: unknown, table: Tab
   }
 }
 
+/** The first number that was kept as text for its digits, and that the schema then converted. */
+function findRounded(given: unknown, converted: unknown, depth = 0): Fault | undefined {
+  if (typeof given === "string" && typeof converted === "number") {
+    if (converted !== Number(given) || !wouldRound(given.trim())) return undefined;
+    return {
+      path: [],
+      problem: `the \`task\` schema would round ${excerpt(given)} to ${converted}. Keep it as a string.`,
+    };
+  }
+  if (given === converted || depth === MAX_JSON_DEPTH || !isContainer(given) || !isContainer(converted))
+    return undefined;
+  for (const key of Object.keys(given)) {
+    const fault = findRounded(given[key], converted[key], depth + 1);
+    if (fault) return { ...fault, path: [key, ...fault.path] };
+  }
+  return undefined;
+}
+
+const isContainer = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
+
 /** JavaScript's own conversions take a gap for 0, and any word for true. */
 function isMiscoerced(given: unknown, converted: unknown): boolean {
-  if (converted === 0) return given === "" || given === null;
+  if (converted === 0) return given === null || (typeof given === "string" && given.trim() === "");
   return converted === true && typeof given === "string" && /^(false|no|0)$/i.test(given);
 }
 
