@@ -22,7 +22,7 @@ export async function instantSampler(folder: string): Promise<Sampler> {
   const tokenizer = await loadTokenizer(folder);
   const tokens = [...tokenizer.encode(REPLY), ...tokenizer.endTokens.slice(0, 1)];
   return {
-    info: { model: MODEL, contextLength: 32_768 },
+    info: { model: MODEL, contextLength: 131_072 },
     encodeChat: async (chat, options) => tokenizer.encodeChat(chat, options),
     encode: async (text, options) => tokenizer.encode(text, options),
     parseReply: async (ids, chat) => tokenizer.parseReply(ids, chat),

@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { untilAborted, withoutUndefined } from "@agl/internal";
 import { type Call, type Chat, callSpan, failureOf, type Logger, type Rollout, type Store } from "@agl/types";
+import { continuedCallSpan, type StoredCall } from "@agl/types/internal";
+import { Conversations } from "./conversations.js";
 import { type Answer, isChat, type Model, type Query } from "./models/model.js";
 import { type AttemptVisit, perSession } from "./sessions.js";
 
@@ -18,6 +20,7 @@ export type Recorder = (id: string, query: Query, visit: AttemptVisit) => Promis
 
 export function createRecorder(model: Model, { store, log, intercept, onCall }: RecorderOptions): Recorder {
   const namesAsked = perSession(() => new Set<string>());
+  const storedCalls = perSession(() => new Conversations<StoredCall>());
   let warned = false;
 
   /** A second name is usually a judge or a helper model, whose calls would be trained on without anyone noticing. */
@@ -35,15 +38,24 @@ export function createRecorder(model: Model, { store, log, intercept, onCall }: 
     return isDeepStrictEqual(sent, input) ? undefined : sent;
   }
 
-  async function save(call: Call, { ref, rollout }: AttemptVisit, startTime: number): Promise<void> {
+  async function append(call: Call, visit: AttemptVisit, startTime: number): Promise<void> {
+    const { earlier, keep } = storedCalls(visit).find(call.request?.messages ?? [...(call.prompt ?? [])]);
+    const span = earlier
+      ? continuedCallSpan(visit.ref, call, earlier, startTime)
+      : callSpan(visit.ref, call, startTime);
+    await store.appendSpans([span]);
+    if (store.listStoredSpans) keep({ spanId: span.spanId, call });
+  }
+
+  async function save(call: Call, visit: AttemptVisit, startTime: number): Promise<void> {
     try {
-      await store.appendSpans([callSpan(ref, call, startTime)]);
+      await append(call, visit, startTime);
     } catch (error) {
       if (call.outcome === "abandoned") return; // Nobody is waiting, and the rollout may have been deleted.
       throw error;
     }
     try {
-      onCall?.(call, rollout);
+      onCall?.(call, visit.rollout);
     } catch (error) {
       log.warn(`The gateway's onCall threw: ${failureOf(error).message}`);
     }
@@ -69,7 +81,8 @@ export function createRecorder(model: Model, { store, log, intercept, onCall }: 
       const { run, ...prepared } = await untilAborted(model.prepare(asked, visit), signal);
       Object.assign(call, { sent, ...prepared });
       const answer = await untilAborted(run(), signal);
-      Object.assign(call, { reply: answer.reply, sample: answer.sample, usage: answer.usage });
+      const { reply, sample, usage, finish } = answer;
+      Object.assign(call, { reply, sample, usage }, !sample && { finish });
       return answer;
     } catch (error) {
       Object.assign(call, { outcome: signal.aborted ? "abandoned" : "error", error: failureOf(error) });

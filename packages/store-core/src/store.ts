@@ -1,4 +1,5 @@
 import { isFinished, type Store } from "@agl/types";
+import { joinCalls } from "@agl/types/internal";
 import { accept, acceptSpans, check, schemas } from "./arguments.js";
 import { rolloutOf, UNFINISHED } from "./lifecycle.js";
 import { listResources, putResources } from "./resources.js";
@@ -65,6 +66,12 @@ export function createStore(open: () => Awaitable<Storage>): Store {
     claimers.wakeAll();
     finishers.wakeAll();
   }
+
+  const listStoredSpans: Store["listSpans"] = async (rolloutId, query = {}) => {
+    check("id", schemas.id, rolloutId);
+    const checked = check("query", schemas.spanQuery, query);
+    return read((tx) => listSpans(tx, rolloutId, checked));
+  };
 
   return {
     async enqueue(requests) {
@@ -140,11 +147,9 @@ export function createStore(open: () => Awaitable<Storage>): Store {
       return write((tx) => reserveSequence(tx, rolloutId), { rolloutIds: [rolloutId] });
     },
 
-    async listSpans(rolloutId, query = {}) {
-      check("id", schemas.id, rolloutId);
-      const checked = check("query", schemas.spanQuery, query);
-      return read((tx) => listSpans(tx, rolloutId, checked));
-    },
+    listSpans: (rolloutId, query) => listStoredSpans(rolloutId, query).then(joinCalls),
+
+    listStoredSpans,
 
     async putResources(resources, options = {}) {
       const checked = accept("resources", schemas.resources, resources);

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { AglError, isObject, type Logger, parseOptions, type Rollout, type Store } from "@agl/types";
+import { AglError, isObject, type Logger, parseOptions, type Rollout, type Span, type Store } from "@agl/types";
+import { joinCalls } from "@agl/types/internal";
 import { z } from "zod";
 import { MAX_BODY_BYTES, MAX_ITEMS } from "./limits.js";
 import type { Method } from "./native.js";
@@ -88,7 +89,8 @@ export function httpStore(options: HttpStoreOptions | string): Store {
     },
     appendSpans: (spans) => callInParts("appendSpans", spans),
     reserveSequence: (rolloutId) => call("reserveSequence", rolloutId),
-    listSpans: (rolloutId, query) => call("listSpans", rolloutId, query),
+    listSpans: (rolloutId, query) => call<Span[]>("listStoredSpans", rolloutId, query).then(joinCalls),
+    listStoredSpans: (rolloutId, query) => call("listStoredSpans", rolloutId, query),
     putResources: (resources, options) =>
       call("putResources", resources, { ...options, id: options?.id ?? newId("rs") }),
     listResources: (query) => call("listResources", query),

@@ -20,6 +20,7 @@ const METHODS: Record<Method, number | null> = {
   appendSpans: null,
   reserveSequence: null,
   listSpans: null,
+  listStoredSpans: null,
   putResources: null,
   listResources: null,
   updateWorker: null,
@@ -33,7 +34,8 @@ const batchSchema = z.array(z.tuple([z.enum(names), z.unknown()])).max(MAX_BATCH
 /** The `Store` interface, call for call. The store checks its own arguments. */
 export function native(store: Store, log: Logger): Protocol {
   async function invoke(name: Method, args: unknown, call: Call) {
-    const method = store[name];
+    // A backend that does not join calls lists its spans as they were appended.
+    const method = name === "listStoredSpans" ? (store[name] ?? store.listSpans) : store[name];
     if (!method) throw new HttpError(404, "AGL_UNSUPPORTED", `This store's backend has no \`${name}\`.`);
     if (!Array.isArray(args) || args.length > 2) throw new Malformed("Send the method's arguments as a JSON array.");
     const at = METHODS[name];

@@ -10,8 +10,9 @@ export const MAX_JSON_DEPTH = 100;
 export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (limit === 0) return true;
-  const children = Array.isArray(value) ? value : Object.values(value);
-  return children.some((child) => nestsDeeperThan(child, limit - 1));
+  if (Array.isArray(value)) return value.some((child) => nestsDeeperThan(child, limit - 1));
+  for (const key in value) if (nestsDeeperThan((value as JsonObject)[key], limit - 1)) return true;
+  return false;
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {

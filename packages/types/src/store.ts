@@ -28,6 +28,11 @@ export interface Store {
   reserveSequence(rolloutId: string): Promise<number>;
   /** In sequence order. */
   listSpans(rolloutId: string, query?: { attemptId?: string; names?: string[] }): Promise<Span[]>;
+  /**
+   * The same spans as they were appended. If a store has this, the gateway appends only what each model call adds to
+   * an earlier one, and `listSpans` must give the calls whole, as a store from `@agl/store-core` does.
+   */
+  listStoredSpans?: Store["listSpans"];
   putResources(resources: Resources, options?: { id?: string }): Promise<ResourcesRecord>;
   listResources(query?: { id?: string; latest?: boolean }): Promise<ResourcesRecord[]>;
   updateWorker(id: string, stats?: JsonObject): Promise<Worker>;

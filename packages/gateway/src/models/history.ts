@@ -1,7 +1,10 @@
-import { hash } from "node:crypto";
+import { createHash, type Hash, hash } from "node:crypto";
+import { crc32 } from "node:zlib";
 import type { Chat, ChatMessage, Sampler, Tokens } from "@agl/types";
+import { Conversations } from "../conversations.js";
 import { parseJson } from "../json.js";
 import { recent } from "../sessions.js";
+import { bytesOf, type Encoded, encoderAfter } from "./excerpt.js";
 
 // An agent sends its conversation back as text, and text seldom encodes to the ids that were sampled: a model may
 // split a word in an unusual way, and SDKs respace tool arguments and drop reasoning. Each turn would then be a
@@ -9,6 +12,8 @@ import { recent } from "../sessions.js";
 
 export interface Prompt {
   tokens: Tokens;
+  /** Identifies the tokens. */
+  digest: string;
   /** Takes a reply that ran to its end token. */
   remember?(reply: ChatMessage, sampled: Tokens): void;
 }
@@ -19,56 +24,89 @@ interface Turn {
   parent: Turn | undefined;
   /** The rest of the prompt, and then the sampled tokens. */
   added: Tokens;
+  /** Of all the tokens up to here. */
+  hashed: Hash;
   /** Identifies the template's own ids for the prompt, less the last, which can fuse with the reply's first. */
-  opening: { length: number; digest: string };
+  opening: { length: number; checksum: number };
+}
+
+/** What a message of a request turned out to be. */
+interface Known {
+  /** Identifies the conversation up to and including it. */
+  key: string;
+  /** Set if it is a reply that the agent has sent back. */
+  turn: Turn | undefined;
+  message: ChatMessage;
 }
 
 export function createHistory(sampler: Sampler): { encode(chat: Chat): Promise<Prompt> } {
-  /** By a key for the conversation up to and including the reply. */
+  /** By the key of the reply. */
   const turns = recent<Turn>();
-
-  /**
-   * What follows a turn's end token in `templated`, given the chat that ends with that turn.
-   * Undefined if the template writes the past differently by now, as those that drop old reasoning do.
-   */
-  async function tokensAfter({ added, opening }: Turn, past: Chat, templated: Tokens): Promise<Tokens | undefined> {
-    if (digestOf(templated.slice(0, opening.length)) !== opening.digest) return undefined;
-    const closed = await sampler.encodeChat(past, { generationPrompt: false });
-    const end = closed.lastIndexOf(added.at(-1) ?? -1) + 1;
-    const unchanged = end > opening.length && closed.every((id, index) => index >= end || id === templated[index]);
-    return unchanged ? templated.slice(end) : undefined;
-  }
+  const conversations = new Conversations<{ known: Known[]; encoded: Encoded }>();
 
   return {
     async encode(chat) {
-      let key = "";
-      const found = chat.messages.map((message) => {
-        key = extendKey(key, message);
-        return turns.get(key);
-      });
-      const messages = chat.messages.map((message, index) => restored(message, found[index]));
-      const templated = await sampler.encodeChat({ ...chat, messages });
+      const { earlier, common, keep } = conversations.find(chat.messages);
+      const known = earlier?.known.slice(0, common) ?? [];
+      for (const echo of chat.messages.slice(common)) {
+        const key = extendKey(known.at(-1)?.key ?? "", echo);
+        const turn = turns.get(key);
+        known.push({ key, turn, message: restored(echo, turn) });
+      }
+      const messages = known.map(({ message }) => message);
+      const encode = encoderAfter(sampler, common === earlier?.known.length ? earlier.encoded : undefined);
+      const encoded = await encode({ ...chat, messages }, true);
+      keep({ known, encoded });
 
-      const at = found.findLastIndex(Boolean);
-      const latest = found[at];
-      const rest = latest && (await tokensAfter(latest, { ...chat, messages: messages.slice(0, at + 1) }, templated));
+      const templated = encoded.ids;
+      const at = known.findLastIndex(({ turn }) => turn);
+      const latest = known[at]?.turn;
+      const past = async () => (await encode({ ...chat, messages: messages.slice(0, at + 1) }, false)).ids;
+      const rest = latest && (await tokensAfter(latest, past, templated));
       const parent = rest && latest;
-      const fresh = rest ?? templated;
+      const fresh = plain(rest ?? templated);
+      const hashed = hashOf(fresh, parent?.hashed);
       return {
-        tokens: tokensThrough(parent).concat(fresh),
+        tokens: tokensThrough(parent, fresh),
+        digest: hashed.copy().digest("base64"),
         remember(reply, sampled) {
-          const opening = { length: templated.length - 1, digest: digestOf(templated.slice(0, -1)) };
-          turns.set(extendKey(key, reply), { reply, parent, added: fresh.concat(sampled), opening });
+          const length = templated.length - 1;
+          const opening = { length, checksum: crc32(bytesOf(templated, length)) };
+          const key = extendKey(known.at(-1)?.key ?? "", reply);
+          turns.set(key, { reply, parent, added: fresh.concat(sampled), hashed: hashOf(sampled, hashed), opening });
         },
       };
     },
   };
 }
 
-export const digestOf = (tokens: Tokens) => hash("sha256", new Uint8Array(new Int32Array(tokens).buffer), "base64");
+/**
+ * What follows a turn's end token in `templated`, given the template's ids for the chat that ends with that turn.
+ * Undefined if the template writes the past differently by now, as those that drop old reasoning do.
+ */
+async function tokensAfter({ added, opening }: Turn, past: () => Promise<Int32Array>, templated: Int32Array) {
+  if (crc32(bytesOf(templated, opening.length)) !== opening.checksum) return undefined;
+  const closed = await past();
+  const end = closed.lastIndexOf(added.at(-1) ?? -1) + 1;
+  const unchanged = end > opening.length && bytesOf(closed, end).equals(bytesOf(templated, end));
+  return unchanged ? templated.subarray(end) : undefined;
+}
 
-function tokensThrough(last: Turn | undefined): Tokens {
-  const parts: Tokens[] = [];
+/** `Array.from` takes ten times as long. */
+function plain(ids: Int32Array): Tokens {
+  const tokens = new Array<number>(ids.length);
+  for (let index = 0; index < ids.length; index++) tokens[index] = ids[index] as number;
+  return tokens;
+}
+
+function hashOf(tokens: Tokens, before?: Hash): Hash {
+  return (before?.copy() ?? createHash("sha256")).update(new Int32Array(tokens));
+}
+
+export const promptOf = (tokens: Tokens): Prompt => ({ tokens, digest: hashOf(tokens).digest("base64") });
+
+function tokensThrough(last: Turn | undefined, rest: Tokens): Tokens {
+  const parts = [rest];
   for (let turn = last; turn; turn = turn.parent) parts.push(turn.added);
   return ([] as Tokens).concat(...parts.reverse());
 }

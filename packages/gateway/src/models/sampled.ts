@@ -1,7 +1,7 @@
-import { deriveSeed, sum } from "@agl/internal";
-import { AglError, type Chat, type ChatMessage, type Sample, type Sampler, type Tokens } from "@agl/types";
+import { deriveSeed } from "@agl/internal";
+import { AglError, type Chat, type ChatMessage, type Sample, type Sampler } from "@agl/types";
 import { perSession, type Visit } from "../sessions.js";
-import { createHistory, digestOf, type Prompt } from "./history.js";
+import { createHistory, type Prompt, promptOf } from "./history.js";
 import { isChat, type Model, type Query } from "./model.js";
 import { follow } from "./progress.js";
 
@@ -18,14 +18,14 @@ export function sampledModel(sampler: Sampler): Model {
   async function encode(input: Query["input"], visit: Visit): Promise<Prompt> {
     checkEncodable(input, sampler);
     if (isChat(input)) return historyOf(visit).encode(input);
-    return { tokens: typeof input === "string" ? await sampler.encode(input) : input };
+    return promptOf(typeof input === "string" ? await sampler.encode(input) : input);
   }
 
   /** Counting repeats of a prompt, and not all calls, makes the seed the same in whatever order parallel calls arrive. */
-  function seedFor({ agent, sampling }: Query, prompt: Tokens, visit: Visit): number | undefined {
+  function seedFor({ agent, sampling }: Query, digest: string, visit: Visit): number | undefined {
     const seed = visit.rollout?.sampling.seed;
     if (seed === undefined) return sampling.seed;
-    const key = `${agent}:${digestOf(prompt)}`;
+    const key = `${agent}:${digest}`;
     const repeats = timesAsked(visit).get(key) ?? 0;
     timesAsked(visit).set(key, repeats + 1);
     return deriveSeed(seed, key, repeats);
@@ -42,7 +42,7 @@ export function sampledModel(sampler: Sampler): Model {
     sampler,
     async prepare(query, visit) {
       const { input, stop } = query;
-      const { tokens: prompt, remember } = await encode(input, visit);
+      const { tokens: prompt, digest, remember } = await encode(input, visit);
       // The agent will send back its own conversation, so the reply is remembered as part of that one too.
       const original = query.original ? await encode(query.original, visit) : undefined;
       const room = contextLength - prompt.length;
@@ -50,7 +50,7 @@ export function sampledModel(sampler: Sampler): Model {
         temperature: 1,
         ...query.sampling,
         maxTokens: Math.max(1, Math.min(query.sampling.maxTokens ?? DEFAULT_MAX_TOKENS, room)),
-        seed: seedFor(query, prompt, visit),
+        seed: seedFor(query, digest, visit),
       };
 
       async function run() {
@@ -92,7 +92,10 @@ export function checkEncodable(input: Query["input"], sampler: Sampler): void {
 
 function lengthOfText(value: unknown): number {
   if (typeof value === "string") return value.length;
-  return typeof value === "object" && value !== null ? sum(Object.values(value).map(lengthOfText)) : 0;
+  let length = 0;
+  if (typeof value === "object" && value !== null)
+    for (const member of Object.values(value)) length += lengthOfText(member);
+  return length;
 }
 
 /** Agent frameworks look for "maximum context length" and "prompt is too long" to know when to trim their history. */

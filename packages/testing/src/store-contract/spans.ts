@@ -1,4 +1,5 @@
-import { type AttemptRef, createSpan, type Span } from "@agl/types";
+import { type AttemptRef, callSpan, createSpan, readCall, type Span } from "@agl/types";
+import { continuedCallSpan } from "@agl/types/internal";
 import { begin, enqueueIds, read, type Suite } from "./suite.js";
 
 const span = (ref: AttemptRef, name: string, sequenceId?: number) => ({ ...createSpan(ref, name, {}), sequenceId });
@@ -10,6 +11,23 @@ export function spanCases({ it, expect }: Suite): void {
     const given = { ...createSpan(await begin(store), "step", attributes), later: { addition: [null] } };
     expect(await store.appendSpans([given])).toEqual([{ ...given, sequenceId: 1 }]);
     expect(await store.listSpans("a")).toEqual([{ ...given, sequenceId: 1 }]);
+  });
+
+  it("lists a call whole that was stored as the continuation of another", async (store) => {
+    if (!store.listStoredSpans) return;
+    const ref = await begin(store);
+    const rest = { agent: null, outcome: "ok", request: null, reply: null, sampling: {}, sample: null } as const;
+    const [first, second] = [
+      { ...rest, id: "1", prompt: [1, 2] },
+      { ...rest, id: "2", prompt: [1, 2, 3] },
+    ];
+    const whole = callSpan(ref, first);
+    const added = await store.appendSpans([
+      whole,
+      continuedCallSpan(ref, second, { spanId: whole.spanId, call: first }),
+    ]);
+    expect(await store.listStoredSpans("a")).toEqual(added);
+    expect((await store.listSpans("a")).map(readCall)).toEqual([first, second]);
   });
 
   it("numbers spans with one counter for each rollout, and lists them in that order", async (store) => {
