@@ -196,6 +196,7 @@ export function createProgram(session: Session): Command {
     .option("--train-temperature <t>", "overrides the agent's in training (default: 1)", Number)
     .option("--val-temperature <t>", "overrides the agent's in validation (default: 0.7)", Number)
     .option("--no-logprobs", "do not ask the model for log-probs in training")
+    .option("--routed-experts", "ask which experts each token went to in training, for router replay")
     .option("--refuse-when-paused", "answer 429 during a pause, in place of holding the request")
     .option("--verbose", "also log the stacks of errors")
     .action(async (flags) => (await import("./commands/gateway.js")).gateway(flags, session));

@@ -1,4 +1,5 @@
 // An event is a span that keeps its type and data whole. Rewards are read and written in the store's own form as well.
+import { readJson, respell, type Spelling, writeJson } from "@agl/internal";
 import {
   type AttemptRef,
   createSpan,
@@ -8,6 +9,7 @@ import {
   rewardSpan,
   type Store,
 } from "@agl/types";
+import { hideKnown } from "@agl/types/internal";
 import type { NewEvent } from "./wire.js";
 
 const [EVENT, REWARD] = ["agentlightning.event", "agentlightning.annotation"];
@@ -17,22 +19,31 @@ export interface Event extends NewEvent {
   rollout_id: string;
   attempt_id: string;
   timestamp: number;
+  /** Of `data`. */
+  spelling?: Spelling;
 }
 
-export async function addEvent(store: Store, ref: AttemptRef, { event_type, data }: NewEvent): Promise<Event> {
+/** For `writeJson`. */
+export const eventOut = ({ spelling, ...event }: Event) => ({ ...event, data: respell(event.data, spelling) });
+
+export async function addEvent(store: Store, ref: AttemptRef, event: NewEvent, spelling?: Spelling): Promise<Event> {
+  const { event_type, data } = event;
   const { value } = data;
   const isReward = event_type === "reward" && typeof value === "number";
   const span = isReward ? rewardSpan(ref, value) : createSpan(ref, EVENT, {});
-  Object.assign(span.attributes, { [TYPE]: event_type, [DATA]: JSON.stringify(data) });
+  Object.assign(span.attributes, { [TYPE]: event_type, [DATA]: hideKnown(writeJson(respell(data, spelling))) });
   await store.appendSpans([span]);
-  return eventOf(span, event_type, data);
+  return { ...eventOf(span, event_type, data), spelling };
 }
 
 /** In order of arrival. Unless `attemptId` is given, those of every attempt. */
 export async function listEvents(store: Store, rolloutId: string, attemptId?: string): Promise<Event[]> {
   return (await store.listSpans(rolloutId, { attemptId, names: [EVENT, REWARD] })).flatMap((span) => {
     const { [TYPE]: type, [DATA]: data, "agl.reward.reason": reason } = span.attributes;
-    if (typeof type === "string" && typeof data === "string") return eventOf(span, type, JSON.parse(data));
+    if (typeof type === "string" && typeof data === "string") {
+      const { value, spelling } = readJson(data);
+      return { ...eventOf(span, type, value as JsonObject), spelling };
+    }
     const value = readReward(span);
     return value === null ? [] : eventOf(span, "reward", { value, ...(typeof reason === "string" && { reason }) });
   });

@@ -13,6 +13,7 @@ export const optionsSchema = z.strictObject({
   trainTemperature: z.number().min(0).default(1),
   valTemperature: z.number().min(0).default(0.7),
   logprobs: z.boolean().default(true).describe("Whether training calls ask for log-probs."),
+  routedExperts: z.boolean().default(false).describe("Whether training calls ask which experts each token went to."),
   refuseWhenPaused: z.boolean().default(false).describe("Answers 429 at /proxy, in place of holding the request."),
   log: z.custom<Logger>(isObject, "expected a logger").default(() => console),
 });

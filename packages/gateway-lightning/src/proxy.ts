@@ -1,4 +1,5 @@
 import { parseJson, postWithRetries } from "@agl/gateway/internal";
+import { type Exact, respell, spellingOf } from "@agl/internal";
 import { type AttemptRef, isFinished, isObject, type JsonObject, type Store } from "@agl/types";
 import { addEvent } from "./events.js";
 import type { Options } from "./options.js";
@@ -12,7 +13,7 @@ export interface ModelRequest {
   isTrain: boolean;
   /** `/chat/completions` or `/completions`. */
   route: string;
-  body: object;
+  body: Exact<JsonObject>;
   signal: AbortSignal;
 }
 
@@ -28,7 +29,7 @@ export async function forward({ store, rollouts, traffic, options }: Parts, requ
   const { ref, isTrain, route, body, signal } = request;
   return traffic.send(ref.rolloutId, signal, async (server, waited) => {
     if (waited) await checkOpen(rollouts, ref.rolloutId);
-    const { stream: _stream, stream_options: _options, ...asked } = body as JsonObject;
+    const { stream: _stream, stream_options: _options, ...asked } = body.value;
     const sent = {
       ...asked,
       model: server.model,
@@ -36,14 +37,19 @@ export async function forward({ store, rollouts, traffic, options }: Parts, requ
       return_token_ids: true,
       // Plain completions take a count here, where chat takes a flag.
       ...(isTrain && options.logprobs && { logprobs: route === "/completions" ? 1 : true }),
+      ...(isTrain && options.routedExperts && { return_routed_experts: true }),
     };
     const started = performance.now();
     const url = new URL(server.endpoint.replace(/\/*$/, route));
-    const { status, text, retries } = await postWithRetries(url, sent, { signal });
+    const { status, text, retries } = await postWithRetries(url, respell(sent, body.spelling), { signal });
     if (status === 0) throw refusal(/timeout/i.test(text) ? 504 : 502, `${url.origin} cannot be reached (${text}).`);
 
     const parsed = parseJson(text);
     const response = isObject(parsed) ? (parsed as JsonObject) : {};
+    // The routes are large, and for the trainer alone.
+    const choice = firstChoice(response);
+    const { routed_experts = null } = choice;
+    delete choice.routed_experts;
     const data = {
       model: server.model,
       model_version: server.version,
@@ -54,10 +60,11 @@ export async function forward({ store, rollouts, traffic, options }: Parts, requ
       http_status: status,
       status: status < 400 ? "ok" : "error",
       retry_count: retries,
+      routed_experts,
       usage: response.usage ?? null,
-      finish_reason: firstChoice(response).finish_reason ?? null,
+      finish_reason: choice.finish_reason ?? null,
     };
-    await addEvent(store, ref, { event_type: "model_request", data });
+    await addEvent(store, ref, { event_type: "model_request", data }, spellingOf({ request: body.spelling }));
     return { status, response };
   });
 }

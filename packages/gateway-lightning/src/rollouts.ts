@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { type Exact, spellingAt, spellingOf } from "@agl/internal";
 import type { Rollout, Store } from "@agl/types";
 import type { z } from "zod";
 import type { Options } from "./options.js";
@@ -23,10 +24,12 @@ export class Rollouts {
     private readonly options: Options,
   ) {}
 
-  async create(requests: z.output<typeof newRolloutsSchema>): Promise<Rollout[]> {
+  async create({ value: requests, spelling }: Exact<z.output<typeof newRolloutsSchema>>): Promise<Rollout[]> {
     const { trainTemperature, valTemperature } = this.options;
+    const spellingFor = (index: number) =>
+      spellingOf({ input: spellingAt(spelling, index, "input"), metadata: spellingAt(spelling, index, "metadata") });
     const rollouts = await this.store.enqueue(
-      requests.map(({ rollout_id, input, is_train, config, metadata }) => ({
+      requests.map(({ rollout_id, input, is_train, config, metadata }, index) => ({
         id: rollout_id ?? randomBytes(16).toString("hex"),
         input,
         mode: is_train ? "train" : "val",
@@ -34,9 +37,15 @@ export class Rollouts {
         runId: QUEUE,
         resourcesId: RESOURCES_ID,
         // The protocol has no way back to `queuing`.
-        config: { timeoutSeconds: config.timeout_seconds, maxAttempts: 1 },
+        config: { timeoutSeconds: config.timeout_seconds || null, maxAttempts: 1 },
         sampling: { temperature: is_train ? trainTemperature : valTemperature },
-        metadata: withRecord(metadata, { format: 1, config, state: "queuing", version: 1 }),
+        metadata: withRecord(metadata, {
+          format: 1,
+          config,
+          state: "queuing",
+          version: 1,
+          spelling: spellingFor(index),
+        }),
       })),
     );
     const foreign = rollouts.find(({ queue }) => queue !== QUEUE);

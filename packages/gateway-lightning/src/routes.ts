@@ -1,3 +1,4 @@
+import { type Exact, readJson, spellingAt, writeJson } from "@agl/internal";
 import { readBytes } from "@agl/internal/http";
 import { AglError, jsonObjectSchema } from "@agl/types";
 import type { HttpBindings } from "@hono/node-server";
@@ -5,10 +6,10 @@ import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
-import { addEvent, listEvents } from "./events.js";
+import { addEvent, eventOut, listEvents } from "./events.js";
 import { checkOpen, forward, type Parts } from "./proxy.js";
 import { replay } from "./replay.js";
-import { asTriplets } from "./triplets.js";
+import { asTriplets, withLatestRoutes, withoutRoutes } from "./triplets.js";
 import { viewOf } from "./view.js";
 import * as wire from "./wire.js";
 import { parse, refusal } from "./wire.js";
@@ -28,17 +29,18 @@ const STATUS_OF: Record<string, ContentfulStatusCode> = {
 
 type Env = { Bindings: HttpBindings };
 
-async function jsonOf(c: Context<Env>, refuse: (problem: string) => Error, ifEmpty?: object): Promise<unknown> {
+async function jsonOf(c: Context<Env>, refuse: (problem: string) => Error, ifEmpty?: object): Promise<Exact> {
   const text = String(await readBytes(c.env.incoming, MAX_BODY_MIB, "Send less at a time."));
   try {
-    return text === "" ? ifEmpty : JSON.parse(text);
-  } catch {
-    throw refuse("The body is not valid JSON.");
+    return text === "" ? { value: ifEmpty } : readJson(text);
+  } catch (error) {
+    throw AglError.is(error) ? error : refuse("The body is not valid JSON.");
   }
 }
 
-async function bodyOf<Schema extends z.ZodType>(c: Context<Env>, schema: Schema): Promise<z.output<Schema>> {
-  return parse(schema, await jsonOf(c, (msg) => refusal(422, [{ type: "json_invalid", loc: ["body"], msg }])));
+async function bodyOf<Schema extends z.ZodType>(c: Context<Env>, schema: Schema): Promise<Exact<z.output<Schema>>> {
+  const { value, spelling } = await jsonOf(c, (msg) => refusal(422, [{ type: "json_invalid", loc: ["body"], msg }]));
+  return { value: parse(schema, value), spelling };
 }
 
 /** Every route of the protocol that needs the key. `onDelete` is told of each rollout that has gone. */
@@ -52,8 +54,8 @@ export function createRoutes(parts: Parts, onDelete: (rolloutId: string) => void
     if ((known ?? 500) >= 500 && !c.req.raw.signal.aborted) options.log.error(`${c.req.path} failed:`, error);
     return refusal(known ?? 500, known ? error.message : "The gateway failed. Its log has the cause.").getResponse();
   });
-  // Hono's own `json` cannot follow a recursive type.
-  const json = (value: unknown, status = 200) => Response.json(value, { status });
+  const json = (value: unknown, status = 200) =>
+    new Response(writeJson(value), { status, headers: { "content-type": "application/json" } });
 
   app.post("/api/rollouts", async (c) => {
     return json((await rollouts.create(await bodyOf(c, wire.newRolloutsSchema))).map(viewOf), 201);
@@ -71,7 +73,7 @@ export function createRoutes(parts: Parts, onDelete: (rolloutId: string) => void
     return json({ rollout: viewOf(rollout), attempts: [...attempts] });
   });
   app.patch("/api/rollouts/:id", async (c) => {
-    return json(viewOf(await rollouts.patch(c.req.param("id"), (await bodyOf(c, wire.patchSchema)).status)));
+    return json(viewOf(await rollouts.patch(c.req.param("id"), (await bodyOf(c, wire.patchSchema)).value.status)));
   });
   app.delete("/api/rollouts/:id", async (c) => {
     await rollouts.delete(c.req.param("id"));
@@ -80,20 +82,22 @@ export function createRoutes(parts: Parts, onDelete: (rolloutId: string) => void
   });
 
   app.post("/api/rollouts/:id/attempt/:attemptId/events", async (c) => {
-    const event = await bodyOf(c, wire.newEventSchema);
+    const { value: event, spelling } = await bodyOf(c, wire.newEventSchema);
     const { id } = await rollouts.get(c.req.param("id"));
-    return json(await addEvent(store, { rolloutId: id, attemptId: c.req.param("attemptId") }, event));
+    const ref = { rolloutId: id, attemptId: c.req.param("attemptId") };
+    return json(eventOut(await addEvent(store, ref, event, spellingAt(spelling, "data"))));
   });
   app.get("/api/rollouts/:id/events", async (c) => {
     const { rollout_id, status } = viewOf(await rollouts.get(c.req.param("id")));
-    const { event_type: type, format } = c.req.query();
+    const { event_type: type, format, include_routed_experts } = parse(wire.eventsQuerySchema, c.req.query(), "query");
     const all = await listEvents(store, rollout_id, status.last_attempt_id ?? "0");
-    const events = all.filter(({ event_type }) => type === undefined || event_type === type);
-    return json(format === "triplet" ? asTriplets(events) : events);
+    const routed = include_routed_experts ? withLatestRoutes(all) : all.map(withoutRoutes);
+    const events = routed.filter(({ event_type }) => type === undefined || event_type === type);
+    return json((format === "triplet" ? asTriplets(events) : events).map(eventOut));
   });
 
   app.post("/api/models", async (c) => {
-    const servers = await bodyOf(c, wire.modelsSchema);
+    const { value: servers } = await bodyOf(c, wire.modelsSchema);
     traffic.register(servers);
     return json(servers, 201);
   });
@@ -102,7 +106,7 @@ export function createRoutes(parts: Parts, onDelete: (rolloutId: string) => void
     return json(OK);
   });
   app.post("/proxy/pause", async (c) => {
-    traffic.pause(await bodyOf(c, wire.pauseSchema));
+    traffic.pause((await bodyOf(c, wire.pauseSchema)).value);
     return json(traffic.state);
   });
   app.post("/proxy/resume", () => {
@@ -115,15 +119,16 @@ export function createRoutes(parts: Parts, onDelete: (rolloutId: string) => void
     const { mode, path, ...ref } = c.req.param();
     if (!["train", "val"].includes(mode) || !["chat/completions", "completions"].includes(path)) return c.notFound();
     await checkOpen(rollouts, ref.rolloutId);
-    const { data: body } = jsonObjectSchema.safeParse(await jsonOf(c, (problem) => refusal(400, problem), {}));
+    const { value, spelling } = await jsonOf(c, (problem) => refusal(400, problem), {});
+    const { data: body } = jsonObjectSchema.safeParse(value);
     if (!body) throw refusal(400, "The body must be a JSON object that nests at most 100 levels deep.");
     const { paused, reason, retry_after_seconds } = traffic.state;
     if (paused && options.refuseWhenPaused) {
       const headers = { "retry-after": String(retry_after_seconds), "x-agl-paused": "true" };
       return c.json({ error: "gateway paused", reason }, 429, headers);
     }
-    const request = { ref, isTrain: mode === "train", route: `/${path}`, body, signal: c.req.raw.signal };
-    const { status, response } = await forward(parts, request);
+    const request = { ref, isTrain: mode === "train", route: `/${path}`, signal: c.req.raw.signal };
+    const { status, response } = await forward(parts, { ...request, body: { value: body, spelling } });
     if (!body.stream || status >= 400) return json(response, status);
     return c.body(replay(response, body), 200, { "content-type": "text/event-stream" });
   });

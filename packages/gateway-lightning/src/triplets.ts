@@ -1,5 +1,6 @@
 // The short form of events that the trainer learns from. Anyone may post an event, so no field can be counted on.
 import { isObject, type Json, type JsonObject } from "@agl/types";
+import { commonLength, isSameJson } from "@agl/types/internal";
 import type { Event } from "./events.js";
 
 const objectOf = (value: Json | undefined) => (isObject(value) ? value : {});
@@ -9,12 +10,34 @@ const pick = (from: JsonObject, ...keys: string[]) =>
 
 export const firstChoice = (response: Json | undefined) => objectOf(listOf(objectOf(response).choices)[0]);
 
+const isCall = ({ event_type }: Event) => event_type === "model_request";
+
 /** Of several model calls with one prompt only the last is kept, as the others are taken for retries. */
 export function asTriplets(events: Event[]): Event[] {
   const short = events.map((event) => ({ ...event, data: shorten(event) }));
-  const calls = short.filter(({ event_type }) => event_type === "model_request");
-  const kept = new Set(new Map(calls.map((call) => [JSON.stringify(call.data.prompt_token_ids), call])).values());
-  return short.filter((event) => event.event_type !== "model_request" || kept.has(event));
+  const known = short.filter((event) => isCall(event) && listOf(event.data.prompt_token_ids).length > 0);
+  const last = new Map(known.map((call) => [JSON.stringify(call.data.prompt_token_ids), call]));
+  const retries = new Set<Event>(known);
+  for (const call of last.values()) retries.delete(call);
+  return short.filter((event) => !retries.has(event));
+}
+
+export function withoutRoutes(event: Event): Event {
+  const { routed_experts: _, ...data } = event.data;
+  return isCall(event) ? { ...event, data } : event;
+}
+
+/** A call's routes cover its prompt, so they replace those of the call before if it repeats or continues that one. */
+export function withLatestRoutes(events: Event[]): Event[] {
+  const calls = events.filter(isCall);
+  const superseded = calls.filter((call, index) => {
+    const next = calls[index + 1];
+    if (next?.data.routed_experts == null) return false;
+    const [before, prompt] = [shorten(call), listOf(shorten(next).prompt_token_ids)];
+    const context = listOf(before.prompt_token_ids).concat(listOf(before.response_token_ids));
+    return isSameJson(prompt, before.prompt_token_ids) || commonLength(prompt, context) === context.length;
+  });
+  return events.map((event) => (superseded.includes(event) ? withoutRoutes(event) : event));
 }
 
 function shorten({ event_type, data }: Event): JsonObject {
@@ -29,6 +52,7 @@ function shorten({ event_type, data }: Event): JsonObject {
     response_token_ids: parts.flatMap((part) => listOf(firstChoice(part).token_ids)),
     response_log_probs: logprobsOf(objectOf(firstChoice(response).logprobs)),
     server: { model: null, version: null, ...pick(objectOf(data.server), "model", "version") },
+    ...(data.routed_experts != null && pick(data, "routed_experts")),
     ...pick(data, "http_status", "status"),
     ...pick(objectOf(response), "error"),
   };

@@ -1,4 +1,5 @@
 // A rollout of the store as Agent Lightning 1.0 sees it.
+import { respell, type Spelling } from "@agl/internal";
 import { AglError, type JsonObject, type Rollout, type RolloutStatus } from "@agl/types";
 import type { Config, State } from "./wire.js";
 
@@ -20,6 +21,8 @@ export type GatewayRecord = {
   config: Config;
   state: State;
   version: number;
+  /** Of `input` and `metadata`, so that Python gets back what it sent. */
+  spelling?: Spelling;
   updated_at?: number;
   k8s_job_name?: string | null;
   last_attempt_id?: string | null;
@@ -37,10 +40,12 @@ export const withRecord = (metadata: JsonObject, record: GatewayRecord) => ({ ..
 export const stateOf = ({ status }: Rollout) =>
   (Object.keys(STATUSES) as State[]).find((state) => STATUSES[state].includes(status)) as State;
 
+/** For `writeJson`. */
 export function viewOf(rollout: Rollout) {
-  const { id, input, mode, attempt, startTime, endTime } = rollout;
-  const { [RECORD]: _, ...metadata } = rollout.metadata;
+  const { id, mode, attempt, startTime, endTime } = rollout;
+  const { [RECORD]: _, ...others } = rollout.metadata;
   const record = recordOf(rollout);
+  const { input, metadata } = respell({ input: rollout.input, metadata: others }, record.spelling);
   const state = stateOf(rollout);
   // A runner and the store's timeouts move a rollout on with no PATCH.
   const unpatched = STAGES[state] - STAGES[record.state];

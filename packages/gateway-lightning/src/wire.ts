@@ -22,7 +22,8 @@ export const stateSchema = z.enum(["queuing", "running", "succeeded", "failed"])
 export type State = z.output<typeof stateSchema>;
 
 const configSchema = z.object({
-  timeout_seconds: z.int().min(1).default(3600),
+  /** 0 means no limit. */
+  timeout_seconds: z.int().min(0).default(3600),
   local: orNull(z.object({ agent_class: orNull(z.string()), env_map: z.record(z.string(), z.string()).default({}) })),
   k8s: orNull(z.object({ job_template: orNull(z.string()) })),
 });
@@ -61,4 +62,9 @@ export const pauseSchema = z.object({ retry_after_seconds: z.int().min(0).defaul
 
 const whole = (fallback: number) => z.coerce.number().int().default(fallback);
 export const listQuerySchema = z.object({ state_in: z.array(stateSchema).min(1), limit: whole(500) });
+export const eventsQuerySchema = z.object({
+  event_type: z.string().optional(),
+  format: z.string().optional(),
+  include_routed_experts: z.stringbool().default(true),
+});
 export const terminalQuerySchema = z.object({ after: whole(0), limit: whole(1000) });

@@ -2,7 +2,7 @@
 // "2024" comes before "2023". Python's also has NaN and Infinity. What a value cannot hold is read into its spelling,
 // so that a program can use the value, and whoever sent the text can be given back what they wrote.
 import { randomUUID } from "node:crypto";
-import { isObject } from "@agl/types";
+import { AglError, isObject } from "@agl/types";
 
 /**
  * A number as it was written, or the spellings of an array's or object's members, each under its key with a colon in
@@ -21,29 +21,36 @@ export interface Exact<Value = unknown> {
 const MARK = `${randomUUID()}:`;
 const MARKED = new RegExp(`"${MARK}([^"]*)"(:?)`, "g");
 
+/** Each takes four bytes to send and hundreds to hold. */
+const MAX_SPELLINGS = 1_000_000;
+
 const NUMBER = /^(?:NaN|-?Infinity|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
 const isIndex = (key: string) => /^(?:0|[1-9]\d*)$/.test(key);
 const isLongInteger = (number: string) => /^-?\d+$/.test(number) && !Number.isSafeInteger(Number(number));
 const printsAsWritten = (number: string) => JSON.stringify(Number(number)) === number;
 
-/** Throws, as `JSON.parse` does, for text that is not JSON. */
-export function readJson(text: string): Exact {
-  let [marked, from] = ["", 0];
+/** Throws, as `JSON.parse` does, for text that is not JSON. `nan` is the value to give NaN. */
+export function readJson(text: string, nan: null | "NaN" = null): Exact {
+  let [marked, from, count] = ["", 0, 0];
   for (const { token, at } of oddities(text)) {
+    if (++count > MAX_SPELLINGS) {
+      const problem = `The JSON has more than ${MAX_SPELLINGS} numbers to keep as written, such as ${token.slice(0, 40)}.`;
+      throw new AglError("AGL_TOO_LARGE", `${problem} Send less at a time.`);
+    }
     marked += `${text.slice(from, at)}"${MARK}${token.replaceAll('"', "")}"`;
     from = at + token.length;
   }
-  return from === 0 ? { value: JSON.parse(text) } : unmark(JSON.parse(marked + text.slice(from)));
+  return from === 0 ? { value: JSON.parse(text) } : unmark(JSON.parse(marked + text.slice(from)), nan);
 }
 
 /** The first integer in a JSON text that would have other digits after `JSON.parse`. */
 export function roundedInteger(text: string): string | undefined {
-  return oddities(text).find(({ token }) => isLongInteger(token) && !printsAsWritten(token))?.token;
+  for (const { token } of oddities(text)) if (isLongInteger(token) && !printsAsWritten(token)) return token;
+  return undefined;
 }
 
 /** The numbers and quoted keys that need a spelling. Strings are skipped by hand, as a long one overflows a RegExp. */
-function oddities(text: string): { token: string; at: number }[] {
-  const found = [];
+function* oddities(text: string): Generator<{ token: string; at: number }> {
   const next = /"|NaN|-?Infinity|(?<![\d.eE+-])-?(?:\d+[.eE][\d.eE+-]*|\d{16,})/g;
   const colon = /\s*:/y;
   for (let match = next.exec(text); match; match = next.exec(text)) {
@@ -55,9 +62,8 @@ function oddities(text: string): { token: string; at: number }[] {
     const isOdd = colon.test(text)
       ? start === '"' && isIndex(token.slice(1, -1))
       : NUMBER.test(token) && (isLongInteger(token) || !printsAsWritten(token));
-    if (isOdd) found.push({ token, at });
+    if (isOdd) yield { token, at };
   }
-  return found;
 }
 
 /** Just past the quote that closes the string which opens at `start`. */
@@ -70,15 +76,15 @@ function endOfString(text: string, start: number): number {
   return text.length;
 }
 
-function unmark(marked: unknown): Exact {
+function unmark(marked: unknown, nan: unknown): Exact {
   if (typeof marked === "string" && marked.startsWith(MARK)) {
     const spelling = marked.slice(MARK.length);
-    return { value: numberOf(spelling), spelling };
+    return { value: numberOf(spelling) ?? nan, spelling };
   }
   if (typeof marked !== "object" || marked === null) return { value: marked };
   const entries = Object.entries(marked);
   const reorders = entries.some(([key]) => key.startsWith(MARK));
-  const members = entries.map(([key, member]) => ({ key: key.replace(MARK, ""), ...unmark(member) }));
+  const members = entries.map(([key, member]) => ({ key: key.replace(MARK, ""), ...unmark(member, nan) }));
   const spelt = members.filter(({ spelling }) => reorders || spelling);
   if (spelt.length === 0) return { value: marked };
   return {
@@ -100,6 +106,12 @@ export function spellingAt(spelling: Spelling | undefined, ...path: (string | nu
   return path.reduce((outer, key) => (typeof outer === "object" && outer[`:${key}`]) || undefined, spelling);
 }
 
+/** The spelling of an object, from those of its members. */
+export function spellingOf(members: Record<string, Spelling | undefined>): Spelling | undefined {
+  const spelt = Object.entries(members).flatMap(([key, spelling]) => (spelling ? [[`:${key}`, spelling]] : []));
+  return spelt.length > 0 ? Object.fromEntries(spelt) : undefined;
+}
+
 /**
  * A copy of `value` that `writeJson` writes with this spelling, wherever it is put. It is good for nothing else.
  * A spelling is ignored where the value is no longer the one that it was read with.
@@ -107,7 +119,8 @@ export function spellingAt(spelling: Spelling | undefined, ...path: (string | nu
 export function respell<Value>(value: Value, spelling: Spelling | undefined): Value {
   if (!spelling) return value;
   if (typeof spelling === "string") {
-    return NUMBER.test(spelling) && value === numberOf(spelling) ? ((MARK + spelling) as Value) : value;
+    const isUnchanged = value === spelling || value === numberOf(spelling);
+    return NUMBER.test(spelling) && isUnchanged ? ((MARK + spelling) as Value) : value;
   }
   if (Array.isArray(value)) return value.map((item, index) => respell(item, spellingAt(spelling, index))) as Value;
   if (!isObject(value)) return value;

@@ -1,5 +1,14 @@
 export { pause, untilAborted } from "./abort.js";
-export { type Exact, readJson, respell, roundedInteger, type Spelling, spellingAt, writeJson } from "./exact-json.js";
+export {
+  type Exact,
+  readJson,
+  respell,
+  roundedInteger,
+  type Spelling,
+  spellingAt,
+  spellingOf,
+  writeJson,
+} from "./exact-json.js";
 export { makeFolder } from "./folders.js";
 export { hubSettings, proxiedFetch } from "./hub-settings.js";
 export { mean, sum } from "./numbers.js";

@@ -101,11 +101,11 @@ function statusAfter({ status, sequenceId }: Attempt, { config }: Entry["rollout
   return config.retryCondition.includes(status) && sequenceId < config.maxAttempts ? "requeuing" : "failed";
 }
 
-/** Finished is final. Returns the attempt that a cancellation ended. */
+/** Finished is final, unless another attempt is asked for with `requeuing`. Returns the attempt that a cancellation ended. */
 export function patchRollout(entry: Entry, patch: Checked<"rolloutPatch">, now: number): Attempt | undefined {
   const { status, ...fields } = patch;
   Object.assign(entry.rollout, fields);
-  if (status === undefined || isFinished(entry.rollout)) return undefined;
+  if (status === undefined || (isFinished(entry.rollout) && status !== "requeuing")) return undefined;
   setStatus(entry, status, now);
   const latest = entry.attempts.at(-1);
   if (status !== "cancelled" || !latest || hasEnded(latest)) return undefined;

@@ -9,9 +9,12 @@ const RENEW_SECONDS = 0.05;
  */
 export async function ingest(store: Store, attempt: Attempt, spans: NewSpan[]): Promise<Span[]> {
   const now = Date.now() / 1000;
-  const renews = attempt.status === "running" && Math.abs(now - (attempt.lastHeartbeatTime ?? 0)) > RENEW_SECONDS;
-  // Asked for together, the two share a commit.
-  const [added] = await Promise.all([store.appendSpans(spans), renews && store.heartbeat([attempt])]);
+  const renews = attempt.status !== "preparing" && Math.abs(now - (attempt.lastHeartbeatTime ?? 0)) > RENEW_SECONDS;
+  // Asked for together, the two share a commit. An attempt that has ended notes the time, and stays ended.
+  const [added] = await Promise.all([
+    store.appendSpans(spans),
+    renews && spans.length > 0 && store.updateAttempt(attempt, { lastHeartbeatTime: now }),
+  ]);
   if (attempt.status === "preparing" && added.length > 0) {
     await store.updateAttempt(attempt, { status: "running", lastHeartbeatTime: now });
   }

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
-import { parseOrRefuse } from "@agl/internal";
+import { type Exact, parseOrRefuse, readJson, roundedInteger, writeJson } from "@agl/internal";
 import { readBytes } from "@agl/internal/http";
 import { AglError, type ErrorCode, type Logger } from "@agl/types";
 import type { z } from "zod";
@@ -24,7 +24,7 @@ export interface Protocol {
 }
 
 export function json(value: unknown, status = 200): Reply {
-  return { status, type: "application/json", body: JSON.stringify(value ?? null) };
+  return { status, type: "application/json", body: writeJson(value ?? null) };
 }
 
 export class HttpError extends AglError {
@@ -116,16 +116,32 @@ export class Call {
     });
   }
 
-  /** Undefined for an empty body. */
+  /** What JavaScript sent. Undefined for an empty body. */
   async json(): Promise<unknown> {
+    const text = await this.#jsonText();
+    const rounded = roundedInteger(text);
+    if (rounded) throw new Malformed(`The number ${rounded.slice(0, 40)} would lose digits. Send it as a string.`);
+    return parsed(text, JSON.parse, ", in which NaN and Infinity have no place either");
+  }
+
+  /** What another language sent, with all that a JavaScript value would lose. */
+  async exactJson(nan?: "NaN"): Promise<Exact> {
+    return parsed(await this.#jsonText(), (text) => readJson(text, nan)) ?? { value: undefined };
+  }
+
+  async #jsonText(): Promise<string> {
     const bytes = await this.bytes();
-    if (bytes.length === 0) return undefined;
     const excess = excessIn(bytes);
     if (excess) throw new Malformed(`The body ${excess}`);
-    try {
-      return JSON.parse(bytes.toString());
-    } catch {
-      throw new Malformed("The body is not valid JSON, in which NaN and Infinity have no place either.");
-    }
+    return bytes.toString();
+  }
+}
+
+function parsed<T>(text: string, read: (text: string) => T, hint = ""): T | undefined {
+  try {
+    return text === "" ? undefined : read(text);
+  } catch (error) {
+    if (AglError.is(error)) throw error;
+    throw new Malformed(`The body is not valid JSON${hint}.`);
   }
 }

@@ -20,7 +20,6 @@ describe.each([
 
   test.each([
     ["bad JSON", () => afterAGoodOne("{"), /not valid JSON/],
-    ["Python's NaN", () => afterAGoodOne("NaN"), /NaN/],
     ["JSON 101 deep", () => afterAGoodOne(nested(101)), /more than 100 levels/],
     ["JSON 300 deep", () => afterAGoodOne(nested(300)), /more than 100 levels/],
     ["JSON 100,000 deep", () => afterAGoodOne(nested(100_000)), /more than 100 levels/],

@@ -14,7 +14,7 @@ export interface Store {
   heartbeat(refs: AttemptRef[]): Promise<{ ended: AttemptRef[] }>;
   /** The first ending wins: an ended attempt keeps its status. */
   updateAttempt(ref: AttemptRef, patch: Partial<Attempt>): Promise<Attempt>;
-  /** To cancel, set `status: "cancelled"`. A finished rollout keeps its status. */
+  /** To cancel, set `status: "cancelled"`. A finished rollout keeps its status, unless it is set to `requeuing`. */
   updateRollout(id: string, patch: Partial<Rollout>): Promise<Rollout>;
   /** The finished ones among `ids`, in that order, once all (the default) or any are finished or time is up. */
   wait(ids: string[], options?: { until?: "all" | "any"; waitMs?: number } & Abortable): Promise<Rollout[]>;

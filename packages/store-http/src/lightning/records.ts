@@ -1,4 +1,5 @@
 // Agent Lightning 0.3's records, to and from the store's.
+import { respell, type Spelling, spellingAt, spellingOf } from "@agl/internal";
 import {
   type Attempt,
   attemptSchema,
@@ -17,11 +18,25 @@ import { z } from "zod";
 
 /** That protocol can set a rollout's metadata to null, where the store always holds an object. */
 const NULL_METADATA = "agentlightning.metadata_is_null";
+/** Where a record keeps the spelling of what Python sent, so that Python gets the same back. */
+export const SPELLING = "agentlightning.spelling";
+
+export const withSpelling = <T extends object>(object: T, spelling: Spelling | undefined): T =>
+  spelling ? { ...object, [SPELLING]: spelling } : object;
+
+/** The inverse of `withSpelling`, for `writeJson`. */
+function asWritten(object: JsonObject): JsonObject {
+  const { [SPELLING]: spelling, ...rest } = object;
+  return respell(rest, spelling as Spelling | undefined);
+}
+
+/** A limit of Infinity is none. */
+export const seconds = z.preprocess((value) => (value === "Infinity" ? null : value), z.number().nullish());
 
 const config = z
   .object({
-    timeout_seconds: z.number().nullish(),
-    unresponsive_seconds: z.number().nullish(),
+    timeout_seconds: seconds,
+    unresponsive_seconds: seconds,
     max_attempts: z.int().min(1).default(1),
     retry_condition: z.array(attemptSchema.shape.status).default([]),
   })
@@ -57,6 +72,16 @@ export const rolloutPatch = rolloutFields
     metadata: metadata === null ? { [NULL_METADATA]: true } : metadata,
   }));
 
+type Written = Partial<Pick<Rollout, "input" | "metadata">>;
+
+/** The metadata to store with a rollout's new input or metadata. It holds the spellings of both. */
+export function metadataFor(given: Written, spelling: Spelling | undefined, stored: JsonObject = {}): JsonObject {
+  const { [SPELLING]: before, ...metadata } = stored;
+  const latest = (field: keyof Written) =>
+    spellingAt(given[field] === undefined ? (before as Spelling | undefined) : spelling, field);
+  return withSpelling(given.metadata ?? metadata, spellingOf({ input: latest("input"), metadata: latest("metadata") }));
+}
+
 export const attemptPatch = z
   .object({
     status: attemptSchema.shape.status,
@@ -71,10 +96,12 @@ export const attemptPatch = z
     lastHeartbeatTime: last_heartbeat_time,
   }));
 
-export function rolloutOut({ config, metadata, ...rollout }: Rollout) {
+export function rolloutOut({ config, ...rollout }: Rollout) {
+  const { [SPELLING]: spelling, ...others } = rollout.metadata;
+  const { input, metadata } = respell({ input: rollout.input, metadata: others }, spelling as Spelling | undefined);
   return {
     rollout_id: rollout.id,
-    input: rollout.input,
+    input,
     start_time: rollout.startTime,
     end_time: rollout.endTime,
     mode: rollout.mode,
@@ -105,7 +132,7 @@ export function attemptOut(attempt: Attempt) {
     status: attempt.status,
     worker_id: attempt.workerId,
     last_heartbeat_time: attempt.lastHeartbeatTime,
-    metadata: Object.keys(attempt.metadata).length > 0 ? attempt.metadata : null,
+    metadata: Object.keys(attempt.metadata).length > 0 ? asWritten(attempt.metadata) : null,
   };
 }
 
@@ -113,7 +140,7 @@ export function workerOut(worker: Worker) {
   return {
     worker_id: worker.id,
     status: worker.status,
-    heartbeat_stats: worker.heartbeatStats,
+    heartbeat_stats: worker.heartbeatStats && asWritten(worker.heartbeatStats),
     last_heartbeat_time: worker.lastHeartbeatTime,
     last_dequeue_time: worker.lastDequeueTime,
     last_busy_time: worker.lastBusyTime,
@@ -153,7 +180,14 @@ function resourceOut(resource: Json) {
   }
   if (isLlmResource(resource)) {
     const { resourceType, endpoint, model, apiKey = null, samplingParameters = {} } = resource;
-    return { resource_type: resourceType, endpoint, model, api_key: apiKey, sampling_parameters: samplingParameters };
+    const spelling = (resource as JsonObject)[SPELLING] as Spelling | undefined;
+    return {
+      resource_type: resourceType,
+      endpoint,
+      model,
+      api_key: apiKey,
+      sampling_parameters: respell(samplingParameters, spelling),
+    };
   }
   return isObject(resource) ? prompt.safeParse({ ...resource, resource_type: resource.resourceType }).data : undefined;
 }

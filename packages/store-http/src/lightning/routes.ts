@@ -1,3 +1,4 @@
+import { type Exact, spellingAt } from "@agl/internal";
 import { AglError, type Attempt, isObject, jsonObjectSchema, type Store } from "@agl/types";
 import { z } from "zod";
 import { ingest } from "../ingest.js";
@@ -6,15 +7,18 @@ import {
   attemptedRolloutOut,
   attemptOut,
   attemptPatch,
+  metadataFor,
   newRollout,
   resourcesIn,
   resourcesOut,
   rolloutOut,
   rolloutPatch,
+  seconds,
+  withSpelling,
   workerOut,
 } from "./records.js";
 import { checkPaging, page, searches, searchOf } from "./search.js";
-import { spanIn, spanOut } from "./spans.js";
+import { spanIn, spanOut, spanToStore } from "./spans.js";
 
 type Routes = Record<string, Handler>;
 type SearchFor<Kind extends keyof typeof searches> = z.output<(typeof searches)[Kind]>;
@@ -22,7 +26,7 @@ type SearchFor<Kind extends keyof typeof searches> = z.output<(typeof searches)[
 const worker = z.object({ worker_id: z.string().nullish() });
 const enqueueBody = z.object({ rollouts: z.array(newRollout) });
 const dequeueBody = worker.extend({ limit: z.int().default(1) });
-const waitBody = z.object({ rollout_ids: z.array(z.string()), timeout: z.number().nullish() });
+const waitBody = z.object({ rollout_ids: z.array(z.string()), timeout: seconds });
 const sequenceBody = z.object({ rollout_id: z.string(), attempt_id: z.string() });
 const workerBody = z.object({ heartbeat_stats: jsonObjectSchema.optional() });
 
@@ -72,7 +76,11 @@ function rolloutRoutes(store: Store): Routes {
   });
   return {
     "POST /queues/rollouts/enqueue": async (call) => {
-      const { rollouts } = await read(call, enqueueBody);
+      const { value, spelling } = await readExact(call, enqueueBody);
+      const rollouts = value.rollouts.map((rollout, index) => ({
+        ...rollout,
+        metadata: metadataFor(rollout, spellingAt(spelling, "rollouts", index)),
+      }));
       return json((await store.enqueue(rollouts)).map(rolloutOut), 201);
     },
     "POST /queues/rollouts/dequeue": async (call) => {
@@ -80,9 +88,10 @@ function rolloutRoutes(store: Store): Routes {
       return json((await store.claim({ limit, workerId: worker_id ?? undefined })).map(attemptedRolloutOut));
     },
     "POST /rollouts": async (call) => {
-      const body = await call.json();
-      const start = { workerId: parse(worker, body).worker_id ?? undefined };
-      const started = await store.enqueue([{ ...parse(newRollout, body), start }]);
+      const { value, spelling } = await call.exactJson();
+      const start = { workerId: parse(worker, value).worker_id ?? undefined };
+      const rollout = parse(newRollout, value);
+      const started = await store.enqueue([{ ...rollout, metadata: metadataFor(rollout, spelling), start }]);
       return json(started.map(attemptedRolloutOut)[0], 201);
     },
     "GET /rollouts": search,
@@ -92,7 +101,11 @@ function rolloutRoutes(store: Store): Routes {
       return json(items.map(attemptedRolloutOut)[0]);
     },
     "POST /rollouts/:id": async (call) => {
-      const patch = await read(call, rolloutPatch, ["status", "config"]);
+      const { value: patch, spelling } = await readExact(call, rolloutPatch, ["status", "config"]);
+      if (patch.input !== undefined || patch.metadata) {
+        const [stored] = (await store.listRollouts({ ids: [call.param("id")] })).items;
+        patch.metadata = metadataFor(patch, spelling, stored?.metadata);
+      }
       return json(rolloutOut(await store.updateRollout(call.param("id"), patch)));
     },
     "POST /waits/rollouts": async (call) => {
@@ -116,7 +129,11 @@ function attemptRoutes(store: Store): Routes {
     "POST /rollouts/:id/attempts/search": search,
     "GET /rollouts/:id/attempts/latest": async (call) => json((await attempts(call)).at(-1)),
     "POST /rollouts/:id/attempts/:attempt": async (call) => {
-      const patch = await read(call, attemptPatch, ["status", "worker_id", "last_heartbeat_time", "metadata"]);
+      const required = ["status", "worker_id", "last_heartbeat_time", "metadata"];
+      const { value: patch, spelling } = await readExact(call, attemptPatch, required);
+      // Empty metadata reads as null until it has been set, which a spelling with nothing in it records.
+      const isEmpty = Object.keys(patch.metadata ?? {}).length === 0;
+      patch.metadata &&= withSpelling(patch.metadata, isEmpty ? {} : spellingAt(spelling, "metadata"));
       const [rolloutId, attemptId] = [call.param("id"), call.param("attempt")];
       const ref = attemptId === "latest" ? await requireAttempt(store, rolloutId) : { rolloutId, attemptId };
       return json(attemptOut(await store.updateAttempt(ref, patch)));
@@ -132,7 +149,9 @@ function spanRoutes(store: Store): Routes {
   });
   return {
     "POST /spans": async (call) => {
-      const span = await read(call, spanIn);
+      // A null attribute would be dropped.
+      const { value, spelling } = await call.exactJson("NaN");
+      const span = spanToStore(parse(spanIn, value ?? {}), spelling);
       const added = await ingest(store, await requireAttempt(store, span.rolloutId, span.attemptId), [span]);
       return json(added.map(spanOut)[0], 201);
     },
@@ -148,8 +167,14 @@ function spanRoutes(store: Store): Routes {
 function resourceRoutes(store: Store): Routes {
   const list = async (query?: { id?: string; latest?: boolean }) =>
     (await store.listResources(query)).map(resourcesOut);
-  const put = async (call: Call, id?: string) =>
-    resourcesOut(await store.putResources(parse(resourcesIn, await call.json()), { id }));
+  async function put(call: Call, id?: string) {
+    const { value, spelling } = await call.exactJson();
+    const resources = Object.entries(parse(resourcesIn, value)).map(([name, resource]) => [
+      name,
+      withSpelling(resource, spellingAt(spelling, name, "sampling_parameters")),
+    ]);
+    return resourcesOut(await store.putResources(Object.fromEntries(resources), { id }));
+  }
   return {
     "GET /resources": searching("resources", async (query) => page(await list(), query)),
     "POST /resources": async (call) => json(await put(call), 201),
@@ -167,18 +192,29 @@ function workerRoutes(store: Store): Routes {
     "POST /workers/search": search,
     "GET /workers/:id": async (call) => json((await list()).find(({ worker_id }) => worker_id === call.param("id"))),
     "POST /workers/:id": async (call) => {
-      const { heartbeat_stats } = await read(call, workerBody, ["heartbeat_stats"]);
-      return json(workerOut(await store.updateWorker(call.param("id"), heartbeat_stats)));
+      const { value, spelling } = await readExact(call, workerBody, ["heartbeat_stats"]);
+      const stats =
+        value.heartbeat_stats && withSpelling(value.heartbeat_stats, spellingAt(spelling, "heartbeat_stats"));
+      return json(workerOut(await store.updateWorker(call.param("id"), stats)));
     },
   };
 }
 
 /** No body is an empty one. The protocol tells a null in a `required` field apart from other mistakes. */
-async function read<Schema extends z.ZodType>(call: Call, schema: Schema, required: string[] = []) {
-  const body = (await call.json()) ?? {};
+async function readExact<Schema extends z.ZodType>(
+  call: Call,
+  schema: Schema,
+  required: string[] = [],
+): Promise<Exact<z.output<Schema>>> {
+  const { value, spelling } = await call.exactJson();
+  const body = value ?? {};
   const nulled = required.find((field) => isObject(body) && body[field] === null);
   if (nulled) throw new HttpError(400, "AGL_INVALID_INPUT", `${nulled} is invalid; it cannot be a null value.`);
-  return parse(schema, body);
+  return { value: parse(schema, body), spelling };
+}
+
+async function read<Schema extends z.ZodType>(call: Call, schema: Schema): Promise<z.output<Schema>> {
+  return (await readExact(call, schema)).value;
 }
 
 /** One handler for a search in a query string and for its twin in a body. */

@@ -1,7 +1,10 @@
 // Agent Lightning 0.3's span, to and from the store's. Fields that neither side knows pass through in `rest`.
+import { readJson, respell, type Spelling, writeJson } from "@agl/internal";
 import { jsonObjectSchema, type Span, spanSchema } from "@agl/types";
+import { redactSpan } from "@agl/types/internal";
 import { z } from "zod";
 import { flatAttributes } from "../ingest.js";
+import { SPELLING, withSpelling } from "./records.js";
 
 const attributes = jsonObjectSchema.transform(flatAttributes);
 
@@ -57,17 +60,37 @@ export const spanIn = z
       }),
   );
 
+/** A span without its secrets, and with the spelling of what is left. */
+export function spanToStore(given: Span, spelling: Spelling | undefined): Span {
+  const span = redactSpan(given);
+  if (!spelling) return span;
+  // Searches sort by these, so they stay plain numbers.
+  const { sequence_id: _id, start_time: _start, end_time: _end, ...written } = spanOut(span);
+  return withSpelling(span, readJson(writeJson(respell(written, spelling))).spelling);
+}
+
 function contextOut(context: Span["context"]) {
   if (!context) return null;
   const { traceId, spanId, isRemote, traceState, ...rest } = context;
   return { ...rest, trace_id: traceId, span_id: spanId, is_remote: isRemote, trace_state: traceState };
 }
 
-export function spanOut(span: Span) {
-  const { rolloutId, attemptId, sequenceId, traceId, spanId, parentId, startTime, endTime, ...rest } = span;
+export function spanOut(span: Span & { [SPELLING]?: Spelling }) {
+  const {
+    rolloutId,
+    attemptId,
+    sequenceId,
+    traceId,
+    spanId,
+    parentId,
+    startTime,
+    endTime,
+    [SPELLING]: spelling,
+    ...rest
+  } = span;
   const { statusCode, ...status } = span.status;
   // Adding to `rest` saves copying it for every span.
-  return Object.assign(rest, {
+  const wire = Object.assign(rest, {
     rollout_id: rolloutId,
     attempt_id: attemptId,
     sequence_id: sequenceId,
@@ -91,4 +114,5 @@ export function spanOut(span: Span) {
       schema_url: span.resource?.schemaUrl ?? "",
     },
   });
+  return respell(wire, spelling);
 }

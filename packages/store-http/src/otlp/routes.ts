@@ -16,7 +16,9 @@ export function otlp(store: Store, log: Logger): Protocol {
   async function traces(call: Call): Promise<Reply> {
     const type = typeOf(call.request);
     if (type !== PROTOBUF && type !== JSON_TYPE) throw new Malformed(`Send traces as ${PROTOBUF} or ${JSON_TYPE}.`);
-    const spans = spansOf(type === PROTOBUF ? decodeRequest(await call.bytes()) : ((await call.json()) ?? {}));
+    const spans = spansOf(
+      type === PROTOBUF ? decodeRequest(await call.bytes()) : ((await call.exactJson("NaN")).value ?? {}),
+    );
     const rejected = spans.length - (await ingestKnown(store, spans));
     if (rejected === 0) return type === PROTOBUF ? { status: 200, type } : json({});
 

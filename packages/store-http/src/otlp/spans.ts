@@ -1,5 +1,6 @@
 // An OTLP export, in its JSON shape, as the store's spans.
 import type { Attributes, NewSpan } from "@agl/types";
+import { redactSpan } from "@agl/types/internal";
 import { z } from "zod";
 import { flatAttributes } from "../ingest.js";
 import { parse } from "../protocol.js";
@@ -86,7 +87,7 @@ function convert(otlp: z.output<typeof span>, resource: { attributes: Attributes
     (otlp.attributes[`agentlightning.${name}`] ?? resource.attributes[`agentlightning.${name}`])?.toString(),
   );
   if (!rolloutId || !attemptId) return null;
-  return {
+  return redactSpan({
     rolloutId,
     attemptId,
     sequenceId: /^\d{1,15}$/.test(sequence ?? "") ? Number(sequence) : undefined,
@@ -106,7 +107,7 @@ function convert(otlp: z.output<typeof span>, resource: { attributes: Attributes
     context: contextOf(otlp),
     parent: null,
     resource,
-  };
+  });
 }
 
 function contextOf({ traceId, spanId }: { traceId: string; spanId: string }) {

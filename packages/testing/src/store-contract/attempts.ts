@@ -50,6 +50,15 @@ export function attemptCases({ it, expect }: Suite): void {
     expect(await read(store)).toMatchObject({ status: "preparing", attempt: latest });
   });
 
+  it("gives a finished rollout another attempt when it is set to requeuing", async (store) => {
+    await store.updateAttempt(await begin(store), { status: "failed" });
+    expect(await store.updateRollout("a", { status: "requeuing" })).toMatchObject({
+      status: "requeuing",
+      endTime: null,
+    });
+    expect(await store.claim()).toMatchObject([{ id: "a", attempt: { sequenceId: 2 } }]);
+  });
+
   it("cancels a running rollout for good, and tells its runner", async (store) => {
     const ref = await begin(store, { config: { maxAttempts: 2, retryCondition: ["failed"] } });
     await store.updateRollout("a", { status: "cancelled" });
