@@ -768,6 +768,9 @@ importers:
 
   packages/algo-sft:
     dependencies:
+      '@agl/gateway':
+        specifier: workspace:^
+        version: link:../gateway
       '@agl/internal':
         specifier: workspace:^
         version: link:../internal

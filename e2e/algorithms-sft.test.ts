@@ -1,9 +1,12 @@
 import { join } from "node:path";
 import { sft } from "@agl/algo-sft";
 import { Trainer } from "@agl/core";
+import { listen } from "@agl/internal/http";
 import { sqliteStore } from "@agl/store-sqlite";
 import { bigramPolicy, checkLoss } from "@agl/testing";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { setUp, tools } from "../packages/gateway/test/harness.js";
+import { PLAIN, tinyTokenizer } from "../packages/tokenizer/test/tiny-model.js";
 import { scriptedModel } from "./examples-support.js";
 import { project, readMetrics, withoutTimes } from "./support/agl.js";
 import { ask, toy } from "./support/toy.js";
@@ -99,7 +102,7 @@ describe("from a chat file", () => {
       "nulls and other columns",
       CHATS.replaceAll('{"role"', '{"tool_calls":null,"name":null,"role"').replaceAll("]}", '],"id":7,"tools":null}'),
     ],
-    ["text parts", CHATS.replace('"Ready?"', '[{"type":"text","text":"Rea"},{"type":"text","text":"dy?"}]')],
+    ["text parts", CHATS.replace('"Ready?"', '[{"type":"text","text":"Ready?"}]')],
   ])("a file with %s reads like a clean one", async (_, file) => {
     expect(await rowsFrom(file)).toEqual(["\nuser: Ready?|yes\0", "\nuser: Stop!|no\0"]);
   });
@@ -108,14 +111,73 @@ describe("from a chat file", () => {
     ["\n", "the file is empty"],
     [`${CHATS}\n{"messages": [`, "chats.jsonl, line 3: this is not valid JSON"],
     ['{"prompt": "a", "completion": "b"}', "line 1: `messages` is not valid"],
-    [lines([{ role: "human", content: "a" }]), "`messages[0].role` is not valid"],
-    [lines([user([{ type: "image_url" }]), assistant("b")]), "`messages[0].content` is not valid: expected text"],
+    [lines([{ role: "human", content: "a" }]), "`messages.0.role` is not valid"],
+    [lines([user([{ type: "image_url" }]), assistant("b")]), "text only"],
     [lines([user("a")]), "no reply to imitate"],
-    [lines([user("a"), assistant(null)]), "`messages[1]` says nothing"],
+    [lines([user("a"), assistant(null)]), "`messages.1` says nothing"],
+    [
+      CHATS.replaceAll("]}", '],"reward":0}'),
+      "every chat is marked `weight: 0`, was cut off, or lacks a `reward` of 1",
+    ],
+    [CHATS.replace("]}", '],"weight":0.5}'), "line 1: `weight` is not valid"],
+    [CHATS.replace("]}", '],"tools":"[{"}'), "line 1: this is not valid JSON"],
+    [CHATS.replace("]}", '],"chat_template_kwargs":{"date":"May"}}'), "`chat_template_kwargs.date`"],
     [Buffer.from([0x7b, 0xe9, 0x7d]), "not UTF-8"],
   ])("%j is refused before the model loads", async (file, message) => {
     const policy = { name: "unopened", open: () => expect.unreachable() };
     await expect(rowsFrom(file, { policy })).rejects.toThrow(message);
+  });
+
+  test("lines and replies that are marked as poor or cut off are not imitated", async () => {
+    const marks = [{ reward: 1 }, {}, { reward: 0 }, { reward: null }, { weight: 0 }, { finish_reason: "length" }];
+    const chats = marks.map((mark, index) => JSON.stringify({ messages: [user("?"), assistant(`${index}`)], ...mark }));
+    const file = `${chats.join("\n")}\n${lines([user("?"), assistant("6", { finish_reason: "length" })])}`;
+    const taught = async (options) => {
+      const { rows, warnings } = await fineTune(project({ "chats.jsonl": file }), options);
+      return [rows.map((row) => row.at(-2)).join(""), ...warnings];
+    };
+    expect(await taught({})).toEqual(["01", expect.stringContaining("leaves out 5 of 7 chats")]);
+    expect((await taught({ minReward: 0 }))[0]).toBe("012");
+  });
+
+  test("the prompt is the one that the gateway gives the same request", async () => {
+    const parts = ["a", "b"].map((text) => ({ type: "text", text }));
+    const response_format = { type: "json_schema", json_schema: { name: "x", schema: { type: "object" } } };
+    const request = { messages: [user(parts)], tools, response_format };
+    const { post } = await setUp({ model: await bigramPolicy().open({ seed: 0 }) });
+    const served = text((await post("/tokenize", request)).body.tokens);
+    const forms = [tools, JSON.stringify(tools), tools.map((tool) => JSON.stringify(tool))];
+    const chats = forms.map((tools) => ({ ...request, tools, messages: [...request.messages, assistant("{}")] }));
+    expect(await rowsFrom(JSON.stringify(chats))).toEqual(Array(3).fill(`${served}|{}\0`));
+  });
+
+  test("a call keeps its digits and the nulls that its tool allows, and loses Arrow's padding", async () => {
+    const chat = (properties, args) =>
+      `{"tools": [{"type": "function", "function": {"name": "f", "parameters": {"properties": ${properties}}}}],` +
+      `"messages": [{"role": "user", "content": "?"},` +
+      `{"role": "assistant", "tool_calls": [{"function": {"name": "f", "arguments": ${args}}}]}]}`;
+    const note = '"note": {"type": ["string", "null"], "default": null}';
+    const args = '{"id":9223372036854775807,"at":{"x":1.0},"note":null}';
+    const padded = chat(
+      `{"id": {"type": "integer", "default": null}, "city": null, ${note}}`,
+      args.replace("1.0}", '1.0,"y":null},"city":null'),
+    );
+    const [row] = await rowsFrom(padded);
+    expect([row]).toEqual(await rowsFrom(chat(`{"id": {"type": "integer"}, ${note}}`, JSON.stringify(args))));
+    expect(row).toMatch(/"default":null.*\|.*9223372036854775807/s);
+  });
+
+  test("reasoning is imitated though the template cuts it from a finished turn", async () => {
+    const cuts = PLAIN.replace("m.content", 'm.content.split("</think>")[-1]');
+    const tokenizer = await tinyTokenizer({ template: cuts.replace("assistant\n", "assistant\n<think>\n") });
+    // The bigram policy knows only bytes.
+    const encodeChat = async (...args) => [...Buffer.from(tokenizer.decode(tokenizer.encodeChat(...args)))];
+    const file = lines(
+      [user("?"), assistant("<think>\nHm.\n</think>\n\n4")],
+      [user("?"), assistant("4", { thinking: "Hm." })],
+    );
+    const row = "<|start|>user\n?<|end|>\n<|start|>assistant\n<think>\n|Hm.\n</think>\n\n4<|end|>";
+    expect(await rowsFrom(file, { wrap: () => ({ encodeChat }) })).toEqual([row, row]);
   });
 
   test("a reply that outgrows the context is left out and named, and is never cut", async () => {
@@ -163,6 +225,18 @@ describe("from rollouts", () => {
     expect(warnings).toEqual([
       expect.stringContaining("1 of the rollouts to imitate answer this run's validation tasks"),
     ]);
+  });
+
+  test("a hosted teacher's replies that were cut off are not taught", async () => {
+    const provider = await listen(async (request) => {
+      const [{ content }] = (await request.json()).messages;
+      return Response.json({ choices: [{ message: assistant("so"), finish_reason: content }] });
+    }, {});
+    onTestFinished(provider.close);
+    const player = (task, { llm }) => ask(llm, task).then(() => 1);
+    const llm = { baseURL: provider.url, model: "teacher" };
+    const root = await record("evaluate", player, { llm, val: ["stop", "length", "content_filter"] });
+    expect((await fineTune(root, { from: "earlier" })).rows).toEqual(["\nuser: stop|so\0"]);
   });
 
   test("a training run gives its training rollouts, and not those that validated it", async () => {

@@ -1,92 +1,114 @@
 import { readFile, stat } from "node:fs/promises";
-import { AglError, failureOf, jsonObjectSchema } from "@agl/types";
+import { parseChat } from "@agl/gateway/internal";
+import { type Exact, parseOrRefuse, readJson, respell, spellingAt, writeJson } from "@agl/internal";
+import { AglError, failureOf, isObject } from "@agl/types";
+import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types/internal";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { z } from "zod";
 import type { Example } from "./example.js";
+import { unpaddedArguments, unpaddedSchema } from "./padding.js";
 
 const MAX_MEGABYTES = 500;
 const SHAPE = 'Each line must hold one chat, as in {"messages": [{"role": "user", "content": "Hi"}, …]}.';
 
-// Chats exported from a table have null wherever a message lacks a key.
-const optional = <T extends z.ZodType>(schema: T) => schema.nullish().transform((value) => value ?? undefined);
+/** What a line or a message may say of its own worth. Chats exported from a table have null wherever a key is lacking. */
+const marks = { weight: z.literal([0, 1]).nullish(), finish_reason: z.string().nullish() };
 
-const textParts = z
-  .array(z.object({ type: z.literal("text"), text: z.string() }))
-  .transform((parts) => parts.map(({ text }) => text).join(""));
+const isUnfit = ({ weight, finish_reason: reason }: z.output<z.ZodObject<typeof marks>>) =>
+  weight === 0 || reason === "length" || reason === "content_filter";
 
-const toolCallSchema = z.object({
-  id: z.string().default("call"),
-  type: z.literal("function").default("function"),
-  function: z.object({
-    name: z.string(),
-    // OpenAI's files hold a string, and Hugging Face's an object.
-    arguments: z.union([z.string(), jsonObjectSchema.transform((value) => JSON.stringify(value))]),
-  }),
+/** Tools kept as JSON text, to spare them Arrow's padding, are taken as they are written. */
+function readTools(given: unknown): unknown {
+  if (typeof given === "string") return given.trim() ? JSON.parse(given) : null;
+  return Array.isArray(given) ? given.map(readTools) : unpaddedSchema(given);
+}
+
+const toolCallSchema = z.looseObject({ function: z.looseObject({ name: z.string() }) });
+const lineSchema = z.looseObject({
+  ...marks,
+  reward: z.union([z.number(), z.boolean().transform(Number)], "expected a number").nullish(),
+  messages: z.array(z.looseObject({ ...marks, tool_calls: z.array(toolCallSchema).nullish() })),
 });
+type Line = z.output<typeof lineSchema>;
 
-const messageSchema = z.object({
-  role: z
-    .enum(["system", "developer", "user", "assistant", "tool"])
-    .transform((role) => (role === "developer" ? "system" : role)),
-  content: z.union([z.string(), textParts], "expected text").nullable().default(null),
-  name: optional(z.string()),
-  reasoning_content: optional(z.string()),
-  tool_calls: optional(z.array(toolCallSchema)),
-  tool_call_id: optional(z.string()),
-  weight: optional(z.literal([0, 1])),
-});
-
-const toolSchema = z.object({
-  type: z.literal("function"),
-  function: z.object({ name: z.string(), description: optional(z.string()), parameters: optional(jsonObjectSchema) }),
-});
-
-const chatSchema = z.object({ messages: z.array(messageSchema), tools: optional(z.array(toolSchema)) });
-
-/** Reads chats of the form `{ messages, tools? }`. Every assistant message is imitated, unless its `weight` is 0. */
-export async function readChats(path: string): Promise<Example[]> {
+/** Reads chats that are written as OpenAI's requests, with their replies. `skipped` counts those not worth imitating. */
+export async function readChats(path: string, minReward: number): Promise<{ examples: Example[]; skipped: number }> {
   const text = await readText(path);
-  const examples = text.trimStart().startsWith("[") ? fromArray(text, path) : fromLines(text, path);
-  if (examples.length > 0) return examples;
-  throw invalid(path, `the file is empty. ${SHAPE}`);
+  const examples: Example[] = [];
+  let skipped = 0;
+  for (const [source, json] of text.trimStart().startsWith("[") ? itemsOf(text, path) : linesOf(text, path)) {
+    const example = { ...at(source, () => readChat(json, minReward)), source };
+    if (example.replies.length > 0) examples.push(example);
+    else skipped++;
+  }
+  if (examples.length > 0) return { examples, skipped };
+  if (skipped === 0) throw invalid(path, `the file is empty. ${SHAPE}`);
+  throw invalid(path, `every chat ${whySkipped(minReward)}. Lower \`minReward\`, or add other chats.`);
 }
 
-function fromArray(text: string, path: string): Example[] {
-  return (parseJson(text, path) as unknown[]).map((chat, index) => readChat(chat, `${path}, item ${index + 1}`));
+export const whySkipped = (minReward: number) =>
+  `is marked \`weight: 0\`, was cut off, or lacks a \`reward\` of ${minReward}`;
+
+function* itemsOf(text: string, path: string): Generator<[source: string, json: Exact]> {
+  const { value, spelling } = at(path, () => readJson(text));
+  for (const [index, item] of (value as unknown[]).entries()) {
+    yield [`${path}, item ${index + 1}`, { value: item, spelling: spellingAt(spelling, index) }];
+  }
 }
 
-function fromLines(text: string, path: string): Example[] {
-  return text.split(/\r\n?|\n/).flatMap((line, index) => {
+function* linesOf(text: string, path: string): Generator<[source: string, json: Exact]> {
+  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
     // Trimming also drops the byte order marks that joining files leaves at the start of lines.
     const [json, source] = [line.trim(), `${path}, line ${index + 1}`];
-    return json ? readChat(parseJson(json, source), source) : [];
-  });
-}
-
-function readChat(chat: unknown, source: string): Example {
-  const parsed = chatSchema.safeParse(chat);
-  if (!parsed.success) {
-    const { path, message } = parsed.error.issues[0] as z.core.$ZodIssue;
-    const reason = message.replace(/^[A-Z][a-z ]+: /, "");
-    throw invalid(source, `\`${z.core.toDotPath(path) || "the chat"}\` is not valid: ${reason}. ${SHAPE}`);
+    if (json) yield [source, at(source, () => readJson(json))];
   }
-  const { messages, tools } = parsed.data;
-  const replies = messages.flatMap(({ role, weight }, index) =>
-    role === "assistant" && index > 0 && weight !== 0 ? index : [],
-  );
-  if (replies.length === 0)
-    throw invalid(source, "the chat has no reply to imitate. End it with an assistant message.");
-  const blank = replies.find((index) => messages[index]?.content === null && !messages[index].tool_calls?.length);
-  if (blank) throw invalid(source, `\`messages[${blank}]\` says nothing. Give it \`content\` or \`tool_calls\`.`);
-  return { messages: messages.map(({ weight: _, ...message }) => message), tools, replies, source };
 }
 
-function parseJson(json: string, source: string): unknown {
+/** Gives a fault its place in the file. */
+function at<T>(source: string, read: () => T): T {
   try {
-    return JSON.parse(json);
+    return read();
   } catch (cause) {
-    throw invalid(source, `this is not valid JSON (${failureOf(cause).message}). ${SHAPE}`);
+    const { message } = failureOf(cause);
+    throw invalid(source, cause instanceof SyntaxError ? `this is not valid JSON (${message}). ${SHAPE}` : message);
   }
+}
+
+/** The gateway's own reader makes the chat, so the prompt that is trained on is the one that will be served. */
+function readChat({ value, spelling }: Exact, minReward: number): Omit<Example, "source"> {
+  if (nestsDeeperThan(value, MAX_JSON_DEPTH))
+    throw new Error(`the chat nests more than ${MAX_JSON_DEPTH} levels deep.`);
+  const line = parseOrRefuse(lineSchema, value, (_, path, problem) => {
+    return new Error(`\`${path.join(".") || "the chat"}\` is not valid: ${problem}. ${SHAPE}`);
+  });
+  const tools = readTools(line.tools);
+  const messages = line.messages.map((message, index) =>
+    asRequested(message, tools, spellingAt(spelling, "messages", index)),
+  );
+  const chat = parseChat({ ...line, messages, tools, response_format: unpaddedSchema(line.response_format) });
+
+  const spoken = line.messages.flatMap(({ role }, index) => (role === "assistant" && index > 0 ? index : []));
+  if (spoken.length === 0) throw new Error("the chat has no reply to imitate. End it with an assistant message.");
+  // A reward that is null was never given, which is no recommendation.
+  const isPoor = isUnfit(line) || line.reward === null || (line.reward ?? minReward) < minReward;
+  const replies = isPoor ? [] : spoken.filter((index) => !isUnfit(line.messages[index] ?? {}));
+  const blank = replies.find((index) => chat.messages[index]?.content === null && !chat.messages[index].tool_calls);
+  if (blank) throw new Error(`\`messages.${blank}\` says nothing. Give it \`content\` or \`tool_calls\`.`);
+  return { ...chat, replies };
+}
+
+/** Hugging Face's chats give a call no id, hold its arguments as an object, and may call reasoning `thinking`. */
+function asRequested(message: Line["messages"][number], tools: unknown, spelling: Exact["spelling"]): object {
+  const calls = message.tool_calls?.map(({ id, type, function: { name, arguments: given } }, index) => {
+    const schema = [tools]
+      .flat()
+      .map((tool) => Object(tool).function)
+      .find((tool) => tool?.name === name)?.parameters;
+    const written = spellingAt(spelling, "tool_calls", index, "function", "arguments");
+    const json = isObject(given) ? writeJson(respell(unpaddedArguments(given, schema), written)) : given;
+    return { id: id ?? "call", type: type ?? "function", function: { name, arguments: json } };
+  });
+  return { ...message, reasoning: message.reasoning ?? message.thinking, tool_calls: calls };
 }
 
 async function readText(path: string): Promise<string> {
@@ -94,7 +116,7 @@ async function readText(path: string): Promise<string> {
     throw invalid(path, `the file is over ${MAX_MEGABYTES} MB. Train on a part of it.`);
   const bytes = await readFile(path);
   try {
-    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes).normalize("NFC");
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
   } catch {
     throw invalid(path, "the file is not UTF-8 text. Save the chats as JSONL in UTF-8.");
   }

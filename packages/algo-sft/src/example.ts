@@ -17,8 +17,9 @@ export function rowsOf({ replies, messages, source: _, ...settings }: Example, s
     replies.map(async (index) => {
       const upTo = (end: number) => ({ ...settings, messages: messages.slice(0, end) });
       const prompt = await sampler.encodeChat(upTo(index));
-      const whole = await sampler.encodeChat(upTo(index + 1), { generationPrompt: false });
-      // The prompt's last token may merge with the reply's first, so the reply starts where the two encodings part.
+      const whole = await sampler.encodeChat(upTo(index + 1), { generationPrompt: false, asSampled: true });
+      // A policy that does not know `asSampled` gives its template's text, in which the prompt's last token may merge
+      // with the reply's first. So the reply starts where the two encodings part.
       const start = sharedLength(prompt, whole);
       // Many templates put a line break after the end token, where the model has already stopped.
       const end = whole.at(-1) === (await sampler.encode("\n")).at(-1) ? -1 : undefined;

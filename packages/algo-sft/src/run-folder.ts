@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ownReward, readVerdicts, sum } from "@agl/internal";
-import { AglError, type AlgorithmInputs, type Rollout, readReward, type Span, type Store } from "@agl/types";
+import { AglError, type AlgorithmInputs, type Call, type Rollout, readReward, type Span, type Store } from "@agl/types";
 import { z } from "zod";
 import type { Example } from "./example.js";
 
@@ -33,8 +33,7 @@ export async function readRollouts(
       if (reward === null || reward < minReward) continue;
       if (heldOut.has(JSON.stringify(input))) leaked++;
       for (const { call } of adapter.adapt(spans)) {
-        // A reply that was cut off would teach the model to end its turn there.
-        if (!call?.request || !call.reply || call.sample?.finish === "length") continue;
+        if (!call?.request || !call.reply || wasCutOff(call)) continue;
         const chat = { ...call.request, messages: [...call.request.messages, call.reply] };
         const example = { ...chat, replies: [chat.messages.length - 1], source: `rollout ${id}` };
         examples.set(JSON.stringify(chat, withoutCallIds), example);
@@ -45,6 +44,12 @@ export async function readRollouts(
   }
   if (examples.size > 0) return { examples: [...examples.values()], leaked };
   throw new AglError("AGL_INVALID_INPUT", `${dir} has nothing to imitate. ${explain(highest, minReward)}`);
+}
+
+/** Such a reply would teach the model to end its turn there. Where no `finish` was stored, its length must tell. */
+function wasCutOff({ sample, finish = sample?.finish, usage, sampling }: Call): boolean {
+  if (finish) return finish === "length" || finish === "filtered";
+  return (usage?.completionTokens ?? 0) >= (sampling.maxTokens ?? Infinity);
 }
 
 async function open(dir: string): Promise<{ store: Store; runId: string; rewardMode: RewardMode }> {

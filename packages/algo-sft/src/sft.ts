@@ -11,7 +11,7 @@ import {
   type Loss,
   type Row,
 } from "@agl/types";
-import { readChats } from "./chat-file.js";
+import { readChats, whySkipped } from "./chat-file.js";
 import { type Example, rowsOf } from "./example.js";
 import { type Config, optionsSchema, type SftOptions } from "./options.js";
 import { readRollouts } from "./run-folder.js";
@@ -30,16 +30,20 @@ async function load(inputs: AlgorithmInputs, { from, minReward, steps, epochs, b
     const remedy = "A relative path starts from the config's folder.";
     throw new AglError("AGL_NOT_FOUND", `sft(): \`from\` is ${path}, which does not exist. ${remedy}`, { cause });
   });
-  const { examples, leaked } = stats.isDirectory()
-    ? await readRollouts(path, minReward, inputs)
-    : { examples: await readChats(path), leaked: 0 };
-  return { examples, leaked, steps: steps ?? Math.ceil(epochs * Math.ceil(examples.length / batchSize)) };
+  const read = stats.isDirectory() ? readRollouts(path, minReward, inputs) : readChats(path, minReward);
+  const { examples, leaked, skipped } = { leaked: 0, skipped: 0, ...(await read) };
+  return { examples, leaked, skipped, steps: steps ?? Math.ceil(epochs * Math.ceil(examples.length / batchSize)) };
 }
 
 async function train(ctx: AlgorithmContext, config: Config): Promise<void> {
   const { policy, log } = ctx;
   const { batchSize, learningRate, weightDecay, maxGradNorm } = config;
-  const { examples, leaked, steps } = await load(ctx, config);
+  const { examples, leaked, skipped, steps } = await load(ctx, config);
+  if (skipped > 0) {
+    log.warn(
+      `sft() leaves out ${skipped} of ${skipped + examples.length} chats: each ${whySkipped(config.minReward)}.`,
+    );
+  }
   if (leaked > 0) {
     log.warn(`${leaked} of the rollouts to imitate answer this run's validation tasks, so its score will flatter it.`);
   }

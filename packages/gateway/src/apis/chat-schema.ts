@@ -6,13 +6,14 @@ import {
   describedSchema,
   FUNCTIONS_ONLY,
   functionFields,
+  parseRequest,
   TEXT_ONLY,
   textSchema,
   toTool,
   unset,
   withOnlyTools,
 } from "./api.js";
-import { ANY, any, type Fields, FUNCTION, only } from "./known-fields.js";
+import { ANY, any, checkFields, type Fields, FUNCTION, only } from "./known-fields.js";
 
 const functionType = z.literal("function", FUNCTIONS_ONLY).default("function");
 const name = unset(z.string());
@@ -101,11 +102,14 @@ export const chatFields = {
       'expected "auto", "none", "required", a function or `allowed_tools`',
     ),
   ),
+  functions: unset(z.never("this is the old form of `tools`, which the gateway needs in its place")),
   response_format: unset(formatSchema),
   reasoning_effort: unset(z.string()),
   // vLLM's extension.
   chat_template_kwargs: unset(z.object({ enable_thinking: unset(z.boolean()) })),
 };
+
+const TEMPLATE_VARIABLES = any("enable_thinking");
 
 /** What is known of those fields. A message may have keys of its own, which providers ignore too. */
 export const CHAT: Fields = {
@@ -113,7 +117,7 @@ export const CHAT: Fields = {
   tools: { type: ANY, cache_control: ANY, defer_loading: only(false), function: { ...FUNCTION, parameters: ANY } },
   response_format: { type: ANY, json_schema: any("name", "description", "schema", "strict") },
   reasoning_effort: only("none"),
-  chat_template_kwargs: any("enable_thinking"),
+  chat_template_kwargs: TEMPLATE_VARIABLES,
   continue_final_message: only(false),
   documents: only([]),
 };
@@ -131,6 +135,14 @@ export function readChat(request: z.output<z.ZodObject<typeof chatFields>>): Cha
       mode,
     ),
   );
+}
+
+const chatSchema = z.object(chatFields);
+
+/** The chat that the gateway would make of a request that was kept in a file, beside columns of the file's own. */
+export function parseChat(request: Record<string, unknown>): Chat {
+  checkFields(request.chat_template_kwargs, TEMPLATE_VARIABLES, "chat_template_kwargs.");
+  return readChat(parseRequest(chatSchema, request));
 }
 
 export const thinkingFor = (effort: string | undefined) => (effort === "none" ? false : undefined);

@@ -19,7 +19,6 @@ const requestSchema = z.object({
   max_completion_tokens: maxTokensSchema,
   parallel_tool_calls: unset(z.boolean()),
   logprobs: unset(z.boolean()),
-  functions: unset(z.never("this is the old form of `tools`, which the gateway needs in its place")),
 });
 
 const FIELDS: Fields = {
