@@ -4,6 +4,7 @@ import { Trainer } from "@agl/core";
 import { listen } from "@agl/internal/http";
 import { sqliteStore } from "@agl/store-sqlite";
 import { bigramPolicy, checkLoss } from "@agl/testing";
+import { callSpan } from "@agl/types";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { setUp, tools } from "../packages/gateway/test/harness.js";
 import { PLAIN, tinyTokenizer } from "../packages/tokenizer/test/tiny-model.js";
@@ -192,9 +193,12 @@ describe("from rollouts", () => {
   async function record(method, player, config) {
     const root = project();
     const store = sqliteStore(join(root, "earlier/store.sqlite"));
-    await new Trainer({ logger: { ...console, debug() {}, warn() {} }, store, ...config })[method](player, {
-      out: join(root, "earlier"),
-    });
+    await new Trainer({ logger: { ...console, debug() {}, warn() {} }, store, ...config })[method](
+      (task, ctx) => player(task, ctx, store),
+      {
+        out: join(root, "earlier"),
+      },
+    );
     await store.close();
     return root;
   }
@@ -237,6 +241,19 @@ describe("from rollouts", () => {
     const llm = { baseURL: provider.url, model: "teacher" };
     const root = await record("evaluate", player, { llm, val: ["stop", "length", "content_filter"] });
     expect((await fineTune(root, { from: "earlier" })).rows).toEqual(["\nuser: stop|so\0"]);
+  });
+
+  test("nor are those that used all their tokens, in a store that does not say why they ended", async () => {
+    const player = async (completionTokens, { rollout }, store) => {
+      const { attempt } = (await store.listRollouts({ ids: [rollout.id] })).items[0];
+      const exchange = { request: { messages: [user(`${completionTokens}`)] }, reply: assistant("so") };
+      const counts = { sampling: { maxTokens: 8 }, usage: { promptTokens: 1, completionTokens } };
+      const call = { id: "c", agent: null, outcome: "ok", prompt: null, sample: null, ...exchange, ...counts };
+      await store.appendSpans([callSpan(attempt, call)]);
+      return 1;
+    };
+    const root = await record("evaluate", player, { policy: bigramPolicy(), val: [7, 8] });
+    expect((await fineTune(root, { from: "earlier" })).rows).toEqual(["\nuser: 7|so\0"]);
   });
 
   test("a training run gives its training rollouts, and not those that validated it", async () => {

@@ -79,6 +79,17 @@ test.each([
   expect((await send(route, fields)).prompt).toMatch(/<think><\/think>$/);
 });
 
+test("reasoning can be turned off in the middle of a conversation", async () => {
+  const { post, calls, tokenizer } = await setUp({ tokenizer: await tinyTokenizer({ template: REASONING }) });
+  const messages = [user];
+  for (const enable_thinking of [true, true, true, false, true]) {
+    const { body } = await post(CHAT, { messages, chat_template_kwargs: { enable_thinking } });
+    messages.push(body.choices[0].message, user);
+  }
+  const closed = (await calls()).map(({ prompt }) => tokenizer.decode(prompt).endsWith("</think>"));
+  expect(closed).toEqual([false, false, false, true, false]);
+});
+
 test("`allowed_tools` hides the other tools", async () => {
   const both = [ADD, { name: "erase" }].map((tool) => ({ type: "function", ...tool }));
   const wrapped = both.map(({ type, ...tool }) => ({ type, function: tool }));
