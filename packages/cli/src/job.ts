@@ -1,14 +1,13 @@
-import { existsSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { type Config, Trainer } from "@agl/core";
 import type { RunRecord } from "@agl/core/internal";
 import { withoutUndefined } from "@agl/internal";
 import { AglError, type Store } from "@agl/types";
-import { recordable } from "@agl/types/internal";
 import { Progress } from "./display/progress.js";
 import { findConfig, loadConfig } from "./load-config.js";
 import { openStore } from "./open-store.js";
-import { keyFor, type OverrideFlags, parseOverrides } from "./overrides.js";
+import { configOf, type Earlier, originOf, overridesFor } from "./origin.js";
+import { keyFor, type OverrideFlags } from "./overrides.js";
 import type { Session } from "./session.js";
 
 export interface JobFlags extends OverrideFlags {
@@ -34,15 +33,13 @@ export interface Job {
 /** Builds a Trainer from a config and flags. An `earlier` run supplies the config and overrides that it was given. */
 export async function withJob<T>(
   argument: string | undefined,
-  flags: JobFlags & { earlier?: { dir: string; record: RunRecord } },
+  flags: JobFlags & { earlier?: Earlier },
   session: Session,
   work: (job: Job) => Promise<T>,
 ): Promise<T> {
   const { out, host, port, publicUrl, earlier } = flags;
-  const origin = earlier?.record.origin;
-  const recorded = earlier && origin ? resolve(earlier.dir, origin.config) : "";
-  const file = findConfig(argument ?? (existsSync(recorded) ? recorded : undefined));
-  const overrides = parseOverrides(flags, origin?.overrides);
+  const file = argument === undefined && earlier ? configOf(earlier) : findConfig(argument);
+  const overrides = overridesFor(earlier, flags);
   const config = withHostedModel(await loadConfig(file, overrides), flags);
 
   const location = flags.store ?? (config.store || out === undefined ? undefined : join(out, "store.sqlite"));
@@ -59,8 +56,7 @@ export async function withJob<T>(
         return config.onEvent?.(event);
       },
     });
-    const record = out === undefined ? null : { config: relative(out, file), overrides: recordable(overrides).kept };
-    const options = { root: dirname(file), signal: session.signal, out, origin: record };
+    const options = { root: dirname(file), signal: session.signal, out, origin: originOf(out ?? ".", file, overrides) };
     return await work({ trainer, config, store, file: relative(".", file), options });
   } finally {
     progress.stop();

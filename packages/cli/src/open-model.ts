@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { findCheckpoint, readRun } from "@agl/core/internal";
+import { checkSameBase, findCheckpoint, readRun } from "@agl/core/internal";
 import { AglError, isObject, type JsonObject, type Policy, type PolicyPlugin } from "@agl/types";
 import { mergeOptions } from "@agl/types/internal";
 import { Progress } from "./display/progress.js";
 import { findConfig, loadConfig } from "./load-config.js";
 import { importOptional } from "./optional.js";
+import { configOf, overridesFor } from "./origin.js";
 import { type OverrideFlags, parseOverrides } from "./overrides.js";
 import type { Session } from "./session.js";
 
@@ -22,12 +23,12 @@ interface Located {
 
 /** Opens the model in a folder: a run's best checkpoint, one checkpoint, a PEFT adapter or a whole model. */
 export async function openModel(dir: string, flags: Flags, session: Session): Promise<Policy> {
-  return open(await locate(resolve(dir), flags), flags, session);
+  return open(await locate(resolve(dir), flags, session), flags, session);
 }
 
 /** How to open the model in a folder for export, and then what was exported. */
 export async function findExportable(dir: string, flags: Flags, session: Session) {
-  const found = await locate(resolve(dir), flags);
+  const found = await locate(resolve(dir), flags, session);
   const {
     root,
     plugin: { exportCheck },
@@ -51,7 +52,7 @@ async function open({ plugin, root, checkpoint }: Located, flags: Flags, { log, 
 }
 
 /** The embedded engine is opened from the folder alone, so that a model outlives its config and its agent's code. */
-async function locate(dir: string, flags: Flags): Promise<Located> {
+async function locate(dir: string, flags: Flags, { log }: Session): Promise<Located> {
   const embedded = async (options: JsonObject, root = ".") => {
     type Engine = { onnxPolicy(options: unknown): PolicyPlugin };
     const { onnxPolicy } = await importOptional<Engine>("@agl/policy-onnx", "Opening this model");
@@ -64,16 +65,22 @@ async function locate(dir: string, flags: Flags): Promise<Located> {
   );
 
   if (run) {
-    const [{ policy, origin }, checkpoint] = [await readRun(run), await findCheckpoint(dir)];
-    const config = flags.config ?? (origin ? resolve(run, origin.config) : undefined);
+    const [record, checkpoint] = [await readRun(run), await findCheckpoint(dir, log)];
+    const [{ policy, origin }, earlier] = [record, { dir: run, record }];
     if (!policy)
       throw new AglError("AGL_INVALID_INPUT", `The run in ${run} had no \`policy\`, so it holds no weights.`);
     if (policy.name === "onnxPolicy" && flags.config === undefined) {
-      return embedded({ ...policy.options, from: checkpoint }, config && dirname(config));
+      return embedded(
+        { ...policy.options, from: checkpoint },
+        origin ? dirname(resolve(run, origin.config)) : undefined,
+      );
     }
-    const file = findConfig(config);
-    const { policy: plugin } = await loadConfig(file, parseOverrides(flags, origin?.overrides));
-    if (plugin) return { plugin, root: dirname(file), checkpoint };
+    const file = flags.config === undefined ? configOf(earlier) : findConfig(flags.config);
+    const { policy: plugin } = await loadConfig(file, overridesFor(earlier, flags));
+    if (plugin) {
+      checkSameBase(record, plugin);
+      return { plugin, root: dirname(file), checkpoint };
+    }
     throw new AglError(
       "AGL_INVALID_OPTION",
       `${file} has no \`policy\`. Name the config that this run was trained with.`,

@@ -98,6 +98,7 @@ export function createProgram(session: Session): Command {
     .addOption(new Option("--split <set>", "the tasks to score").choices(["val", "test"]).default("val"))
     .option("--limit <n>", "score only the first N tasks", whole(1))
     .option("--out <dir>", "keep the rollouts in this folder")
+    .option("--resume", "continue the evaluation in --out, and reuse its finished rollouts")
     .addOption(hosted())
     .addOption(hostedName())
     .action(async (file, flags) => (await import("./commands/eval.js")).evaluate(file, flags, session));

@@ -8,6 +8,7 @@ import { describeRun } from "./display/summary.js";
 import { describeDiagnosis, diagnose } from "./inspect/diagnose.js";
 import { type Job, type JobFlags, withJob } from "./job.js";
 import { findConfig } from "./load-config.js";
+import { isRun, runIn } from "./origin.js";
 import type { Session } from "./session.js";
 
 const RUNS = "runs";
@@ -23,7 +24,7 @@ export async function runTraining(
 ) {
   const { resume = false } = flags;
   const out = flags.out ?? (resume ? await latestRun(findConfig(argument)) : newRunName());
-  const earlier = resume && isRun(out) ? { dir: out, record: await readRun(out) } : undefined;
+  const earlier = resume ? await runIn(out) : undefined;
   if (resume && !earlier) session.terminal.print(`There is no run in ${out} yet, so this starts one.`);
   const started = performance.now();
 
@@ -48,8 +49,6 @@ export async function runTraining(
     throw error;
   }
 }
-
-const isRun = (dir: string) => existsSync(join(dir, "run.json"));
 
 /** Named for the local time, so that the folders sort in order. */
 function newRunName(): string {

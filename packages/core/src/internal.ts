@@ -3,3 +3,4 @@ export { findCheckpoint, type MetricsLine, type RunRecord, readRun } from "./fol
 export { RunReader, readResults, type StoredResult } from "./folder/run-reader.js";
 export { claimStray } from "./runner/strays.js";
 export { studentInterval } from "./trainer/intervals.js";
+export { checkSameBase } from "./trainer/record.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { AglError, jsonObjectSchema, type Policy, resourcesSchema } from "@agl/types";
+import { join, resolve } from "node:path";
+import { AglError, jsonObjectSchema, type Logger, type Policy, resourcesSchema } from "@agl/types";
 import { z } from "zod";
 import { marksSchema } from "../trainer/pairing.js";
 import { validationSchema } from "../trainer/validation.js";
@@ -35,21 +35,37 @@ export interface Checkpoint {
 export class Checkpoints {
   readonly #dir: string;
 
-  constructor(private readonly runDir: string) {
-    this.#dir = join(runDir, "checkpoints");
+  /** `onLatest` is told the step of each checkpoint that becomes the latest. */
+  constructor(
+    private readonly runDir: string,
+    private readonly onLatest: (step: number) => Promise<void> = async () => {},
+  ) {
+    this.#dir = resolve(runDir, "checkpoints");
   }
 
-  async latest(): Promise<Checkpoint | null> {
-    const step = (await this.#steps()).at(-1);
-    return step === undefined ? null : this.#read(step);
+  /** Loads the latest sound checkpoint into `policy`. Damaged ones after it are set aside, and their steps run again. */
+  async restore(policy: Pick<Policy, "load"> | null, log: Logger): Promise<Checkpoint | null> {
+    const checkpoint = await this.#latestSound(log, (dir) => policy?.load(dir));
+    if (!checkpoint) return null;
+    const { state } = checkpoint;
+    const damaged = (await this.steps()).filter((step) => step > state.step).map((step) => this.pathOf(step));
+    await writing(this.runDir, async () => {
+      if (damaged.length > 0) await this.onLatest(state.step);
+      for (const dir of damaged) await rename(dir, `${dir}.damaged-${Date.now()}`);
+    });
+    if (state.best && !existsSync(this.pathOf(state.best.step))) {
+      log.warn(`The checkpoint of step ${state.best.step}, the best so far, is gone. The best is chosen anew.`);
+      Object.assign(state, { best: null, bestMarks: undefined });
+    }
+    return checkpoint;
   }
 
   /** The one with the highest validation reward, or the latest of a run that was not validated. */
-  async best(): Promise<Checkpoint> {
-    const latest = await this.latest();
+  async best(log: Logger = console): Promise<Checkpoint> {
+    const latest = await this.#latestSound(log);
     if (latest) return latest.state.best ? this.#read(latest.state.best.step) : latest;
-    const problem = `The run in ${this.runDir} has no checkpoint, as it never finished a step.`;
-    throw new AglError("AGL_NOT_FOUND", `${problem} Continue it with \`agl train --resume\`.`);
+    const problem = `The run in ${this.runDir} has no checkpoint: it never finished a step, or they have been moved.`;
+    throw new AglError("AGL_NOT_FOUND", `${problem} Put them back, or continue it with \`agl train --resume\`.`);
   }
 
   async save(state: TrainerState, policy: Pick<Policy, "save"> | null, keep: number): Promise<void> {
@@ -58,9 +74,16 @@ export class Checkpoints {
     await writing(this.runDir, async () => {
       if (existsSync(dir)) await replaceFile(join(dir, STATE), text);
       else await this.#create(dir, text, policy);
-      const old = (await this.#steps()).slice(0, -keep).filter((step) => step !== state.best?.step);
+      await this.onLatest(state.step);
+      const old = (await this.steps()).slice(0, -keep).filter((step) => step !== state.best?.step);
       for (const step of old) await rm(this.pathOf(step), { recursive: true });
     });
+  }
+
+  async steps(): Promise<number[]> {
+    const names = existsSync(this.#dir) ? await readdir(this.#dir) : [];
+    const steps = names.flatMap((name) => name.match(/^step-(\d+)$/)?.[1] ?? []);
+    return steps.map(Number).sort((a, b) => a - b);
   }
 
   pathOf(step: number): string {
@@ -85,14 +108,30 @@ export class Checkpoints {
     }
   }
 
+  /** If none is sound, it throws what is wrong with the latest. */
+  async #latestSound(log: Logger, load?: (dir: string) => unknown): Promise<Checkpoint | null> {
+    const faults: AglError[] = [];
+    for (const step of (await this.steps()).reverse()) {
+      try {
+        const checkpoint = await this.#read(step);
+        await load?.(checkpoint.dir);
+        for (const { message } of faults) log.warn(`Going back to step ${step}, past a damaged checkpoint: ${message}`);
+        return checkpoint;
+      } catch (error) {
+        if (!isDamage(error)) throw error;
+        faults.push(error);
+      }
+    }
+    if (faults[0]) throw faults[0];
+    return null;
+  }
+
   async #read(step: number): Promise<Checkpoint> {
     const dir = this.pathOf(step);
     return { dir, state: await readRecord(join(dir, STATE), stateSchema) };
   }
-
-  async #steps(): Promise<number[]> {
-    const names = existsSync(this.#dir) ? await readdir(this.#dir) : [];
-    const steps = names.flatMap((name) => name.match(/^step-(\d+)$/)?.[1] ?? []);
-    return steps.map(Number).sort((a, b) => a - b);
-  }
 }
+
+/** Another base model or a newer format is no damage, and an earlier checkpoint would not help. */
+const isDamage = (error: unknown): error is AglError =>
+  AglError.is(error, "AGL_INVALID_INPUT") || AglError.is(error, "AGL_NOT_FOUND");

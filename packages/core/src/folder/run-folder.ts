@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
 import { appendFile, readFile, rmdir } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { makeFolder } from "@agl/internal";
-import { AglError, jsonObjectSchema, type Metrics } from "@agl/types";
+import { AglError, jsonObjectSchema, type Logger, type Metrics } from "@agl/types";
 import { z } from "zod";
 import { Checkpoints } from "./checkpoints.js";
 import { FORMAT, readRecord, replaceFile, toJson, writing } from "./files.js";
 import { lock } from "./lock.js";
 
 const METRICS = "metrics.jsonl";
+const HELD_OUT = "held-out.txt";
 
 const pluginSchema = z.object({ name: z.string(), options: jsonObjectSchema }).nullable();
 export const originSchema = z.object({
@@ -16,7 +17,16 @@ export const originSchema = z.object({
   config: z.string(),
   /** What `--set` and `--seed` changed in it. */
   overrides: jsonObjectSchema,
+  /** The overrides that were secrets, by name. Whoever opens the run must give them again. */
+  withheld: z.array(z.string()).optional(),
+  /** Of the config's whole path and of its text. Either shows that a file is this run's config. */
+  hashes: z.object({ path: z.string(), text: z.string() }).optional(),
 });
+const digestSchema = z.object({ count: z.int(), hash: z.string().optional(), share: z.number().optional() });
+/** A set of tasks. `share` is set when they were held out of the training tasks. */
+export type TaskDigest = z.output<typeof digestSchema>;
+
+// What is optional here, 0.1.0 did not write.
 const runSchema = z.object({
   id: z.string(),
   createdAt: z.string(),
@@ -26,6 +36,11 @@ const runSchema = z.object({
   policy: pluginSchema,
   algorithm: pluginSchema,
   settings: jsonObjectSchema,
+  tasks: z.partialRecord(z.enum(["train", "val", "test"]), digestSchema).optional(),
+  /** What an evaluation scores: the id of a run and the step of its checkpoint, or a hosted model's address. */
+  evaluation: z.object({ run: z.string(), step: z.int(), baseURL: z.string() }).partial().optional(),
+  /** The step of the latest checkpoint, by which a missing one is noticed. */
+  lastCheckpoint: z.int().nullable().optional(),
 });
 /** The contents of `run.json`. */
 export type RunRecord = z.output<typeof runSchema>;
@@ -53,15 +68,24 @@ export async function readMetrics(dir: string): Promise<MetricsLine[]> {
   });
 }
 
+/** The hashes of the validation tasks of a run that held them out of its training tasks. */
+export async function readHeldOut(dir: string): Promise<string[] | null> {
+  const path = join(dir, HELD_OUT);
+  return existsSync(path) ? (await readFile(path, "utf8")).trim().split(/\s+/) : null;
+}
+
 /** A run's best checkpoint, or the folder itself if it holds no run. */
-export async function findCheckpoint(dir: string): Promise<string> {
-  return existsSync(join(dir, "run.json")) ? (await new Checkpoints(dir).best()).dir : dir;
+export async function findCheckpoint(dir: string, log?: Logger): Promise<string> {
+  return existsSync(join(dir, "run.json")) ? (await new Checkpoints(dir).best(log)).dir : dir;
 }
 
 /** The one writer of a run's files. */
 export class RunFolder {
   readonly checkpoints: Checkpoints;
+  /** Whole, since an agent may change the working directory. */
+  readonly #path: string;
   readonly #metrics: string;
+  #record: RunRecord | null;
 
   private constructor(
     readonly dir: string,
@@ -69,29 +93,38 @@ export class RunFolder {
     readonly previous: RunRecord | null,
     private readonly unlock: () => void,
   ) {
-    this.checkpoints = new Checkpoints(dir);
-    this.#metrics = join(dir, METRICS);
+    this.checkpoints = new Checkpoints(dir, (lastCheckpoint) => this.#amendRecord({ lastCheckpoint }));
+    this.#path = resolve(dir);
+    this.#metrics = join(this.#path, METRICS);
+    this.#record = previous;
   }
 
   static async open(dir: string, resume: boolean): Promise<RunFolder> {
     const unlock = await writing(dir, () => makeFolder(dir).then(() => lock(dir)));
     try {
       const found = ["run.json", METRICS, "checkpoints"].some((name) => existsSync(join(dir, name)));
-      if (!found || resume) return new RunFolder(dir, found ? await readRun(dir) : null, unlock);
-      const remedy = "Choose another --out, or continue that run with `agl train --resume`.";
-      throw new AglError("AGL_CONFLICT", `${dir} already holds a run. ${remedy}`);
+      if (found && !resume) {
+        const remedy = "Choose another --out, or continue that run with --resume.";
+        throw new AglError("AGL_CONFLICT", `${dir} already holds a run. ${remedy}`);
+      }
+      const folder = new RunFolder(dir, found ? await readRun(dir) : null, unlock);
+      await folder.#checkNothingMissing();
+      return folder;
     } catch (error) {
       unlock();
       throw error;
     }
   }
 
-  writeRecord(record: RunRecord): Promise<void> {
-    return this.saveFile("run.json", toJson({ format: FORMAT, ...record }));
+  /** A resumed run keeps the time at which it began, and what it knows of its checkpoints. */
+  async writeRecord(record: RunRecord, heldOut?: readonly string[]): Promise<void> {
+    if (heldOut) await this.saveFile(HELD_OUT, `${heldOut.join("\n")}\n`);
+    const lastCheckpoint = (await this.checkpoints.steps()).at(-1) ?? null;
+    await this.#write({ ...record, createdAt: this.previous?.createdAt ?? record.createdAt, lastCheckpoint });
   }
 
   saveFile(name: string, text: string): Promise<void> {
-    return writing(this.dir, () => replaceFile(join(this.dir, name), text));
+    return writing(this.dir, () => replaceFile(join(this.#path, name), text));
   }
 
   appendMetrics(line: Metrics): Promise<void> {
@@ -101,7 +134,7 @@ export class RunFolder {
   /** Keeps the lines up to `step` and returns them. Later ones are of steps that will run again. */
   async rewindMetrics(step: number, amendment: Metrics = {}): Promise<Metrics[]> {
     if (!existsSync(this.#metrics)) return [];
-    const lines = (await readMetrics(this.dir))
+    const lines = (await readMetrics(this.#path))
       .filter((line) => line.step <= step)
       .map((line) => (line.step === step ? { ...line, ...amendment } : line));
     const text = lines.map((line) => `${JSON.stringify(line)}\n`).join("");
@@ -111,6 +144,36 @@ export class RunFolder {
 
   async close(): Promise<void> {
     this.unlock();
-    await rmdir(this.dir).catch(() => {}); // Only an empty folder goes: that of a run which never started.
+    await rmdir(this.#path).catch(() => {}); // Only an empty folder goes: that of a run which never started.
   }
+
+  /** A resume deletes the metrics and rollouts that came after its checkpoint, so that must be the run's latest. */
+  async #checkNothingMissing(): Promise<void> {
+    if (!this.previous) return;
+    const { lastCheckpoint: saved = await lastCheckpointDue(this.#path, this.previous) } = this.previous;
+    const found = (await this.checkpoints.steps()).at(-1);
+    // A step that was due may not have been saved, so it shows only that there should be some checkpoint.
+    if (saved === null || (found !== undefined && (found >= saved || !("lastCheckpoint" in this.previous)))) return;
+    const problem = `The run in ${this.dir} reached step ${saved}, and ${this.checkpoints.pathOf(saved)} is missing.`;
+    const remedy = "Put it back to resume. To go on from other weights, start a new run with the policy's `from`.";
+    throw new AglError("AGL_NOT_FOUND", `${problem} Nothing has been changed. ${remedy}`);
+  }
+
+  async #amendRecord(changes: Partial<RunRecord>): Promise<void> {
+    if (this.#record) await this.#write({ ...this.#record, ...changes });
+  }
+
+  #write(record: RunRecord): Promise<void> {
+    this.#record = record;
+    return this.saveFile("run.json", toJson({ format: FORMAT, ...record }));
+  }
+}
+
+/** For a run of 0.1.0, which did not record its checkpoints: the last step that it should have saved. */
+async function lastCheckpointDue(dir: string, { algorithm, settings }: RunRecord): Promise<number | null> {
+  const last = algorithm ? ((await readMetrics(dir)).at(-1)?.step ?? 0) : 0;
+  const every = Number(settings.saveEvery ?? 1);
+  // A step is logged before it is saved, so a crash may have come between the two.
+  const due = last === algorithm?.options.steps ? last : Math.floor((last - 1) / every) * every;
+  return due > 0 ? due : null;
 }

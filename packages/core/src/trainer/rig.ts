@@ -31,6 +31,8 @@ export interface Rig {
   readonly store: Store;
   /** Behind the gate. */
   readonly policy: Policy | null;
+  /** The one that the policy was restored from. */
+  readonly checkpoint: Checkpoint | null;
   readonly gate: Gate;
   readonly launcher: Launcher;
   readonly ledger: Ledger;
@@ -47,8 +49,8 @@ export interface RigOptions {
   settings: Settings;
   root: string;
   signal?: AbortSignal;
-  /** The weights to serve. */
-  checkpoint: Checkpoint | null;
+  /** Loads the weights to serve, if they are not the policy's own. */
+  restore(policy: Policy | null): Promise<Checkpoint | null>;
   /** Whether the store may hold rollouts of an earlier process of this run. */
   resuming: boolean;
   onResult?(result: RolloutResult): void;
@@ -74,7 +76,7 @@ export async function withRig<T>(options: RigOptions, work: (rig: Rig) => Promis
 }
 
 async function assemble(
-  { runId, agent, settings, root, signal, checkpoint, resuming, onResult }: RigOptions & { signal: AbortSignal },
+  { runId, agent, settings, root, signal, restore, resuming, onResult }: RigOptions & { signal: AbortSignal },
   fail: (error: unknown) => void,
   cleanups: (() => unknown)[],
 ): Promise<Rig> {
@@ -92,7 +94,7 @@ async function assemble(
   const onDownload = (progress: Download) => reporter.emit({ type: "download", ...progress });
   const policy = (await settings.policy?.open({ seed, log, root, signal, findCheckpoint, onDownload })) ?? null;
   cleanups.push(() => policy?.close());
-  if (checkpoint) await policy?.load(checkpoint.dir);
+  const checkpoint = await restore(policy);
   const version = () => policy?.version ?? 0;
 
   const store = settings.store ?? memoryStore();
@@ -135,7 +137,8 @@ async function assemble(
   inBackground(watch({ runId, store, gate, reporter, settings, signal, onTimeout: (id) => gateway?.release(id) }));
 
   const gated = policy && gate.forAlgorithm(policy, signal, () => reporter.enter("updating"));
-  return { runId, settings, root, store, policy: gated, gate, launcher, ledger, reporter, rewrites, signal, version };
+  const parts = { store, policy: gated, gate, launcher, ledger, reporter, rewrites };
+  return { runId, settings, root, checkpoint, signal, version, ...parts };
 }
 
 type Download = { file: string; bytes: number; totalBytes: number };

@@ -1,32 +1,31 @@
 import { type TripletAdapter, tripletAdapter } from "@agl/adapter-triplet";
 import { baseline } from "@agl/algo-baseline";
-import { type Agent, AglError, type Algorithm, parseOptions, type RolloutResult } from "@agl/types";
-import { rememberSecrets } from "@agl/types/internal";
+import { type Agent, AglError, type Algorithm, type Policy, parseOptions, type RolloutResult } from "@agl/types";
+import { redact, rememberSecrets } from "@agl/types/internal";
 import { z } from "zod";
 import { noPolicy, parseConfig, type Settings, type TrainerOptions } from "../config.js";
 import { Checkpoints, type TrainerState } from "../folder/checkpoints.js";
 import { originSchema, RunFolder, readRun } from "../folder/run-folder.js";
 import { loadTasks, type TaskSources } from "../tasks/index.js";
 import { preflight } from "./preflight.js";
-import { checkSameRun, describeRun, newRunId } from "./record.js";
+import { checkSameBase, checkSameRun, describeRun, newRunId, whyIncomparable } from "./record.js";
 import { type Rig, withRig } from "./rig.js";
 import { type RunSummary, type Score, scoreOf, summarise } from "./summary.js";
+import { digestSets, firstOf, hashTask, holdOutAgain, type Loaded, recall } from "./task-sets.js";
 import { type TaskSets, Training } from "./training.js";
 import { validate } from "./validation.js";
 import { WiringCheck } from "./wiring.js";
 
-const commonSchema = z.strictObject({
+const fitSchema = z.strictObject({
   ...{ train: z.any().optional(), val: z.any().optional(), test: z.any().optional(), task: z.any().optional() },
   out: z.string().optional().describe("The run folder. Without one, nothing is written."),
   limit: z.int().min(1).optional().describe("Uses only the first so many tasks of each set."),
   root: z.string().default(() => process.cwd()),
   signal: z.instanceof(AbortSignal).optional(),
   origin: originSchema.nullable().default(null).describe("The config file and overrides, for `run.json`."),
-});
-const fitSchema = commonSchema.extend({
   resume: z.boolean().default(false).describe("Continues the run in `out`, or starts it if there is none yet."),
 });
-const evaluateSchema = commonSchema.extend({
+const evaluateSchema = fitSchema.extend({
   run: z.string().optional().describe("A run folder, whose best checkpoint is scored."),
   split: z.enum(["val", "test"]).default("val"),
 });
@@ -73,25 +72,43 @@ export class Trainer {
   /** Scores the model on the validation tasks: as it comes, or with the best checkpoint of `run`. */
   async evaluate<Task>(agent: Agent<Task>, options: EvaluateOptions<Task> = {}): Promise<Score> {
     const given = parseOptions("evaluate()", evaluateSchema, options);
-    const { run, split, out, root, signal, origin } = given;
+    const { run, split, out, resume, root, signal, origin, limit } = given;
     const settings = { ...this.#settings, algorithm: undefined };
-    const tasks = (await this.#load(agent, given))[split];
+    const log = settings.logger;
+    const loaded = await this.#load(agent, given);
+    const trained = run === undefined ? null : await recall(run, await readRun(run), settings.store);
+    if (trained) checkSameBase(trained.record, settings.policy);
+    const tasks = firstOf(holdOutAgain(loaded, trained), limit)[split];
     if (tasks.length === 0) throw new AglError("AGL_INVALID_OPTION", `There are no tasks to score. Set \`${split}\`.`);
-    const checkpoint = run === undefined ? null : await readRun(run).then(() => new Checkpoints(run).best());
+    const checkpoint = run === undefined ? null : await new Checkpoints(run).best(log);
     const { step, resources } = checkpoint?.state ?? { step: 0, resources: settings.resources };
-    const runId = newRunId();
     const wiring = new WiringCheck(settings, { trains: false });
-    const parts = { runId, agent: agent as Agent<unknown>, settings, root, signal, checkpoint };
+    async function restore(policy: Policy | null) {
+      if (checkpoint) await policy?.load(checkpoint.dir);
+      return checkpoint;
+    }
 
-    return inFolder(out, false, (folder) =>
-      withRig({ ...parts, resuming: false, onResult: wiring.see }, async (rig) => {
+    return inFolder(out, resume, (folder) => {
+      const previous = folder?.previous;
+      const record = describeRun(previous?.id ?? newRunId(), settings, {
+        origin,
+        tasks: digestSets({ train: [], val: [], test: [], [split]: tasks }),
+        evaluation: { run: trained?.record.id, step, baseURL: settings.llm && redact(settings.llm.baseURL) },
+      });
+      if (previous) checkSameRun(previous, record);
+      const caveat = trained && split === "val" && limit === undefined && whyIncomparable(trained.record, record);
+      if (caveat) log.warn(caveat);
+      const parts = { runId: record.id, agent: agent as Agent<unknown>, settings, root, signal, restore };
+
+      return withRig({ ...parts, resuming: Boolean(previous), onResult: wiring.see }, async (rig) => {
+        await folder?.writeRecord(record);
         const score = scoreOf(await validate(rig, tasks, { mode: split, name: split, step, resources }));
         wiring.conclude();
-        await folder?.writeRecord(describeRun(runId, settings, origin));
+        await folder?.rewindMetrics(-1);
         await folder?.appendMetrics({ step, ...score.metrics });
         return score;
-      }),
-    );
+      });
+    });
   }
 
   async #run<Task>(
@@ -100,34 +117,39 @@ export class Trainer {
     given: z.output<typeof fitSchema>,
     onResult?: (result: RolloutResult) => void,
   ): Promise<RunSummary> {
-    const { out, resume, root, signal, origin } = given;
-    if (resume && out === undefined)
-      throw new AglError("AGL_INVALID_OPTION", "`resume` needs `out`, the run's folder.");
-    const tasks = await this.#load(agent, given);
-    const { algorithm, sampling } = await planned(plugin, this.#settings, tasks, root);
-    const settings = { ...this.#settings, algorithm };
+    const { out, resume, root, signal, origin, limit } = given;
+    const { logger: log, store } = this.#settings;
+    const loaded = await this.#load(agent, given);
 
     return inFolder(out, resume, async (folder) => {
-      const previous = folder?.previous;
-      const record = describeRun(previous?.id ?? newRunId(), settings, origin);
-      if (previous) checkSameRun(previous, record);
-      const checkpoint = (await folder?.checkpoints.latest()) ?? null;
-      const state = checkpoint?.state ?? firstState(settings);
-      const options = { runId: record.id, agent: agent as Agent<unknown>, settings, root, signal, checkpoint };
+      const earlier = folder?.previous ? await recall(folder.dir, folder.previous, store) : null;
+      const previous = earlier?.record;
+      const tasks = firstOf(holdOutAgain(loaded, earlier), limit);
+      const { algorithm, sampling } = await planned(plugin, this.#settings, tasks, root);
+      const settings = { ...this.#settings, algorithm };
+      const record = describeRun(previous?.id ?? newRunId(), settings, {
+        origin,
+        tasks: folder ? digestSets(tasks) : undefined,
+      });
+      const changes = previous && checkSameRun(previous, record);
+      if (changes) log.info(changes);
+      const restore = async (policy: Policy | null) => (await folder?.checkpoints.restore(policy, log)) ?? null;
+      const options = { runId: record.id, agent: agent as Agent<unknown>, settings, root, signal, restore };
 
       return withRig({ ...options, resuming: Boolean(previous), onResult }, async (rig) => {
+        const state = rig.checkpoint?.state ?? firstState(settings);
         announce(rig, state.step, tasks);
         const finished = state.step >= (algorithm.steps ?? Infinity);
         if (algorithm.learns !== false && !finished && tasks.train.length > 0) {
           await preflight(rig, tasks.train, { resources: state.resources, sampling });
         }
-        await folder?.writeRecord({ ...record, createdAt: previous?.createdAt ?? record.createdAt });
+        await folder?.writeRecord(record, tasks.share ? tasks.val.map(hashTask) : undefined);
         return summarise(record.id, state, await new Training(rig, algorithm, tasks, folder, state).run());
       });
     });
   }
 
-  async #load(agent: unknown, given: z.output<typeof commonSchema>): Promise<TaskSets> {
+  async #load(agent: unknown, given: z.output<typeof fitSchema>): Promise<Loaded> {
     if (typeof agent !== "function") {
       throw new AglError(
         "AGL_INVALID_OPTION",
@@ -135,9 +157,9 @@ export class Trainer {
       );
     }
     const config = this.#settings;
-    const { train = config.train, val = config.val, test = config.test, task = config.task, root, limit } = given;
+    const { train = config.train, val = config.val, test = config.test, task = config.task, root } = given;
     const sets = await loadTasks({ train, val, test, task }, { root, log: config.logger });
-    return { train: sets.train.slice(0, limit), val: sets.val.slice(0, limit), test: sets.test.slice(0, limit) };
+    return { ...sets, share: typeof val === "number" ? val : undefined };
   }
 }
 
@@ -158,8 +180,13 @@ async function planned(plugin: Algorithm, settings: Settings, { train, val }: Ta
 }
 
 async function inFolder<T>(dir: string | undefined, resume: boolean, work: (folder: RunFolder | null) => Promise<T>) {
+  if (resume && dir === undefined) throw new AglError("AGL_INVALID_OPTION", "`resume` needs `out`, the run's folder.");
   const folder = dir === undefined ? null : await RunFolder.open(dir, resume);
-  return work(folder).finally(() => folder?.close());
+  try {
+    return await work(folder);
+  } finally {
+    await folder?.close();
+  }
 }
 
 function firstState({ resources }: Settings): TrainerState {

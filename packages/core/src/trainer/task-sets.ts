@@ -1,0 +1,68 @@
+// Which tasks a run was given, by hash, and how it keeps the same ones held out when it is opened again.
+import { createHash } from "node:crypto";
+import type { Store } from "@agl/types";
+import { type RunRecord, readHeldOut, type TaskDigest } from "../folder/run-folder.js";
+import { RunReader } from "../folder/run-reader.js";
+import type { TaskSets } from "./training.js";
+
+/** `share` is set when `val` was held out of the training tasks. */
+export type Loaded = TaskSets & { share?: number };
+
+/** A run's record, and the hashes of its validation tasks if they may have been held out. */
+interface Recalled {
+  record: RunRecord;
+  heldOut: readonly string[] | null;
+}
+
+export function firstOf({ train, val, test, share }: Loaded, limit?: number): Loaded {
+  return { train: train.slice(0, limit), val: val.slice(0, limit), test: test.slice(0, limit), share };
+}
+
+/** Order counts, since a task's place gives it its seed and pairs its scores. */
+function digest(tasks: readonly unknown[]): Required<Omit<TaskDigest, "share">> {
+  const hash = createHash("sha256");
+  for (const task of tasks) hash.update(`${JSON.stringify(task)}\n`);
+  return { count: tasks.length, hash: hash.digest("hex").slice(0, 16) };
+}
+
+export const hashTask = (task: unknown) => digest([task]).hash;
+
+export function digestSets({ train, val, test, share }: Loaded): RunRecord["tasks"] {
+  return { train: digest(train), val: { ...digest(val), share }, test: digest(test) };
+}
+
+/**
+ * The same share of a file that has grown is another set of tasks. So those which the run held out stay its validation
+ * set, and all others train. If one of them is gone, the new split stands, and is found to differ.
+ */
+export function holdOutAgain(sets: Loaded, run: Recalled | null): Loaded {
+  const { share = sets.share } = run?.record.tasks?.val ?? {};
+  if (!run?.heldOut || share === undefined || share !== sets.share) return sets;
+  if (run.heldOut.join() === sets.val.map(hashTask).join()) return sets;
+  const wanted = new Set(run.heldOut);
+  const found = new Map<string, unknown>();
+  const train: unknown[] = [];
+  for (const task of [...sets.train, ...sets.val]) {
+    const hash = hashTask(task);
+    if (wanted.has(hash)) found.set(hash, task);
+    else train.push(task);
+  }
+  return found.size < wanted.size ? sets : { ...sets, train, val: run.heldOut.map((hash) => found.get(hash)) };
+}
+
+/** A run of 0.1.0 recorded no tasks. Its metrics count those of its last validation, and its store may still hold them. */
+export async function recall(dir: string, record: RunRecord, store: Store | undefined): Promise<Recalled> {
+  if (record.tasks) return { record, heldOut: await readHeldOut(dir) };
+  const run = await RunReader.open(dir, store ?? null);
+  const last = (await run.metrics()).findLast((line) => "val/low" in line);
+  const count = last?.["val/rollouts"];
+  if (!last || count === undefined) return { record, heldOut: null };
+  const tasks: unknown[] = Array(count).fill(undefined);
+  for (const { id, input } of (await run.groups(last.step, "val")).flat()) {
+    const index = id.match(/-val(\d+)-/)?.[1];
+    if (index) tasks[Number(index)] = input;
+  }
+  const isWhole = !tasks.includes(undefined);
+  const val = isWhole ? digest(tasks) : { count };
+  return { record: { ...record, tasks: { val } }, heldOut: isWhole ? tasks.map(hashTask) : null };
+}
