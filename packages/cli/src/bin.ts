@@ -24,12 +24,20 @@ for (const [name, exitCode] of Object.entries(SIGNAL_EXITS)) {
     stop.abort(new AglError("AGL_CANCELLED", "Stopped."));
   });
 }
-// A promise that an agent forgot to await must not end hours of training, and nor must a closed pipe.
+// A promise that an agent forgot to await must not end hours of training.
 process.on("unhandledRejection", (error) => {
   if (!stop.signal.aborted)
     session.log.warn(`A promise was rejected and nothing awaited it: ${failureOf(error).message}`);
 });
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+// The config's code, its hooks and its reward functions can all end the process, or set the status that it ends with.
+let status: number | undefined;
+process.on("exit", (code) => {
+  if (status === undefined && !interruption && code === 0) {
+    session.log.error("process.exit() was called before the command had finished. Remove it from the config's code.");
+  }
+  process.exitCode = status ?? interruption?.exitCode ?? (code || 1);
+});
 
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
@@ -43,9 +51,10 @@ function explain(error: unknown): number {
   return BAD_INPUT.includes(error.code.slice("AGL_".length)) ? 2 : 1;
 }
 
-process.exitCode = await createProgram(session)
+const outcome = await createProgram(session)
   .parseAsync()
   .then(() => 0, explain);
-await session.close();
+const isWritten = await session.close();
+status = outcome || (isWritten ? 0 : 1);
 // Only a process that ends by itself has SQLite remove its side files. But an agent that hung may hold a timer.
 setTimeout(() => process.exit(), LINGER_MS).unref();

@@ -9,6 +9,7 @@ import { openStore } from "./open-store.js";
 import { configOf, type Earlier, originOf, overridesFor } from "./origin.js";
 import { keyFor, type OverrideFlags } from "./overrides.js";
 import type { Session } from "./session.js";
+import { hooksWithWatch } from "./watch-thread.js";
 
 export interface JobFlags extends OverrideFlags {
   out?: string;
@@ -49,6 +50,7 @@ export async function withJob<T>(
     const trainer = new Trainer({
       ...config,
       store,
+      hooks: hooksWithWatch(config, session.log),
       logger: config.logger ?? session.log,
       gateway: { ...config.gateway, ...withoutUndefined({ host, port, publicUrl }) },
       onEvent(event) {

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { mkdtemp, rename, rm, rmdir } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { rename, rm, rmdir } from "node:fs/promises";
+import { join } from "node:path";
 import { AglError, type Policy, type Row } from "@agl/types";
 import { hint, shellWord } from "../display/hints.js";
 import { findExportable } from "../open-model.js";
 import type { OverrideFlags } from "../overrides.js";
 import type { Session } from "../session.js";
-import { writeOut } from "../write-out.js";
+import { draftFolder, writeOut } from "../write-out.js";
 
 /** In nats. Merging an adapter into the weights changes only the rounding. */
 const TOLERANCE = 0.01;
@@ -29,7 +29,7 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
 
   const model = await findExportable(run, { ...flags, config }, session);
   // The export gets its name only once it has been loaded again and found to be the trained model.
-  const draft = await writeOut(out, (path) => mkdtemp(join(dirname(path), `.${basename(path)}-`)));
+  const draft = await writeOut(out, draftFolder);
   try {
     const { probe, trained, base } = await using(model.original(), async (policy) => {
       if (!policy.export) throw new AglError("AGL_UNSUPPORTED", `The policy of ${run} has no format to export to.`);
@@ -43,6 +43,7 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
       const problem = `The export's log-probs differ from the trained model's by ${gap}, so it was not kept.`;
       throw new AglError("AGL_DIVERGED", `${problem} Check the run with \`agl inspect\`.`);
     }
+    session.signal.throwIfAborted();
     if (existsSync(out)) await rmdir(out);
     await rename(join(draft, "model"), out);
     session.report({ dir: out, merged, base, gap }, describe(out, merged, base, gap));

@@ -8,6 +8,7 @@ import { z } from "zod";
 import { aFunction, having, loggerSchema } from "../shapes.js";
 import { type Claimed, runAttempt, type Workplace } from "./attempt.js";
 import { hooksSchema } from "./hooks.js";
+import { confineExit } from "./strays.js";
 
 const POLL_MS = 20_000;
 const WORKER_BEAT_MS = 10_000;
@@ -60,11 +61,12 @@ export class Runner<Task = unknown> {
 
     await this.#config.store.updateWorker(this.#config.workerId);
     const heartbeats = this.#sendHeartbeats(running);
+    const release = confineExit();
     try {
       await this.#claimWork(running);
     } finally {
       ending.abort();
-      await Promise.all([heartbeats, ...[...this.#active.values()].map(({ done }) => done)]);
+      await Promise.all([heartbeats, ...[...this.#active.values()].map(({ done }) => done)]).finally(release);
     }
   }
 

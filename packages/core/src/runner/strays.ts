@@ -2,7 +2,8 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { setMaxListeners } from "node:events";
 import { untilAborted } from "@agl/internal";
 
-// An error thrown from an agent's timer or event listener passes every `catch`, and would end the whole process.
+// An agent shares the process. An error thrown from its timer or event listener passes every `catch`, and would end
+// the whole run, as would its `process.exit`. Both are traced to the rollout that they came from, and fail only that.
 
 const owner = new AsyncLocalStorage<(error: unknown) => void>();
 
@@ -24,4 +25,23 @@ export function claimStray(error: unknown): boolean {
   const fail = owner.getStore();
   fail?.(error);
   return fail !== undefined;
+}
+
+let runners = 0;
+let realExit = process.exit;
+
+/** Until the returned function is called, `process.exit` in an agent fails its rollout. Elsewhere it works as ever. */
+export function confineExit(): () => void {
+  if (runners++ === 0) {
+    const exit = process.exit;
+    realExit = exit;
+    process.exit = (...code) => {
+      const error = new Error(`The agent called process.exit(${code[0] ?? ""}). Return its reward, or throw.`);
+      if (claimStray(error)) throw error;
+      return exit.apply(process, code);
+    };
+  }
+  return () => {
+    if (--runners === 0) process.exit = realExit;
+  };
 }

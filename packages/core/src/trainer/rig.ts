@@ -61,7 +61,9 @@ export async function withRig<T>(options: RigOptions, work: (rig: Rig) => Promis
   const stop = new AbortController();
   const signal = options.signal ? AbortSignal.any([options.signal, stop.signal]) : stop.signal;
   setMaxListeners(0, signal);
-  const cleanups: (() => unknown)[] = [];
+  // An agent may change the working directory, and the caller's paths start from this one.
+  const cwd = process.cwd();
+  const cleanups: (() => unknown)[] = [() => process.cwd() === cwd || process.chdir(cwd)];
   try {
     const rig = await assemble({ ...options, signal }, (error) => stop.abort(error), cleanups);
     return await work(rig);
