@@ -9,6 +9,7 @@ import { describe, expect, test } from "vitest";
 import { restore } from "./release/formats/fixtures.js";
 import { checkpointOf } from "./release/formats/observe.js";
 import { agl, aglJson, project, readMetrics, toyProject, withoutTimes } from "./support/agl.js";
+import { tinyProject } from "./support/tiny-run.js";
 import { agent, questions } from "./support/toy.js";
 import { setUp } from "./support/trainer.js";
 
@@ -148,6 +149,20 @@ describe("the command", () => {
     expect(without).toMatchObject({ code: 2, stderr: expect.stringContaining("--set params.headers.Authorization=") });
     expect(given.mean).toBe(0.2);
     expect(changed).toMatchObject({ code: 2, stderr: expect.stringContaining('answerKey "strict" (now "loose")') });
+  });
+
+  test("scores a run on its model wherever that has moved, and on no other of the same shape", async () => {
+    const dir = tinyProject();
+    const { best } = await aglJson(dir, ["train", "--out", "run", "--set", "algorithm.steps=1"]);
+    cpSync(join(dir, "model"), join(dir, "moved"), { recursive: true });
+    const weights = readFileSync(join(dir, "model/model.safetensors"));
+    writeFileSync(join(dir, "model/model.safetensors"), weights.fill(0, weights.length >> 1));
+    const [moved, replaced] = await Promise.all([
+      aglJson(dir, ["eval", "--run", "run", "--set", "policy.model=./moved"]),
+      agl(dir, ["eval", "--run", "run"]),
+    ]);
+    expect(moved.mean).toBe(best.mean);
+    expect(replaced).toMatchObject({ code: 2, stderr: expect.stringContaining("other weights") });
   });
 
   test("runs no stranger's config for a copied run, and follows a project that has moved whole", async () => {

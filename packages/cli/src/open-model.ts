@@ -78,7 +78,7 @@ async function locate(dir: string, flags: Flags, { log }: Session): Promise<Loca
     const file = flags.config === undefined ? configOf(earlier) : findConfig(flags.config);
     const { policy: plugin } = await loadConfig(file, overridesFor(earlier, flags));
     if (plugin) {
-      checkSameBase(record, plugin);
+      checkSameBase(record, plugin, checkpoint);
       return { plugin, root: dirname(file), checkpoint };
     }
     throw new AglError(

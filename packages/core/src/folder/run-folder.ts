@@ -92,6 +92,7 @@ export class RunFolder {
     /** Null unless a run is being resumed. */
     readonly previous: RunRecord | null,
     private readonly unlock: () => void,
+    private readonly isNew: boolean,
   ) {
     this.checkpoints = new Checkpoints(dir, (lastCheckpoint) => this.#amendRecord({ lastCheckpoint }));
     this.#path = resolve(dir);
@@ -100,6 +101,7 @@ export class RunFolder {
   }
 
   static async open(dir: string, resume: boolean): Promise<RunFolder> {
+    const isNew = !existsSync(dir);
     const unlock = await writing(dir, () => makeFolder(dir).then(() => lock(dir)));
     try {
       const found = ["run.json", METRICS, "checkpoints"].some((name) => existsSync(join(dir, name)));
@@ -107,7 +109,7 @@ export class RunFolder {
         const remedy = "Choose another --out, or continue that run with --resume.";
         throw new AglError("AGL_CONFLICT", `${dir} already holds a run. ${remedy}`);
       }
-      const folder = new RunFolder(dir, found ? await readRun(dir) : null, unlock);
+      const folder = new RunFolder(dir, found ? await readRun(dir) : null, unlock, isNew);
       await folder.#checkNothingMissing();
       return folder;
     } catch (error) {
@@ -144,7 +146,7 @@ export class RunFolder {
 
   async close(): Promise<void> {
     this.unlock();
-    await rmdir(this.#path).catch(() => {}); // Only an empty folder goes: that of a run which never started.
+    if (this.isNew) await rmdir(this.#path).catch(() => {}); // Only an empty folder goes: that of a run which never started.
   }
 
   /** A resume deletes the metrics and rollouts that came after its checkpoint, so that must be the run's latest. */

@@ -1,5 +1,7 @@
 // What a run is: the record that it keeps of itself, and which parts of it may differ when the run is opened again.
 import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { TripletAdapter } from "@agl/adapter-triplet";
 import { AglError, isObject, type JsonObject, type Plugin } from "@agl/types";
 import { recordable } from "@agl/types/internal";
@@ -67,7 +69,9 @@ export function checkSameRun(before: RunRecord, now: RunRecord): string | null {
 }
 
 /** Refuses to put a run's checkpoint on another model. */
-export function checkSameBase(run: RunRecord, policy: Plugin | undefined): void {
+export function checkSameBase(run: RunRecord, policy: Plugin | undefined, checkpoint: string): void {
+  // The policy then compares the weights themselves, which lets a model's folder move.
+  if (policy && existsSync(join(checkpoint, "fingerprints.json"))) return;
   const other = differences(run, { ...run, policy: describePlugin(policy) }).filter(({ name }) => BASE.test(name));
   if (Boolean(run.policy) !== Boolean(policy)) {
     other.unshift({ name: "policy", was: run.policy?.name ?? "unset", is: policy?.name ?? "unset" });

@@ -77,10 +77,10 @@ export class Trainer {
     const log = settings.logger;
     const loaded = await this.#load(agent, given);
     const trained = run === undefined ? null : await recall(run, await readRun(run), settings.store);
-    if (trained) checkSameBase(trained.record, settings.policy);
     const tasks = firstOf(holdOutAgain(loaded, trained), limit)[split];
     if (tasks.length === 0) throw new AglError("AGL_INVALID_OPTION", `There are no tasks to score. Set \`${split}\`.`);
     const checkpoint = run === undefined ? null : await new Checkpoints(run).best(log);
+    if (trained && checkpoint) checkSameBase(trained.record, settings.policy, checkpoint.dir);
     const { step, resources } = checkpoint?.state ?? { step: 0, resources: settings.resources };
     const wiring = new WiringCheck(settings, { trains: false });
     async function restore(policy: Policy | null) {

@@ -63,7 +63,7 @@ export class WiringCheck {
     if (ran.every(overflowed)) {
       const remedy = "Raise the policy's `contextLength`, shorten the conversation, or set `overflowReward`.";
       // An evaluation can count them as missing, where training would have nothing to learn from.
-      return this.purpose.trains ? `The agent outgrew the context in ${tried}, before any reward. ${remedy}` : null;
+      return this.purpose.trains ? `The agent outgrew the context in ${tried}. ${remedy}` : null;
     }
     // A reward function may compare siblings, and so have nothing to say of one rollout.
     if (Object.keys(rewards).length > 0) return null;
