@@ -162,7 +162,7 @@ describe("the command", () => {
       agl(dir, ["eval", "--run", "run"]),
     ]);
     expect(moved.mean).toBe(best.mean);
-    expect(replaced).toMatchObject({ code: 2, stderr: expect.stringContaining("other weights") });
+    expect(replaced).toMatchObject({ code: 2, stderr: expect.stringContaining("weights have since changed") });
   });
 
   test("runs no stranger's config for a copied run, and follows a project that has moved whole", async () => {

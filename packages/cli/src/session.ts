@@ -1,6 +1,7 @@
 import { Console } from "node:console";
 import { once } from "node:events";
-import { fstatSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
+import { Socket } from "node:net";
 import { setImmediate } from "node:timers/promises";
 import { format } from "node:util";
 import type { Logger } from "@agl/types";
@@ -15,7 +16,7 @@ export class Session {
 
   constructor(readonly signal: AbortSignal) {
     for (const stream of [process.stdout, process.stderr]) {
-      if (fstatSync(stream.fd).isFile()) writeWhole(stream);
+      if (!(stream instanceof Socket)) writeWhole(stream);
       // Neither failure may end hours of training. A closed pipe is its reader's choice, and no failure at all.
       stream.on("error", (error: NodeJS.ErrnoException) => {
         if (error.code !== "EPIPE") this.#lostOutput ??= error;
