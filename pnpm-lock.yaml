@@ -1145,6 +1145,9 @@ importers:
       libsql:
         specifier: 0.5.29
         version: 0.5.29
+      lru-cache:
+        specifier: 11.6.6
+        version: 11.6.6
       zod:
         specifier: 4.6.7
         version: 4.6.7

@@ -1,7 +1,7 @@
 // One load in each protocol: 16 workers claim rollouts, write 10 spans of 1 kB for each, and report success.
 import { randomUUID } from "node:crypto";
-import { Agent, request } from "node:http";
 import { type AttemptRef, createSpan, type Store } from "@agl/types";
+import { httpClient } from "./http.js";
 
 const WORKERS = 16;
 const SPANS = 10;
@@ -47,21 +47,8 @@ export function nativeClient(store: Store, { together = false } = {}): Client {
 
 /** The requests of Agent Lightning's client, sent from Node so that the client is not what is measured. */
 export function lightningClient(url: string): Client {
-  const agent = new Agent({ keepAlive: true, timeout: 2000 });
-  const send = <T>(path: string, body?: unknown) =>
-    new Promise<T>((resolve, reject) => {
-      const options = { agent, method: body ? "POST" : "GET", headers: { "content-type": "application/json" } };
-      const sent = request(`${url}/v1/agl${path}`, options, (response) => {
-        const chunks: Buffer[] = [];
-        response.on("data", (chunk) => chunks.push(chunk));
-        response.on("end", () => {
-          const text = Buffer.concat(chunks).toString();
-          if (Number(response.statusCode) < 300) resolve(JSON.parse(text));
-          else reject(new Error(`${path} answered ${response.statusCode}: ${text}`));
-        });
-      });
-      sent.on("error", reject).end(JSON.stringify(body));
-    });
+  const request = httpClient(url);
+  const send = <T>(path: string, body?: unknown) => request<T>(`/v1/agl${path}`, body);
 
   return {
     enqueue: (rollouts) => send("/queues/rollouts/enqueue", { rollouts }),

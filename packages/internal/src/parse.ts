@@ -1,8 +1,11 @@
-import type { z } from "zod";
+import { z } from "zod";
 
 // Left to itself zod describes every fault, which for two megabytes of bad items takes seconds and half a gigabyte.
 // This is the setting behind its `validate`, which its types do not list.
 const FIRST_FAULT_ONLY: object = { abortEarly: true };
+
+/** Servers parse with the same few schemas all day, and a compiled one is several times quicker. */
+const compiled = new WeakMap<z.ZodType, z.ZodType>();
 
 /** Parses what a stranger sent. `refuse` is given the first fault, with its place already in the text. */
 export function parseOrRefuse<Schema extends z.ZodType>(
@@ -10,7 +13,8 @@ export function parseOrRefuse<Schema extends z.ZodType>(
   value: unknown,
   refuse: (problem: string, path: PropertyKey[], withoutPlace: string) => Error,
 ): z.output<Schema> {
-  const parsed = schema.safeParse(value, FIRST_FAULT_ONLY);
+  if (!compiled.has(schema)) compiled.set(schema, z.compile(schema));
+  const parsed = (compiled.get(schema) as Schema).safeParse(value, FIRST_FAULT_ONLY);
   if (parsed.success) return parsed.data;
   const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
   throw refuse(path.length > 0 ? `${message} at \`${path.join(".")}\`` : message, path, message);

@@ -64,14 +64,19 @@ export async function serveStore(
 
 function routerOf(protocols: Protocol[]) {
   const router = new TrieRouter<Handler>();
+  /** The routes with no parameter, which most requests take and which need no search. */
+  const fixed = new Map<string, Handler>();
   for (const { prefix, routes } of protocols) {
     for (const [route, handler] of Object.entries(routes)) {
       const [method = "", path] = route.split(" ");
       router.add(method, `${prefix}${path}`, handler);
+      if (!route.includes(":")) fixed.set(`${method} ${prefix}${path}`, handler);
     }
   }
   const match = (method: string, path: string) => router.match(method, path.replace(/\/$/, ""))[0][0];
   return (method: string, path: string) => {
+    const handler = fixed.get(`${method} ${path}`);
+    if (handler) return { handler, params: {} };
     const found = match(method, path);
     if (found) {
       const params = Object.entries(found[1]).map(([name, value]) => [name, unescapeSegment(String(value))]);

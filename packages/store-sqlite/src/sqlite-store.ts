@@ -36,7 +36,7 @@ async function openStorage(path: string): Promise<Storage> {
   const tables = new SqliteTables(db);
   let watcher: NodeJS.Timeout | undefined;
   return {
-    transaction: (work, access) => db.transaction(access, () => work(tables)),
+    transaction: (work, access) => tables.transaction(access, work),
     watch(onChange) {
       let seen = db.dataVersion();
       watcher = setInterval(() => {

@@ -1,26 +1,55 @@
 import type { Entry, Records, Tables } from "@agl/store-core";
 import type { RolloutQuery, Span } from "@agl/types";
+import { LRUCache } from "lru-cache";
 import type { Connection, Parameter } from "./connection.js";
 
 /** A list is bound as one JSON array, so that one statement serves every length. */
 const IN_LIST = "IN (SELECT value FROM json_each(?))";
 const NUMBER_OF_ID = "(SELECT number FROM rollouts WHERE id = ?)";
 
+/** Characters of JSON, which is room for the entries in hand of thousands of workers. */
+const CACHE_SIZE = 8_000_000;
+
+interface Row {
+  entry: string;
+  sequence: number;
+}
+
 export class SqliteTables implements Tables {
+  /** Rollouts as they stand in the file. Every span asks for its own several times, and a query is slow. */
+  readonly #rows = new LRUCache<string, Row>({ maxSize: CACHE_SIZE, sizeCalculation: ({ entry }) => entry.length });
+  /** The file's version after the last transaction, if that one committed. */
+  #version: number | undefined;
+
   constructor(private readonly db: Connection) {}
+
+  async transaction<T>(access: "read" | "write", work: (tables: Tables) => Promise<T>): Promise<T> {
+    let version: number | undefined;
+    const result = await this.db.transaction(access, () => {
+      version = this.db.dataVersion();
+      // Another process may have written, or what was kept may have been rolled back.
+      if (version === undefined || version !== this.#version) this.#rows.clear();
+      this.#version = undefined;
+      return work(this);
+    });
+    this.#version = version;
+    return result;
+  }
 
   getEntries(ids: string[]): Entry[] {
     if (ids.length !== 1) return this.#parsed(`SELECT entry FROM rollouts WHERE id ${IN_LIST}`, JSON.stringify(ids));
-    // Nearly every write begins here, and reading a single value takes a third of the time.
-    const json = this.db.value<string>("SELECT entry FROM rollouts WHERE id = ?", ...ids);
-    return json === undefined ? [] : [JSON.parse(json)];
+    const row = this.#row(ids[0] as string);
+    return row ? [JSON.parse(row.entry)] : [];
   }
 
   putEntry(entry: Entry): void {
     const { id, status, queue, priority, runId, groupId } = entry.rollout;
     const { ticket, deadline, claim, attempts } = entry;
     const indexed = [id, status, queue, priority, runId, groupId, ticket, deadline, claim?.requestId ?? null];
-    const row = [...indexed, attempts.length, JSON.stringify(entry)];
+    const json = JSON.stringify(entry);
+    const row = [...indexed, attempts.length, json];
+    const kept = this.#rows.get(id);
+    if (kept) this.#rows.set(id, { ...kept, entry: json });
     // SQLite rewrites the index of every column that is set, changed or not. A heartbeat leaves most of them alone.
     const renewed = this.db.run(
       `UPDATE rollouts SET deadline = ?8, attempts = ?10, entry = ?11 WHERE id = ?1
@@ -38,6 +67,7 @@ export class SqliteTables implements Tables {
   }
 
   deleteEntry(id: string): void {
+    this.#rows.delete(id);
     this.db.run(`DELETE FROM spans WHERE rollout = ${NUMBER_OF_ID}`, id);
     this.db.run(`DELETE FROM sequences WHERE rollout = ${NUMBER_OF_ID}`, id);
     this.db.run("DELETE FROM rollouts WHERE id = ?", id);
@@ -70,12 +100,13 @@ export class SqliteTables implements Tables {
   }
 
   getSequence(rolloutId: string): number | undefined {
-    const sql = "SELECT coalesce(last, 0) FROM rollouts LEFT JOIN sequences ON rollout = number WHERE id = ?";
-    return this.db.value(sql, rolloutId);
+    return this.#row(rolloutId)?.sequence;
   }
 
   setSequence(rolloutId: string, last: number): void {
     this.db.run(`REPLACE INTO sequences VALUES (${NUMBER_OF_ID}, ?)`, rolloutId, last);
+    const kept = this.#rows.get(rolloutId);
+    if (kept) kept.sequence = last;
   }
 
   addSpan(span: Span): boolean {
@@ -106,6 +137,17 @@ export class SqliteTables implements Tables {
       attempts: this.db.value<number>("SELECT sum(attempts) FROM rollouts") ?? 0,
       spans: this.db.value<number>("SELECT count(*) FROM spans") ?? 0,
     };
+  }
+
+  #row(id: string): Row | undefined {
+    const kept = this.#rows.get(id);
+    if (kept) return kept;
+    const entry = this.db.value<string>("SELECT entry FROM rollouts WHERE id = ?", id);
+    if (entry === undefined) return undefined;
+    const sequence = this.db.value<number>(`SELECT last FROM sequences WHERE rollout = ${NUMBER_OF_ID}`, id) ?? 0;
+    const row = { entry, sequence };
+    this.#rows.set(id, row);
+    return row;
   }
 
   #parsed<T>(sql: string, ...parameters: Parameter[]): T[] {

@@ -79,6 +79,19 @@ test("wakes claims and waits for another connection's writes, and minds its leas
   expect(await waiting).toMatchObject([{ status: "cancelled" }]);
 });
 
+test("each connection reads what another has just written to a rollout that it had read before", async () => {
+  const path = newPath();
+  const [one, two] = [open(path), open(path)];
+  await one.enqueue([{ id: "a", input: 0 }]);
+  const numbers = [];
+  for (const store of [one, two, one, one, two]) numbers.push(await store.reserveSequence("a"));
+  expect(numbers).toEqual([1, 2, 3, 4, 5]);
+  await one.claim();
+  expect(await two.listAttempts("a")).toHaveLength(1);
+  await one.deleteRollouts(["a"]);
+  await expect(two.reserveSequence("a")).rejects.toMatchObject({ code: "AGL_NOT_FOUND" });
+});
+
 test("processes that create and share one file claim each rollout once, and exit without closing it", async () => {
   const path = newPath();
   const work = `

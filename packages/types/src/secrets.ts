@@ -47,7 +47,8 @@ function hideShapes(text: string): string {
   const hide = (before: string, secret: string) => before + (PLACEHOLDER.test(secret) ? secret : HIDDEN);
   let safe = text;
   for (const shape of SHAPES) safe = safe.replace(shape, (_, before, secret) => hide(before, secret));
-  for (const form of ASSIGNMENTS) {
+  // These are tried at every word, which is slow.
+  for (const form of /[:=]/.test(safe) ? ASSIGNMENTS : []) {
     safe = safe.replace(form, (all, name, sign, value) => (isSecret(name, value) ? hide(name + sign, value) : all));
   }
   return safe;
