@@ -146,14 +146,14 @@ test.each([
   expect(environment.seen.open).toBe(0);
 });
 
-test("an episode that outgrows the context keeps the rewards that it had reported", async () => {
+test("an episode that outgrows the context has no reward, whatever it had reported, and is closed", async () => {
   const [short, endless] = [corridor({ length: 1 }), corridor({ length: 1000 })];
   const either = { open: ({ long }) => (long ? endless : short).open() };
   const agent = environmentAgent(either, { ...bare, maxTokens: 1, stepRewards: true });
   const trainer = new Trainer({ policy: bigramPolicy({ contextLength: 100 }), rewardMode: "stepSum", logger });
-  const { mean } = await trainer.evaluate(agent, { val: [{ long: false }, { long: true }] });
-  expect([mean, endless.seen.open]).toEqual([(1 + endless.seen.actions.length) / 2, 0]);
-  expect(mean).toBeGreaterThan(1);
+  const { mean, missing } = await trainer.evaluate(agent, { val: [{ long: false }, { long: true }] });
+  expect([mean, missing, endless.seen.open]).toEqual([1, 1, 0]);
+  expect(endless.seen.actions.length).toBeGreaterThan(1);
 });
 
 test("refuses what is not an environment, and a misspelt option", () => {

@@ -44,7 +44,9 @@ async function train(steps, tamper = (scores) => scores, player = agent) {
   const { items } = await store.listRollouts();
   const rollouts = await Promise.all(items.map(async ({ id, input }) => ({ input, spans: await store.listSpans(id) })));
   const scores = rollouts.flatMap(({ input, spans }) =>
-    spans.filter(({ name }) => name === "agl.score").map(({ attributes }) => ({ input, ...attributes })),
+    spans
+      .filter(({ attributes }) => "agl.score.value" in attributes)
+      .map(({ attributes }) => ({ input, ...attributes })),
   );
   return { lines, metrics, rollouts, scores };
 }
@@ -70,9 +72,8 @@ test("a judge that refuses or gives too few scores costs those groups alone, and
   expect(JSON.stringify([lines, rollouts])).not.toContain(KEY);
 });
 
-test("a judge that is down for a whole run scores nothing, and leaves the agent's own reward as it is", async () => {
+test("a judge that is down stops the run, where the agent's own reward would be only a part of the whole", async () => {
   const down = () => new Response("", { status: 503 });
-  const { metrics, scores } = await train(5, down, (...args) => agent(...args).then(() => 0.25));
-  expect(metrics.map((step) => step["train/reward"])).toEqual(Array(5).fill(0.25));
-  expect(scores).toEqual([]);
+  const run = train(5, down, (...args) => agent(...args).then(() => 0.25));
+  await expect(run).rejects.toThrow(/nothing to train on.*missingReward/);
 });

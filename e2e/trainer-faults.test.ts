@@ -112,7 +112,7 @@ describe("when every rollout outgrows the context", () => {
 
   test("without it, an evaluation counts them as missing and says why, and training does not start", async () => {
     const { trainer, fit, logger } = cramped();
-    expect(await trainer.evaluate(wordy)).toMatchObject({ mean: 0, missing: 20 });
+    expect(await trainer.evaluate(wordy)).toMatchObject({ mean: Number.NaN, missing: 20 });
     expect(logger.warn.mock.calls).toEqual([[expect.stringContaining("prompt is too long")]]);
     await expect(fit()).rejects.toThrow(/outgrew the context.*overflowReward/);
   });

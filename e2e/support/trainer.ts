@@ -40,3 +40,15 @@ export function altered(changes, plugin = bigramPolicy()) {
   }
   return { ...plugin, open };
 }
+
+/** An algorithm that takes steps, and never touches the model. */
+export const idle = (steps) => ({
+  name: "idle",
+  steps,
+  async run(ctx) {
+    while (ctx.step < steps) await ctx.endStep();
+  },
+});
+
+/** The steps that had finished when a rollout was launched, from its context or its result. */
+export const stepOf = ({ rollout }) => rollout.metadata["agl.step"];

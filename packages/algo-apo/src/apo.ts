@@ -12,7 +12,7 @@ import { connect } from "./model.js";
 import { type ApoOptions, type Config, optionsSchema } from "./options.js";
 import { findPrompt, type Prompt } from "./prompt.js";
 import { type Rewriter, rewrite } from "./rewrite.js";
-import { fairReward, rank, scoreOf, type Trial } from "./scores.js";
+import { rank, scoreOf, type Trial, trialOf } from "./scores.js";
 
 const FILE = "best-prompt.txt";
 
@@ -101,8 +101,7 @@ async function propose(rewriter: Rewriter, beam: string[], branches: number): Pr
 async function attempt(ctx: AlgorithmContext, prompt: Prompt, text: string, tasks: number[]): Promise<Trial> {
   const resources = prompt.resources(text);
   const groups = tasks.map((seed) => ctx.launch(ctx.val[seed], { mode: "val", resources, sampling: { seed } }));
-  const rewards = await Promise.all(groups.map(async ({ results }) => (await results).map(fairReward)));
-  return { text, rewards: rewards.flat() };
+  return trialOf(text, (await Promise.all(groups.map(({ results }) => results))).flat());
 }
 
 async function scoreOriginal(ctx: AlgorithmContext, prompt: Prompt, tasks: number[]): Promise<Trial> {

@@ -5,34 +5,53 @@ import type { RolloutResult } from "@agl/types";
 /** Scores closer than this differ only by the order of addition. */
 const ROUNDING = 1e-12;
 
-/** A prompt's reward on each of some tasks. */
-export type Trial = { text: string; rewards: (number | null)[] };
+/** A prompt's reward on each of some tasks, and the positions of those at which it made the agent fail. */
+export type Trial = { text: string; rewards: (number | null)[]; failures?: number[] };
 
 const known = (rewards: (number | null | undefined)[]) => rewards.filter((reward) => typeof reward === "number");
 
 /** NaN when no rollout has a reward. */
 export const scoreOf = ({ rewards }: Trial) => mean(known(rewards));
 
-/** Null also when the model's provider refused a call for good, and the agent made a reward of that. */
-export function fairReward({ reward, calls }: RolloutResult): number | null {
+function wasRefused({ calls }: RolloutResult): boolean {
   const answered = calls.filter(({ outcome }) => outcome === "ok");
   const refused = calls.filter(({ error }) => error?.code === "AGL_UPSTREAM");
-  return refused.every((call) => answered.some(({ request }) => isDeepStrictEqual(request, call.request)))
-    ? reward
-    : null;
+  return refused.some((call) => !answered.some(({ request }) => isDeepStrictEqual(request, call.request)));
+}
+
+/** Null also when the model's provider refused a call for good, and the agent made a reward of that. */
+export const fairReward = (result: RolloutResult) => (wasRefused(result) ? null : result.reward);
+
+export function trialOf(text: string, results: RolloutResult[]): Trial {
+  const failures = results.flatMap((result, task) =>
+    result.rollout.status === "failed" && result.reward === null && !wasRefused(result) ? task : [],
+  );
+  return { text, rewards: results.map(fairReward), failures };
 }
 
 /**
- * Trials on the same tasks, best first; ties keep their order, and a trial with no reward is left out. Each reward is
- * measured from its task's mean, so a prompt neither gains nor loses by which of its rollouts went missing.
+ * Trials on the same tasks, best first; ties go to fewer failures and then keep their order, and a trial with no reward
+ * is left out. Each reward is measured from its task's mean, so a prompt neither gains nor loses by an outage.
+ * A failure ranks as the worst reward seen, or a prompt could win by failing at every task that it would get wrong.
  */
 export function rank(trials: Trial[]): Trial[] {
-  const pars = trials[0]?.rewards.map((_, task) => mean(known(trials.map(({ rewards }) => rewards[task])))) ?? [];
-  const lead = ({ rewards }: Trial) =>
-    mean(known(pars.map((par, task) => (rewards[task] === null ? null : Number(rewards[task]) - par))));
-  return trials
-    .map((trial) => ({ trial, lead: lead(trial) }))
-    .filter(({ lead }) => !Number.isNaN(lead))
-    .sort((a, b) => (Math.abs(a.lead - b.lead) < ROUNDING ? 0 : b.lead - a.lead))
+  const worst = known(trials.flatMap(({ rewards }) => rewards)).reduce((a, b) => Math.min(a, b), Infinity);
+  const rows = trials
+    .filter((trial) => !Number.isNaN(scoreOf(trial)))
+    .map((trial) => {
+      const failures = new Set(trial.failures);
+      return {
+        trial,
+        failed: failures.size,
+        marks: trial.rewards.map((own, task) => (failures.has(task) ? worst : own)),
+      };
+    });
+  const pars = rows[0]?.marks.map((_, task) => mean(known(rows.map(({ marks }) => marks[task])))) ?? [];
+  return rows
+    .map(({ marks, ...row }) => {
+      const leads = pars.map((par, task) => (marks[task] === null ? null : Number(marks[task]) - par));
+      return { ...row, lead: mean(known(leads)) };
+    })
+    .sort((a, b) => (Math.abs(a.lead - b.lead) < ROUNDING ? a.failed - b.failed : b.lead - a.lead))
     .map(({ trial }) => trial);
 }

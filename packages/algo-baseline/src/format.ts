@@ -1,8 +1,10 @@
+import { isSecret } from "@agl/types/internal";
+
 type Time = number | null;
 
 /** One line of JSON, so that a model's text cannot forge a log line or drive the terminal. Keys are hidden. */
 export function json(value: unknown, rewrite = (part: unknown) => part): string {
-  return JSON.stringify(value ?? null, (key, part) => (part && /api[_-]?key$/i.test(key) ? "[hidden]" : rewrite(part)));
+  return JSON.stringify(value ?? null, (key, part) => (isSecret(key, part) ? "[hidden]" : rewrite(part)));
 }
 
 export function secondsOf({ startTime, endTime }: { startTime: Time; endTime: Time }): string {

@@ -62,7 +62,7 @@ function entryText({ agent, role, content, toolCalls = [] }: TranscriptEntry): s
 function scoreText({ attributes }: Span): string | null {
   const { "agl.score.name": name, "agl.score.value": value, "agl.score.reason": reason } = attributes;
   if (name === undefined) return null;
-  return `Score ${json(name)}: ${value}.${reason === undefined ? "" : ` Reason: ${json(reason)}`}`;
+  return `Score ${json(name)}: ${value ?? "none"}.${reason === undefined ? "" : ` Reason: ${json(reason)}`}`;
 }
 
 /** A triplet holds every token id and its whole call, which would fill the screen and say less than the transcript. */

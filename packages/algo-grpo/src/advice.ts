@@ -17,7 +17,9 @@ export function createAdviser(log: Logger, onPolicy: boolean): (metrics: Metrics
   return (metrics, account) => {
     const empty = metrics["train/rows"] === 0;
     emptySteps = empty ? emptySteps + 1 : 0;
-    tiedSteps = !empty && metrics["calls/trained"] === 0 ? tiedSteps + 1 : 0;
+    // When rewards are missing, the rest may tie only because they are the ones that went well.
+    const isTied = !empty && metrics["calls/trained"] === 0 && !metrics["calls/dropped/missingReward"];
+    tiedSteps = isTied ? tiedSteps + 1 : 0;
     const dropped = `Calls dropped, by cause: ${account.causes}.`;
     if (emptySteps >= PATIENCE) {
       const remedy = "Run `agl dev` to see what the agent sends and returns.";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { ownReward, readVerdicts, sum } from "@agl/internal";
-import { AglError, type AlgorithmInputs, type Call, type Rollout, readReward, type Span, type Store } from "@agl/types";
+import { totalReward } from "@agl/internal";
+import { AglError, type AlgorithmInputs, type Call, type Rollout, type Store } from "@agl/types";
 import { z } from "zod";
 import type { Example } from "./example.js";
 
@@ -79,16 +79,6 @@ async function candidates(store: Store, runId: string): Promise<Rollout[]> {
   }
   const training = all.filter(({ mode }) => mode === "train");
   return training.length > 0 ? training : all;
-}
-
-/** As the run counted it: the agent's own reward, plus the weighted scores of the config's `rewards`. */
-function totalReward(spans: Span[], rewardMode: RewardMode): number | null {
-  const own = ownReward(
-    spans.flatMap((span) => readReward(span) ?? []),
-    rewardMode,
-  );
-  const scores = readVerdicts(spans).map(({ weight, value }) => weight * value);
-  return own === null && scores.length === 0 ? null : sum([own ?? 0, ...scores]);
 }
 
 function explain(highest: number, minReward: number): string {

@@ -1,3 +1,4 @@
+import { isScore } from "@agl/internal";
 import {
   type Adapter,
   type Agent,
@@ -26,6 +27,8 @@ const hostedModelSchema = z.strictObject({
   apiKey: z.string().optional(),
   model: z.string().min(1),
 });
+
+const scoreSchema = z.number().refine(isScore, "expected a number within ±2⁵³");
 
 const keylessResources = resourcesSchema.refine(
   (resources) => !Object.values(resources).some((resource) => isLlmResource(resource) && resource.apiKey),
@@ -60,8 +63,14 @@ const settingsSchema = z.strictObject({
   concurrency: z.int().min(0).default(64).describe("Rollouts at once in this process; 0 leaves all to other runners."),
   seed: z.int().default(0).describe("Fixes the order of tasks, sampling and the initial adapter."),
   valEvery: z.int().min(1).default(10).describe("Steps between validations. The last step is always validated."),
-  valTemperature: z.number().min(0).default(0).describe("The sampling temperature in validation and test."),
-  valMissingReward: z.number().default(0).describe("What a validation rollout with no reward counts as."),
+  valTemperature: z
+    .number()
+    .min(0)
+    .optional()
+    .describe("For calls that set none, in validation, test, serving and exports. Unset, 0, or a hosted `llm`'s own."),
+  valMissingReward: scoreSchema
+    .optional()
+    .describe("Stands in for a missing reward in the validation mean, and never in a gain. Unset, it is left out."),
   saveEvery: z.int().min(1).default(1).describe("Steps between checkpoints. The best and last steps are always saved."),
   keepCheckpoints: z.int().min(1).default(2).describe("How many of the latest checkpoints stay, beside the best."),
   keepRollouts: z.int().min(0).optional().describe("Past rollouts kept: 10,000 with a run folder, else 1,000."),
@@ -69,12 +78,11 @@ const settingsSchema = z.strictObject({
     .number()
     .positive()
     .default(1800)
-    .describe("Time in which an update holds the model does not count."),
+    .describe("Also for each reward function. Time in which an update holds the model does not count."),
   rewardMode: z.enum(["final", "stepSum"]).default("final").describe("Whether the last reward counts, or their sum."),
-  overflowReward: z
-    .number()
+  overflowReward: scoreSchema
     .optional()
-    .describe("For a rollout that fails by outgrowing the context. Unset, its own so far, or its group's lowest."),
+    .describe("For a rollout that fails by outgrowing the context. Unset, it has no reward, like any failure."),
   verify: z
     .strictObject({ minGain: z.number().min(0) })
     .optional()
@@ -97,7 +105,7 @@ const configSchema = settingsSchema
         z.string(),
         z.preprocess(
           (entry) => (isObject(entry) ? entry : { fn: entry }),
-          z.strictObject({ fn: rewardFunction, weight: z.number().default(1) }),
+          z.strictObject({ fn: rewardFunction, weight: scoreSchema.default(1) }),
         ),
       )
       .default({})
@@ -135,7 +143,11 @@ export type Config<Task = unknown> = TrainerOptions<Task> & { agent: Agent<Task>
 /** A checked config, with every default filled in. */
 export type Settings = Omit<z.output<typeof configSchema>, "adapter"> & { adapter: Adapter<Triplet[]>; logger: Logger };
 
-export const parseConfig = (options: unknown) => parseOptions("Config", configSchema, options);
+export function parseConfig(options: unknown) {
+  const config = parseOptions("Config", configSchema, options);
+  // A hosted model is scored as its provider will serve it, and some providers refuse any temperature.
+  return { ...config, valTemperature: config.valTemperature ?? (config.llm ? undefined : 0) };
+}
 
 export const checkResources = (resources: unknown) => parseOptions("Resources", keylessResources, resources);
 

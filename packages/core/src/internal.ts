@@ -3,5 +3,5 @@ export { parseConfig } from "./config.js";
 export { findCheckpoint, type MetricsLine, type RunRecord, readRun } from "./folder/run-folder.js";
 export { RunReader, readResults, type StoredResult } from "./folder/run-reader.js";
 export { claimStray } from "./runner/strays.js";
-export { studentInterval } from "./trainer/intervals.js";
+export { lowEndOfBest, studentInterval } from "./trainer/intervals.js";
 export { checkSameBase } from "./trainer/record.js";

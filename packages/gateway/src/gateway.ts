@@ -6,12 +6,14 @@ import { identify } from "./access.js";
 import { createApp } from "./app.js";
 import { createRecorder, type RecorderOptions } from "./calls.js";
 import { type HostedModel, hostedModel } from "./models/hosted.js";
-import type { Model } from "./models/model.js";
+import { type Model, withTemperature } from "./models/model.js";
 import { sampledModel } from "./models/sampled.js";
 import { type AttemptVisit, createSessions } from "./sessions.js";
 
 export interface GatewayOptions extends RecorderOptions {
   model: Sampler | HostedModel;
+  /** For calls that set none. Default 1, or a hosted model's own. */
+  temperature?: number;
   /** Default 127.0.0.1. */
   host?: string;
   /** Default 0, which takes any free port. */
@@ -34,6 +36,7 @@ const optionsSchema = z.strictObject({
   store: object,
   log: object,
   model: object,
+  temperature: z.number().min(0).optional(),
   host: z.string().optional(),
   port: z.int().min(0).max(65_535).optional(),
   publicUrl: z.url({ protocol: /^https?$/, error: "expected an http or https URL" }).optional(),
@@ -43,9 +46,9 @@ const optionsSchema = z.strictObject({
 
 /** Serves a model through the OpenAI and Anthropic APIs, and stores each call before answering it. */
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
-  const { host, port, publicUrl } = parseOptions("startGateway()", optionsSchema, options);
+  const { temperature, host, port, publicUrl } = parseOptions("startGateway()", optionsSchema, options);
   const model = "sample" in options.model ? sampledModel(options.model) : hostedModel(options.model, options.log);
-  const app = attemptsApp(model, options);
+  const app = attemptsApp(withTemperature(model, temperature), options);
   const server = await listenNode(app.listener, { host, port });
   return {
     url: server.url,

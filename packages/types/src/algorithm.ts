@@ -112,11 +112,12 @@ export interface RolloutResult {
 }
 
 export interface Evaluation {
+  /** Over the tasks that have a reward. NaN when none has. */
   mean: number;
   /** A 95% confidence interval for the mean. */
   interval: [number, number];
   count: number;
-  /** Rollouts with no reward, which count as the config's `valMissingReward`. */
+  /** Rollouts with no reward, which are left out unless the config sets `valMissingReward`. */
   missing: number;
 }
 
@@ -133,7 +134,10 @@ export interface Triplet {
   call: Call | null;
 }
 
-/** Scores a finished group, so that a judge may compare siblings. Null leaves a rollout unscored. */
+/**
+ * Scores a finished group, so that a judge may compare siblings. Null for every rollout means that the function does
+ * not apply to the task. Null for some leaves those without a reward.
+ */
 export type RewardFunction<Task> = (group: {
   task: Task;
   mode: Mode;

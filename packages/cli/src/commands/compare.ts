@@ -2,8 +2,9 @@ import { writeFile } from "node:fs/promises";
 import { extname, resolve } from "node:path";
 import { RunReader } from "@agl/core/internal";
 import { AglError } from "@agl/types";
-import { decimal } from "../display/format.js";
+import { counted, decimal } from "../display/format.js";
 import { curvesToCsv } from "../inspect/csv.js";
+import { total } from "../inspect/evidence.js";
 import { type Point, type Variant, variantsOf } from "../inspect/variants.js";
 import type { Session } from "../session.js";
 import { writeOut } from "../write-out.js";
@@ -32,6 +33,11 @@ export async function compare(dirs: string[], flags: Flags, session: Session): P
   const variants = variantsOf(runs, metric);
   for (const { label, seeds } of variants.filter(({ seeds }) => new Set(seeds).size < seeds.length)) {
     session.log.warn(`Runs of ${label} share a seed (${seeds.join(", ")}), so its interval is too narrow.`);
+  }
+  const split = metric.split("/")[0];
+  for (const { dir, metrics } of runs) {
+    const missing = total(metrics, `${split}/missing`);
+    if (missing > 0) session.log.warn(`In ${dir}, ${counted(missing, `${split} rollout`)} had no reward.`);
   }
   if (flags.out !== undefined) await save(flags.out, variants, metric);
   session.report({ metric, variants }, flags.csv ? curvesToCsv(variants).trimEnd() : describe(variants, metric));

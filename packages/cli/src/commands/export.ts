@@ -5,6 +5,7 @@ import { AglError, type Policy, type Row } from "@agl/types";
 import { hint, shellWord } from "../display/hints.js";
 import { findExportable } from "../open-model.js";
 import type { OverrideFlags } from "../overrides.js";
+import { temperatureOf, writeSampling } from "../scored-sampling.js";
 import type { Session } from "../session.js";
 import { draftFolder, writeOut } from "../write-out.js";
 
@@ -28,12 +29,14 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
   };
 
   const model = await findExportable(run, { ...flags, config }, session);
+  const temperature = await temperatureOf(run);
   // The export gets its name only once it has been loaded again and found to be the trained model.
   const draft = await writeOut(out, draftFolder);
   try {
     const { probe, trained, base } = await using(model.original(), async (policy) => {
       if (!policy.export) throw new AglError("AGL_UNSUPPORTED", `The policy of ${run} has no format to export to.`);
       await policy.export(join(draft, "model"), { merged });
+      await writeSampling(join(draft, "model"), temperature);
       const probe = await probeFor(policy);
       return { probe, trained: await score(policy, probe), base: policy.info.model };
     });
@@ -46,7 +49,7 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
     session.signal.throwIfAborted();
     if (existsSync(out)) await rmdir(out);
     await rename(join(draft, "model"), out);
-    session.report({ dir: out, merged, base, gap }, describe(out, merged, base, gap));
+    session.report({ dir: out, merged, base, gap, temperature }, describe(out, merged, base, gap, temperature));
   } finally {
     await rm(draft, { recursive: true, force: true });
   }
@@ -59,22 +62,27 @@ async function probeFor(policy: Policy): Promise<Row> {
 
 const score = async (policy: Policy, row: Row) => [...((await policy.logprobs([row]))[0]?.logprobs ?? [])];
 
-function describe(out: string, merged: boolean, base: string, gap: number): string {
+function describe(out: string, merged: boolean, base: string, gap: number, temperature: number): string {
   const dir = shellWord(out);
+  // vLLM reads the export's generation config. These two have cut-offs and penalties of their own.
+  const sampling = `--temp ${temperature} --top-k 0 --top-p 1 --min-p 0`;
+  const parameters = [`temperature ${temperature}`, "top_k 0", "top_p 1", "repeat_penalty 1"];
+  const modelfile = ["FROM .", ...parameters.map((line) => `PARAMETER ${line}`), ""].join("\\n");
   const ways = merged
     ? {
         vLLM: `vllm serve ${dir}`,
-        "llama.cpp": `python convert_hf_to_gguf.py ${dir} --outfile model.gguf && llama-server -m model.gguf`,
-        Ollama: `cd ${dir} && echo 'FROM .' > Modelfile && ollama create trained && ollama run trained`,
+        "llama.cpp": `python convert_hf_to_gguf.py ${dir} --outfile model.gguf && llama-server -m model.gguf ${sampling}`,
+        Ollama: `cd ${dir} && printf '${modelfile}' > Modelfile && ollama create trained && ollama run trained`,
       }
     : {
-        vLLM: `vllm serve ${shellWord(base)} --enable-lora --lora-modules trained=${dir}   # then ask for the model "trained"`,
-        "llama.cpp": `python convert_lora_to_gguf.py ${dir} --outfile lora.gguf && llama-server -m BASE.gguf --lora lora.gguf`,
+        vLLM: `vllm serve ${shellWord(base)} --generation-config ${dir} --enable-lora --lora-modules trained=${dir}   # then ask for the model "trained"`,
+        "llama.cpp": `python convert_lora_to_gguf.py ${dir} --outfile lora.gguf && llama-server -m BASE.gguf --lora lora.gguf ${sampling}`,
         Ollama: "takes a whole model, so export again with --merged",
       };
   return [
     `Wrote ${merged ? "the whole model" : `a PEFT adapter for ${base}`} to ${out}.`,
     `Loaded again, it gives the trained log-probs to within ${gap.toExponential(0)}.`,
+    `Its default temperature is ${temperature}, as in validation.`,
     "",
     "To serve it",
     ...Object.entries({ AGL: hint("serve", "--run", out), ...ways }).map(

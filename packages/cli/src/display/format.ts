@@ -13,7 +13,8 @@ export function duration(seconds: number): string {
   return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
 }
 
-export const decimal = (value: number | null | undefined) => value?.toFixed(3) ?? "none";
+export const decimal = (value: number | null | undefined) =>
+  Number.isFinite(value) ? Number(value).toFixed(3) : "none";
 export const counted = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const megabytes = (bytes: number) => `${Math.round(bytes / 1e6)} MB`;

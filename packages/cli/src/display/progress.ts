@@ -102,9 +102,10 @@ export class Progress {
       ];
       this.terminal.print(`${this.#label(step)}  ${parts.filter(Boolean).join("  ")}`);
     }
-    const { "val/reward": reward, "val/low": low, "val/high": high } = metrics;
-    if (reward === undefined || "test/reward" in metrics) return;
-    this.terminal.print(`${this.#label(step)}  validation ${decimal(reward)} (${decimal(low)} to ${decimal(high)})`);
+    const { "val/reward": reward, "val/low": low, "val/high": high, "val/missing": missing } = metrics;
+    if (missing === undefined || "test/rollouts" in metrics) return;
+    const score = reward === undefined ? "none" : `${decimal(reward)} (${decimal(low)} to ${decimal(high)})`;
+    this.terminal.print(`${this.#label(step)}  validation ${score}${missing > 0 ? `  ${missing} with no reward` : ""}`);
   }
 
   #label(step: number): string {

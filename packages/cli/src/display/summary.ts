@@ -6,6 +6,7 @@ const row = (label: string, text: string) => `  ${label.padEnd(8)} ${text}`;
 const oneLine = (text: string) => text.trim().replace(/\s+/g, " ") || "(nothing)";
 
 function scoreRow(label: string, { mean, interval, missing }: Score, note = ""): string {
+  if (Number.isNaN(mean)) return row(label, `none  (no task got a reward)${note}`);
   const gaps = missing > 0 ? `, ${missing} with no reward` : "";
   return row(label, `${decimal(mean)}  (95% interval ${interval.map(decimal).join(" to ")}${gaps})${note}`);
 }
@@ -29,10 +30,18 @@ export function describeRun(
   if (example) {
     const answer = ({ replies, reward }: typeof example.after) =>
       `${replies.map(oneLine).join("  →  ")}  (reward ${reward})`;
-    lines.push("", "One validation task", row("task", oneLine(example.prompt)));
-    lines.push(row("before", answer(example.before)), row("after", answer(example.after)));
+    lines.push(
+      "",
+      "One validation task, picked from the first few as the one that gained most",
+      row("task", oneLine(example.prompt)),
+    );
+    lines.push(
+      row("before", answer(example.before)),
+      row(best?.step === after?.step ? "after" : "best", answer(example.after)),
+    );
   }
   lines.push("", run.diagnosis, "", `Saved in ${run.out}`);
+  if (best) lines.push(`Serving and exporting take ${best.step > 0 ? `step ${best.step}` : "the starting model"}.`);
   if (best) lines.push(`To score its best checkpoint: ${hint("eval", run.file, "--run", run.out)}`);
   return lines.join("\n");
 }

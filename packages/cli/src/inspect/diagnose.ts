@@ -1,7 +1,6 @@
 import type { RunReader } from "@agl/core/internal";
-import { decimal } from "../display/format.js";
-import { type Evidence, gatherEvidence } from "./evidence.js";
-import { agentThrows, repliesCut, rowsDropped, toolCallsBroken } from "./faults.js";
+import { describeChange, type Evidence, gatherEvidence } from "./evidence.js";
+import { agentThrows, repliesCut, rowsDropped, toolCallsBroken, validationMissing } from "./faults.js";
 import {
   allTied,
   collapsed,
@@ -44,6 +43,7 @@ export async function diagnose(run: RunReader): Promise<Diagnosis> {
   const learned = validationRose(evidence) || trainingRose(evidence);
   const faults = found({
     "agent-throws": agentThrows(evidence),
+    "val-missing": validationMissing(evidence),
     "rows-dropped": rowsDropped(evidence),
     "tool-parse": isSane ? toolCallsBroken(evidence, learned || stall?.code === "all-pass") : null,
     length: isSane ? repliesCut(evidence) : null,
@@ -51,17 +51,21 @@ export async function diagnose(run: RunReader): Promise<Diagnosis> {
   return { verdict: verdictOn(evidence), findings: stall ? [...faults, stall] : faults };
 }
 
+/** It is about the step that ships. */
 function verdictOn(evidence: Evidence): string {
-  const { steps, validation } = evidence;
+  const { steps, bestStep, best, last } = evidence;
   if (steps.length === 0) return "The run has not finished a training step.";
-  if (!validation)
-    return "Whether the model improved is unknown: that takes two or more tasks in `val`, scored after a step.";
-  const { gain, low, high } = validation;
-  const change = `${decimal(gain)} (95% interval ${decimal(low)} to ${decimal(high)}, paired by task)`;
-  if (validationRose(evidence)) return `The model improved: its validation reward rose by ${change}.`;
-  return high < 0
-    ? `The model got worse: its validation reward changed by ${change}.`
-    : "The model has not clearly improved.";
+  if (best && validationRose(evidence)) {
+    return `The model improved: at step ${best.step}, its best, the validation reward rose by ${describeChange(best)}.`;
+  }
+  const change = best ?? last;
+  const kept = bestStep === 0 ? " No step did as well as the starting model, so that stays the best." : "";
+  if (!change) {
+    return `Whether the model improved is unknown: that takes two or more tasks in \`val\` with a reward both before training and after.${kept}`;
+  }
+  return change.high < 0
+    ? `The model got worse: at step ${change.step} its validation reward changed by ${describeChange(change)}.${kept}`
+    : `The model has not clearly improved.${kept}`;
 }
 
 export function describeDiagnosis({ verdict, findings }: Diagnosis): string {

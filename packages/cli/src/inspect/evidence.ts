@@ -1,26 +1,20 @@
-import type { MetricsLine, RunReader, StoredResult } from "@agl/core/internal";
+import { lowEndOfBest, type MetricsLine, type RunReader, type StoredResult } from "@agl/core/internal";
 import { mean, sum } from "@agl/internal";
+import { decimal } from "../display/format.js";
 
 const RECENT_ROLLOUTS = 512;
+const LOOKS_LIKE_A_CALL = /<\/?tool_call|<\|python_tag\|>|"(name|arguments|parameters)"\s*:/;
 
 /** What a diagnosis is drawn from. */
-export interface Evidence {
+export interface Evidence extends Validations {
   /** The lines of training steps, with their first and last thirds. */
   steps: MetricsLine[];
   early: MetricsLine[];
   late: MetricsLine[];
+  /** The lines with a validation, from step 0. */
+  validated: MetricsLine[];
   /** The groups of the late steps, if the store still has them. */
-  groups: StoredResult[][];
-  /** The last validation after training began, against the one before it. */
-  validation: {
-    before: number;
-    after: number;
-    gain: number;
-    low: number;
-    high: number;
-    tasks: number;
-    drift?: number;
-  } | null;
+  groups: Digest[][];
   trainsWeights: boolean;
 }
 
@@ -29,22 +23,77 @@ export async function gatherEvidence(run: RunReader): Promise<Evidence> {
   const steps = lines.filter(({ step }) => step > 0);
   const third = Math.ceil(steps.length / 3);
   const [early, late] = [steps.slice(0, third), steps.slice(steps.length - third)];
-  const groups = await run.groupsAfter((late[0]?.step ?? 1) - 1, RECENT_ROLLOUTS);
+  const groups: Digest[][] = [];
+  for (const group of await run.groupsAfter((late[0]?.step ?? 1) - 1, RECENT_ROLLOUTS)) {
+    const digests: Digest[] = [];
+    // A long episode is megabytes of calls, so only one is in memory at a time.
+    for (const rollout of group) digests.push(...(await run.read([rollout])).map(digestOf));
+    groups.push(digests);
+  }
+  const validated = lines.filter((line) => "val/rollouts" in line);
+  return { steps, early, late, validated, groups, ...validationsOf(lines), trainsWeights: run.record.policy !== null };
+}
+
+/** The little that a diagnosis keeps of a rollout. */
+export type Digest = ReturnType<typeof digestOf>;
+
+function digestOf({ rollout, reward, calls }: StoredResult) {
+  const answered = calls.filter(({ outcome }) => outcome === "ok");
+  const offered = answered.filter(({ request }) => request?.tools?.length && request.toolChoice !== "none");
+  const unparsed = offered.filter(({ reply }) => !reply?.tool_calls?.length).map(({ reply }) => reply?.content ?? "");
+  const broken = unparsed.filter((text) => LOOKS_LIKE_A_CALL.test(text));
+  const roles = (wanted: boolean) => [
+    ...new Set(answered.filter(({ selected }) => selected === wanted).map(({ agent }) => agent ?? "(unnamed)")),
+  ];
   return {
-    steps,
-    early,
-    late,
-    groups: await Promise.all(groups.map((group) => run.read(group))),
-    validation: validationOf(lines.findLast((line) => "val/gain" in line)),
-    trainsWeights: run.record.policy !== null,
+    reward,
+    error: rollout.status === "failed" && reward === null ? rollout.attempt?.error?.message : undefined,
+    isCut: calls.some(({ selected, sample }) => selected && sample?.finish === "length"),
+    tools: { offered: offered.length, parsed: offered.length - unparsed.length, broken: broken.length },
+    brokenCall: broken[0] && JSON.stringify(broken[0].slice(0, 200)),
+    trainedRoles: roles(true),
+    otherRoles: roles(false),
   };
 }
 
-function validationOf(line: MetricsLine | undefined): Evidence["validation"] {
-  if (!line) return null;
-  const value = (name: string) => line[`val/${name}`] ?? 0;
-  const [after, gain, low, high] = [value("reward"), value("gain"), value("gainLow"), value("gainHigh")];
-  return { before: after - gain, after, gain, low, high, tasks: value("rollouts"), drift: line["val/drift"] };
+/** One validation against that of step 0, on the `paired` of its `tasks` that were scored both times. */
+export type Change = Record<"step" | "before" | "after" | "gain" | "low" | "high" | "paired" | "tasks", number> & {
+  drift?: number;
+};
+
+interface Validations {
+  /** The step that `agl serve` and `agl export` take, if the run was validated. */
+  bestStep: number | undefined;
+  /** Null for step 0, and when too few tasks pair up. */
+  best: Change | null;
+  last: Change | null;
+}
+
+export function validationsOf(lines: MetricsLine[]): Validations {
+  const [first, later] = [
+    lines.find(({ step }) => step === 0),
+    lines.filter((line) => line.step > 0 && "val/rollouts" in line),
+  ];
+  // The first release did not log its choice, which was the latest of the highest means after step 0.
+  const highest = later.toSorted((a, b) => Number(a["val/reward"]) - Number(b["val/reward"])).at(-1);
+  const bestStep = later.at(-1)?.["val/bestStep"] ?? highest?.step;
+
+  function changeAt(line: MetricsLine | undefined, candidates: number): Change | null {
+    if (!first || !line || !Number.isFinite(line["val/gain"])) return null;
+    // Nor did it leave missing rewards out of its gains.
+    if (!("val/paired" in line) && (first["val/missing"] || line["val/missing"])) return null;
+    const value = (name: string) => line[`val/${name}`] ?? 0;
+    const [gain, tasks] = [value("gain"), value("rollouts")];
+    const paired = line["val/paired"] ?? tasks;
+    return {
+      ...{ step: line.step, before: first["val/reward"] ?? 0, after: value("reward"), gain, paired, tasks },
+      low: lowEndOfBest(gain, value("gainLow"), paired, candidates),
+      high: value("gainHigh"),
+      drift: line["val/drift"],
+    };
+  }
+  const best = later.find(({ step }) => step === bestStep);
+  return { bestStep, best: changeAt(best, later.length), last: changeAt(later.at(-1), 1) };
 }
 
 export const valuesOf = (lines: MetricsLine[], name: string) => lines.flatMap((line) => line[name] ?? []);
@@ -60,4 +109,9 @@ export function riseBetween(first: MetricsLine[], second: MetricsLine[]): number
     mean(valuesOf(lines, "train/rewardStd").map((std) => std ** 2)) /
     (total(lines, "train/groups") || total(lines, "train/rollouts"));
   return (rewardOf(second) - rewardOf(first)) / Math.sqrt(variance(first) + variance(second));
+}
+
+export function describeChange({ gain, low, high, paired, tasks }: Change): string {
+  const pairs = paired < tasks ? `paired on the ${paired} of ${tasks} tasks scored both times` : "paired by task";
+  return `${decimal(gain)} (95% interval ${decimal(low)} to ${decimal(high)}, ${pairs})`;
 }

@@ -1,30 +1,26 @@
 // Faults in what the agent does. Each wastes rollouts, and several can hold at once.
-import type { StoredResult } from "@agl/core/internal";
+import type { MetricsLine } from "@agl/core/internal";
 import { mean, sum } from "@agl/internal";
-import type { Call } from "@agl/types";
 import { counted, decimal, percent } from "../display/format.js";
-import { type Evidence, share, total } from "./evidence.js";
+import { type Digest, type Evidence, share, total } from "./evidence.js";
 
 const THROWING_SHARE = 0.05;
 /** From here on, cut replies, broken tool calls or dropped rows are more than a nuisance. */
 const WASTED_SHARE = 0.2;
-const LOOKS_LIKE_A_CALL = /<\/?tool_call|<\|python_tag\|>|"(name|arguments|parameters)"\s*:/;
 
 const DROP_REMEDIES: Record<string, string> = {
   promptTooLong: "Raise `maxPromptTokens`, or shorten the prompt.",
   rowTooLong: "Raise `maxRowTokens`, or shorten the conversation.",
   truncated: "Raise the agent's token limit, or turn `maskTruncated` off.",
   empty: "The model sampled nothing: check the agent's token limit.",
-  missingReward: "Give every rollout a reward, even a low one.",
+  missingReward: "Have the agent and each reward function score every rollout, even if low.",
   stale: "Raise `maxStaleness`, or collect less ahead.",
 };
 
 export function agentThrows({ steps, groups }: Evidence): string | null {
   const failed = share(steps, "train/failed", "train/rollouts");
   if (!(failed >= THROWING_SHARE)) return null;
-  const messages = groups.flat().flatMap(({ rollout, reward }) => {
-    return rollout.status === "failed" && reward === null ? (rollout.attempt?.error?.message ?? []) : [];
-  });
+  const messages = groups.flat().flatMap(({ error }) => error ?? []);
   // Errors that differ only in their numbers are one error.
   const kinds = new Map<string, { message: string; count: number }>();
   for (const message of messages) {
@@ -34,13 +30,27 @@ export function agentThrows({ steps, groups }: Evidence): string | null {
   const commonest = [...kinds.values()].sort((a, b) => b.count - a.count).slice(0, 3);
   return [
     `The agent failed in ${percent(failed)} of training rollouts, and a failure teaches nothing.`,
-    "If the model's reply causes it, catch the error and return a low reward.",
+    share(steps, "train/overflowed", "train/failed") > 0.5
+      ? "Most outgrew the context: raise the policy's `contextLength`, or give them a low `overflowReward`."
+      : "If the model's reply causes it, catch the error and return a low reward.",
     commonest.length > 0 ? "The commonest errors of late:" : "",
     ...commonest.map(({ message, count }) => `\n${count} × ${message.slice(0, 300)}`),
   ]
     .join(" ")
     .replaceAll(" \n", "\n")
     .trim();
+}
+
+/** Gaps that training has too are the fault above, and need no second finding. */
+export function validationMissing({ steps, validated }: Evidence): string | null {
+  const gaps = (line: MetricsLine) => share([line], "val/missing", "val/rollouts");
+  const [worst] = validated.toSorted((a, b) => gaps(b) - gaps(a));
+  if (!worst || gaps(worst) < WASTED_SHARE || share(steps, "train/failed", "train/rollouts") >= THROWING_SHARE)
+    return null;
+  return (
+    `At step ${worst.step}, ${worst["val/missing"]} of ${worst["val/rollouts"]} validation tasks got no reward, so they ` +
+    `show neither a gain nor a loss. \`agl inspect --step ${worst.step} --split val --jsonl\` gives each one's cause.`
+  );
 }
 
 export function rowsDropped({ steps }: Evidence): string | null {
@@ -54,15 +64,12 @@ export function rowsDropped({ steps }: Evidence): string | null {
   return `${percent(dropped)} of the model's calls were dropped before training: ${causes}. ${drops[0]?.remedy}`;
 }
 
-const isCut = ({ calls }: StoredResult) =>
-  calls.some(({ selected, sample }) => selected && sample?.finish === "length");
-
 /** A limit may be meant to cut replies, as when one token is the answer. So it is a fault only where it costs reward. */
 export function repliesCut({ groups, steps }: Evidence): string | null {
   const scored = groups.flat().filter(({ reward }) => reward !== null);
-  const [cut, whole] = [scored.filter(isCut), scored.filter((result) => !isCut(result))];
+  const [cut, whole] = [scored.filter(({ isCut }) => isCut), scored.filter(({ isCut }) => !isCut)];
   if (!(cut.length / scored.length >= WASTED_SHARE)) return null;
-  const rewardOf = (results: StoredResult[]) => mean(results.map(({ reward }) => reward ?? 0));
+  const rewardOf = (results: Digest[]) => mean(results.map(({ reward }) => reward ?? 0));
   const spread = mean(steps.map((line) => line["train/rewardStd"] ?? 0));
   const earnsNothing = cut.every(({ reward }) => (reward ?? 0) <= 0) && !(rewardOf(whole) < rewardOf(cut));
   const earnsLess = whole.length >= 8 && rewardOf(whole) - rewardOf(cut) > spread;
@@ -75,18 +82,14 @@ export function repliesCut({ groups, steps }: Evidence): string | null {
 }
 
 export function toolCallsBroken({ groups }: Evidence, learned: boolean): string | null {
-  const offered = groups
-    .flat()
-    .flatMap(({ calls }) => calls)
-    .filter(({ request, outcome }) => outcome === "ok" && request?.tools?.length && request.toolChoice !== "none");
-  const parses = ({ reply }: Call) => Boolean(reply?.tool_calls?.length);
-  const parsed = offered.filter(parses).length;
-  const broken = offered.filter((call) => !parses(call) && LOOKS_LIKE_A_CALL.test(call.reply?.content ?? ""));
+  const digests = groups.flat();
+  const count = (kind: keyof Digest["tools"]) => sum(digests.map(({ tools }) => tools[kind]));
+  const [offered, parsed, broken] = [count("offered"), count("parsed"), count("broken")];
   const remedy = "Check the policy's `toolFormat`, show an example in the prompt, or teach the format with sft().";
-  if (broken.length / (broken.length + parsed) >= WASTED_SHARE && broken.length / offered.length >= THROWING_SHARE) {
-    const example = JSON.stringify(broken[0]?.reply?.content?.slice(0, 200));
-    return `${broken.length} of ${broken.length + parsed} late tool calls did not parse, such as ${example}. ${remedy}`;
+  if (broken / (broken + parsed) >= WASTED_SHARE && broken / offered >= THROWING_SHARE) {
+    const example = digests.find(({ brokenCall }) => brokenCall)?.brokenCall;
+    return `${broken} of ${broken + parsed} late tool calls did not parse, such as ${example}. ${remedy}`;
   }
-  if (learned || parsed > 0 || offered.length === 0) return null;
-  return `The model was offered tools in ${counted(offered.length, "late call")}, and no reply parsed as a tool call. ${remedy}`;
+  if (learned || parsed > 0 || offered === 0) return null;
+  return `The model was offered tools in ${counted(offered, "late call")}, and no reply parsed as a tool call. ${remedy}`;
 }

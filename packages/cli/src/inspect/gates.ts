@@ -1,6 +1,6 @@
 import type { MetricsLine, RunRecord } from "@agl/core/internal";
 import { decimal } from "../display/format.js";
-import { total, valuesOf } from "./evidence.js";
+import { describeChange, total, validationsOf, valuesOf } from "./evidence.js";
 import type { Point } from "./variants.js";
 
 export interface Gate {
@@ -17,8 +17,8 @@ export function validationCurve(lines: MetricsLine[]): Point[] {
 }
 
 export function checkGates(lines: MetricsLine[], { algorithm }: RunRecord, minGain: number): Gate[] {
-  const curve = validationCurve(lines);
-  const gain = (curve.at(-1)?.mean ?? 0) - (curve[0]?.mean ?? 0);
+  const { best } = validationsOf(lines);
+  const found = best ? `changed by ${describeChange(best)} at step ${best.step}` : "shows no gain at any step";
   // JSON writes NaN and the infinities as null.
   const broken = new Set(lines.flatMap((line) => Object.keys(line).filter((name) => !Number.isFinite(line[name]))));
   if (total(lines, "train/skippedUpdates") > 0) broken.add("a gradient");
@@ -27,8 +27,8 @@ export function checkGates(lines: MetricsLine[], { algorithm }: RunRecord, minGa
   return [
     {
       name: "gain",
-      passed: gain > 0 && gain >= minGain - 1e-9,
-      detail: `the validation reward changed by ${decimal(gain)}, and must rise by ${minGain}`,
+      passed: best !== null && best.low > 0 && best.gain >= minGain - 1e-9,
+      detail: `the validation reward ${found}, and must clearly rise, by at least ${minGain}`,
     },
     {
       name: "finite",

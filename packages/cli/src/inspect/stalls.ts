@@ -1,13 +1,15 @@
 // Reasons why the reward does not rise. They are tried in order, and the first that holds is the explanation.
 import { mean } from "@agl/internal";
 import { counted, decimal, percent } from "../display/format.js";
-import { type Evidence, rewardOf, riseBetween, tiedShare, total, valuesOf } from "./evidence.js";
+import { describeChange, type Evidence, rewardOf, riseBetween, share, tiedShare, total, valuesOf } from "./evidence.js";
 
 const ALL_TIED = 0.9;
 /** A model whose log-probs changed by less than this share has in effect stood still. */
 const STILL = 0.05;
+/** With this share of rewards missing, those that are left no longer speak for the tasks. */
+const MANY_MISSING = 0.2;
 
-export const validationRose = ({ validation }: Evidence) => validation !== null && validation.low > 0;
+export const validationRose = ({ best }: Evidence) => best !== null && best.low > 0;
 export const trainingRose = ({ early, late }: Evidence) => riseBetween(early, late) > 2;
 
 export function collapsed(evidence: Evidence): string | null {
@@ -16,17 +18,20 @@ export function collapsed(evidence: Evidence): string | null {
 }
 
 function signOfCollapse(evidence: Evidence): string | null {
-  const { steps, early, late, validation, trainsWeights } = evidence;
+  const { steps, early, late, last: validation, trainsWeights } = evidence;
   if (!trainsWeights) return null;
   const skipped = total(steps, "train/skippedUpdates");
   if (skipped > steps.length / 10) return `${counted(skipped, "update")} had a gradient that was not finite`;
 
   const first = steps.slice(0, 1);
-  const stretches = steps.map((_, start) => steps.slice(start, start + Math.min(late.length, 10)));
+  // A fall is from an earlier stretch to the final one. Within a rise, the end is always above the mean.
+  const length = Math.min(late.length, 10);
+  const final = steps.slice(-length);
+  const stretches = steps.slice(0, -length).map((_, start) => steps.slice(start, start + length));
   const peak = stretches.reduce((best, next) => (rewardOf(next) > rewardOf(best) ? next : best), first);
-  const fall = `the training reward fell from ${decimal(rewardOf(peak))} near step ${peak[0]?.step} to ${decimal(rewardOf(late))}`;
+  const fall = `the training reward fell from ${decimal(rewardOf(peak))} near step ${peak[0]?.step} to ${decimal(rewardOf(final))}`;
   // The best of many stretches is high by luck, so the bar is high too.
-  if (riseBetween(peak, late) < -4) return fall;
+  if (riseBetween(peak, final) < -4) return fall;
 
   if (tiedShare(first) < 0.75 && tiedShare(late) >= ALL_TIED) {
     if (rewardOf(late) < rewardOf(first)) return `${fall}, where nearly every group ties`;
@@ -52,6 +57,7 @@ export function allTied(evidence: Evidence, outcome: "fail" | "pass"): string | 
   const [tied, reward] = [tiedThroughout(evidence), rewardOf(evidence.steps)];
   const passes = reward > 0.5;
   if (!(tied >= ALL_TIED) || passes !== (outcome === "pass") || validationRose(evidence)) return null;
+  if (passes && share(evidence.steps, "train/missing", "train/rollouts") >= MANY_MISSING) return null;
   const remedy = passes
     ? "The tasks are too easy: use harder ones, or a stricter reward."
     : "The model never finds the reward: add easier tasks, an example in the prompt or partial credit, or warm-start it with sft().";
@@ -59,7 +65,7 @@ export function allTied(evidence: Evidence, outcome: "fail" | "pass"): string | 
 }
 
 export function rateTooLow(evidence: Evidence): string | null {
-  const { steps, early, late, validation } = evidence;
+  const { steps, early, late, last: validation } = evidence;
   const entropyOf = (lines: typeof steps) => mean(valuesOf(lines, "train/entropy"));
   const drift = validation?.drift ?? (steps.length > 2 ? Math.abs(entropyOf(late) / entropyOf(early) - 1) : Number.NaN);
   const updates = steps.filter((line) => (line["train/gradNorm"] ?? line["train/rewardStd"] ?? 0) > 0).length;
@@ -71,20 +77,17 @@ export function rateTooLow(evidence: Evidence): string | null {
 }
 
 export function wrongRole(evidence: Evidence): string | null {
-  const calls = evidence.groups.flat().flatMap((result) => result.calls.filter(({ outcome }) => outcome === "ok"));
-  const roles = (wanted: boolean) =>
-    [...new Set(calls.filter(({ selected }) => selected === wanted).map(({ agent }) => agent ?? "(unnamed)"))].join(
-      ", ",
-    );
-  if (!roles(false) || validationRose(evidence) || trainingRose(evidence)) return null;
+  const roles = (kind: "trainedRoles" | "otherRoles") =>
+    [...new Set(evidence.groups.flat().flatMap((digest) => digest[kind]))].join(", ");
+  if (!roles("otherRoles") || validationRose(evidence) || trainingRose(evidence)) return null;
   return (
-    `The reward has not risen while training ${roles(true) || "no role"}, and \`agentMatch\` leaves out ${roles(false)}. ` +
+    `The reward has not risen while training ${roles("trainedRoles") || "no role"}, and \`agentMatch\` leaves out ${roles("otherRoles")}. ` +
     "If the reward depends on a role that is left out, make `agentMatch` include it."
   );
 }
 
 export function overfitted(evidence: Evidence): string | null {
-  const { early, late, validation } = evidence;
+  const { early, late, last: validation } = evidence;
   if (!validation || validationRose(evidence) || !trainingRose(evidence)) return null;
   const rise = rewardOf(late) - rewardOf(early);
   // A validation score that kept pace, or was high from the start, is only short of tasks to prove it.
@@ -97,11 +100,10 @@ export function overfitted(evidence: Evidence): string | null {
 }
 
 export function withinNoise(evidence: Evidence): string | null {
-  const { validation } = evidence;
-  if (!validation || validationRose(evidence)) return null;
-  const { gain, low, high, tasks } = validation;
+  const change = evidence.best ?? evidence.last;
+  if (!change || validationRose(evidence)) return null;
   return (
-    `The change on ${counted(tasks, "validation task")} is ${decimal(gain)} (95% interval ${decimal(low)} to ${decimal(high)}, ` +
-    "paired by task), which shows no gain. Train for longer or validate on more tasks, and check that the reward depends on the model's reply."
+    `The change on ${counted(change.tasks, "validation task")} at step ${change.step} is ${describeChange(change)}, which ` +
+    "shows no gain. Train for longer or validate on more tasks, and check that the reward depends on the model's reply."
   );
 }

@@ -20,8 +20,9 @@ const stateSchema = z.object({
   /** Those of `before`, with which each later validation is paired. */
   firstMarks: marksSchema.optional(),
   latest: validationSchema.nullable(),
-  /** Among the steps after 0. Its checkpoint is never pruned. */
+  /** Step 0 is a candidate too. Its checkpoint is never pruned. */
   best: validationSchema.nullable(),
+  bestMarks: marksSchema.optional(),
 });
 export type TrainerState = z.output<typeof stateSchema>;
 

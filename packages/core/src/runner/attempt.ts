@@ -91,7 +91,7 @@ async function play(place: Workplace, rollout: Claimed, signal: AbortSignal): Pr
     await fire(hooks, "onTraceStart", { rollout, tracer }, logger);
     signal.throwIfAborted();
     // The tracer's run must end even if the agent never does.
-    const result = await untilAborted(Promise.resolve(agent(rollout.input, ctx)), signal);
+    const result = await untilAborted(Promise.resolve(agent(rollout.input, ctx)).finally(reports.close), signal);
     signal.throwIfAborted();
     await fire(hooks, "onTraceEnd", { rollout, tracer }, logger);
     return result;

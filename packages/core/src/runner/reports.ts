@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { isScore } from "@agl/internal";
 import {
   type AgentContext,
   AglError,
@@ -30,6 +31,7 @@ const resultSchema = z.strictObject({
 /** Stores what one attempt's agent reports, in the order reported, whether or not the agent awaits each write. */
 export class Reports {
   #writes: Promise<unknown> = Promise.resolve();
+  #isOpen = true;
 
   constructor(
     private readonly store: Pick<Store, "appendSpans">,
@@ -37,23 +39,33 @@ export class Reports {
   ) {}
 
   readonly reward: AgentContext["reward"] = (value, detail = {}) =>
-    this.#write(() => [
+    this.#report(() => [
       rewardSpan(this.ref, checkReward(value, "reported"), parseOptions("ctx.reward()", detailSchema, detail)),
     ]);
 
   readonly observe: AgentContext["observe"] = (text) =>
-    this.#write(() => [createSpan(this.ref, "agl.observation", { "agl.observation.text": String(text) })]);
+    this.#report(() => [createSpan(this.ref, "agl.observation", { "agl.observation.text": String(text) })]);
+
+  /** The agent has returned, which is its last word: what a stray timer or promise reports later is dropped. */
+  readonly close = () => {
+    this.#isOpen = false;
+  };
 
   /** Stores what the agent returned. Rejects if this or any earlier write failed. */
   finish(returned: unknown): Promise<void> {
+    this.close();
     return this.#write(() => {
       if (returned === null || returned === undefined) return [];
       if (!isObject(returned)) return [rewardSpan(this.ref, checkReward(returned, "returned"))];
       const { reward, ...rest } = parseOptions("The agent's result", resultSchema, returned);
-      const spans = typeof reward === "number" ? [rewardSpan(this.ref, reward)] : [];
+      const spans = typeof reward === "number" ? [rewardSpan(this.ref, checkReward(reward, "returned"))] : [];
       if (rest.output === undefined && rest.metrics === undefined) return spans;
       return [createSpan(this.ref, RESULT, { "agl.result.json": JSON.stringify(rest) }), ...spans];
     });
+  }
+
+  #report(build: () => NewSpan[]): Promise<void> {
+    return this.#isOpen ? this.#write(build) : Promise.resolve();
   }
 
   #write(build: () => NewSpan[]): Promise<void> {
@@ -69,9 +81,9 @@ export class Reports {
 
 function checkReward(value: unknown, verb: string): number {
   const { data } = rewardSchema.safeParse(value);
-  if (data !== undefined) return data;
+  if (isScore(data)) return data;
   const problem = `The agent ${verb} ${inspect(value, { maxStringLength: 60, maxArrayLength: 3, depth: 0 })} as its reward.`;
-  throw new AglError("AGL_INVALID_INPUT", `${problem} A reward is a finite number or a boolean.`);
+  throw new AglError("AGL_INVALID_INPUT", `${problem} A reward is a finite number within ±2⁵³, or a boolean.`);
 }
 
 /** The output and metrics that an attempt's agent returned. */

@@ -38,7 +38,28 @@ export function wilson(p: number, n: number): [number, number] {
   return [p === 0 ? 0 : bound(-1), p === 1 ? 1 : bound(1)];
 }
 
-/** The 97.5% point of Student's t: tabulated to 5 degrees of freedom, then a series in 1/ν good to 0.02. */
-function student(degrees: number): number {
-  return [12.706, 4.303, 3.182, 2.776, 2.571][degrees - 1] ?? Z + 2.3723 / degrees + 2.8225 / degrees ** 2;
+/**
+ * The low end of a gain's interval over `pairs` tasks, when that gain was picked as the best of several. One of many
+ * is high by luck, so each is given an equal share of the 5% (Bonferroni).
+ */
+export function lowEndOfBest(gain: number, low: number, pairs: number, candidates: number): number {
+  return gain - ((gain - low) * student(pairs - 1, 0.05 / candidates)) / student(pairs - 1);
+}
+
+/**
+ * The t that Student's |T| exceeds with probability α, by bisection. With t = √ν·tan θ, the chance of |T| < t is in
+ * proportion to I(ν − 1) = ∫₀^θ cos^(ν − 1), where I(n) = (cosⁿ⁻¹θ·sin θ + (n − 1)·I(n − 2)) / n.
+ */
+function student(degrees: number, α = 0.05): number {
+  const ν = Math.min(degrees, 1000); // Beyond this, t changes by about 0.1%.
+  function area(θ: number): number {
+    let integral = ν % 2 ? θ : Math.sin(θ);
+    for (let n = ν % 2 ? 2 : 3; n < ν; n += 2)
+      integral = (Math.cos(θ) ** (n - 1) * Math.sin(θ) + (n - 1) * integral) / n;
+    return integral;
+  }
+  const wanted = (1 - α) * area(Math.PI / 2);
+  let θ = 0;
+  for (let step = Math.PI / 4; step > 1e-12; step /= 2) if (area(θ + step) < wanted) θ += step;
+  return Math.sqrt(ν) * Math.tan(θ);
 }

@@ -65,7 +65,9 @@ export class Launcher {
       throw new AglError("AGL_INVALID_OPTION", `launch(): \`copies\` is ${copies}. Give a whole number from 1.`);
     }
     const resources = this.#publish(options.resources);
-    const { seed = slot.seed, ...sampling } = { temperature: 1, ...withoutUndefined(options.sampling) };
+    // Training must explore, whatever the agent asks for. A score is of the agent as it is.
+    const forced = mode === "train" ? { temperature: 1 } : {};
+    const { seed = slot.seed, ...sampling } = { ...forced, ...withoutUndefined(options.sampling) };
     // The digest keeps a changed task or prompt from being answered by an old rollout.
     const digest = digestOf([task, mode, sampling, seed, metadata, resources.digest, slot.version]);
     const id = `${runId}-${slot.step}-${slot.name}-${digest.slice(0, 6)}`;
@@ -133,7 +135,7 @@ export class Launcher {
       finished = await store.wait(ids, { waitMs: POLL_MS, signal });
     }
     for (const id of ids) gateway?.release(id);
-    const results = await scoreGroup(store, task, finished, settings);
+    const results = await scoreGroup(store, task, finished, { ...settings, warn: (line) => reporter.warnOnce(line) });
     for (const id of ids) ledger.add(id);
     reporter.finished(results);
     for (const result of results) onResult?.(result);

@@ -1,30 +1,86 @@
-import { mean, sum } from "@agl/internal";
+// Compares two validations task by task, which cancels out how hard each task is.
+import { isScore, mean, sum } from "@agl/internal";
 import type { Metrics } from "@agl/types";
 import { z } from "zod";
 import { gainInterval } from "./intervals.js";
 
-export const marksSchema = z.object({ rewards: z.array(z.number()), logprobs: z.array(z.number().nullable()) });
-/** Each validation task's reward, and the mean log-prob of what was sampled for it. */
+/** Sums closer than this differ only by the order of addition. */
+const ROUNDING = 1e-9;
+
+export const marksSchema = z.object({
+  rewards: z.array(z.number().nullable()),
+  /** The mean log-prob of what was sampled. */
+  logprobs: z.array(z.number().nullable()),
+  /** Whose scores add up to each reward, or null for a rollout that failed. The first release did not record them. */
+  scorers: z.array(z.array(z.string()).nullable()).optional(),
+});
+/** What one validation found for each of its tasks. */
 export type Marks = z.output<typeof marksSchema>;
 
+/** Marks with no `scorers` hold `standIn` for each of their `missing` rewards, so no such value is known to be real. */
+export function withoutStandIns(marks: Marks, missing: number, standIn = 0): Marks {
+  if (marks.scorers || missing === 0) return marks;
+  return { ...marks, rewards: marks.rewards.map((reward) => (reward === standIn ? null : reward)) };
+}
+
+/** Each task's two rewards, with the range of them all. One that lacks a term of the other is missing. */
+function pair(before: Marks, now: Marks) {
+  const rewardOf = (marks: Marks, other: Marks, task: number) => {
+    const [reward, own, others] = [marks.rewards[task], marks.scorers?.[task], other.scorers?.[task]];
+    return isScore(reward) && !(own && others?.some((name) => !own.includes(name))) ? reward : null;
+  };
+  const tasks = now.rewards
+    .map((_, task) => ({ task, was: rewardOf(before, now, task), is: rewardOf(now, before, task) }))
+    .filter(({ was, is }) => was !== null || is !== null);
+  const seen = tasks.flatMap(({ was, is }) => [was ?? [], is ?? []].flat());
+  const [worst, best] = [
+    seen.reduce((a, b) => Math.min(a, b), Infinity),
+    seen.reduce((a, b) => Math.max(a, b), -Infinity),
+  ];
+  return { tasks, worst, best };
+}
+
 /**
- * Compares two validations task by task, which cancels out how hard each task is.
+ * The gain is the mean change over the tasks that were scored both times. Those may be the lucky ones, as when wrong
+ * replies make the agent throw, so its interval also covers whatever the others could have scored (Manski's bounds).
  * `drift` = Σ|Δ log-prob| / Σ|log-prob before| says how far the model has moved, whether or not for the better.
  */
 export function changeBetween(before: Marks, now: Marks): Metrics {
-  // A resumed run may have been given other tasks, and one task shows no spread.
-  if (before.rewards.length !== now.rewards.length || now.rewards.length < 2) return {};
-  const gains = now.rewards.map((reward, task) => reward - (before.rewards[task] as number));
-  const [low, high] = gainInterval(gains, [...before.rewards, ...now.rewards]);
-  const pairs = now.logprobs.flatMap((is, task) => {
+  // A run of the first release may have been resumed with other tasks.
+  if (before.rewards.length !== now.rewards.length) return {};
+  const { tasks, worst, best } = pair(before, now);
+  const gains = tasks.flatMap(({ was, is }) => (was === null || is === null ? [] : is - was));
+  // One task shows no spread.
+  if (gains.length < 2) return { "val/paired": gains.length };
+  const intervals = [
+    gains,
+    tasks.map(({ was, is }) => (is ?? worst) - (was ?? best)),
+    tasks.map(({ was, is }) => (is ?? best) - (was ?? worst)),
+  ].flatMap((changes) => gainInterval(changes, [worst, best]));
+
+  const moves = now.logprobs.flatMap((is, task) => {
     const was = before.logprobs[task];
     return typeof was === "number" && is !== null ? { size: Math.abs(was), change: Math.abs(is - was) } : [];
   });
-  const size = sum(pairs.map((pair) => pair.size));
+  const size = sum(moves.map((move) => move.size));
   return {
+    "val/paired": gains.length,
     "val/gain": mean(gains),
-    "val/gainLow": low,
-    "val/gainHigh": high,
-    ...(size > 0 && { "val/drift": sum(pairs.map((pair) => pair.change)) / size }),
+    "val/gainLow": Math.min(...intervals),
+    "val/gainHigh": Math.max(...intervals),
+    ...(size > 0 && { "val/drift": sum(moves.map((move) => move.change)) / size }),
   };
+}
+
+/**
+ * Whether `now` should replace `best` as the step that ships. It gains nothing by a missing reward, which ranks as the
+ * worst one seen. So does a failure of `best`, while a task that `best` answered and nobody scored is left out.
+ * A tie goes to the step with fewer gaps, and then to the later.
+ */
+export function outranks(now: Marks, best: Marks): boolean {
+  const { tasks, worst } = pair(best, now);
+  const ranked = tasks.filter(({ task, was }) => was !== null || best.scorers?.[task] === null);
+  const lead = sum(ranked.map(({ was, is }) => (is ?? worst) - (was ?? worst)));
+  const gaps = (side: "was" | "is") => tasks.filter((task) => task[side] === null).length;
+  return Math.abs(lead) > ROUNDING ? lead > 0 : gaps("is") <= gaps("was");
 }

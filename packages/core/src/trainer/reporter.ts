@@ -1,7 +1,7 @@
 import { failureOf } from "@agl/types";
 import type { Settings } from "../config.js";
 import type { Phase, TrainerEvent } from "../events.js";
-import { isLost, type Scored } from "./results.js";
+import { isLost, overflowed, type Scored } from "./results.js";
 
 const MAX_DISTINCT_FAILURES = 20;
 
@@ -45,14 +45,21 @@ export class Reporter {
   finished(results: readonly Scored[]): void {
     this.#finished += results.length;
     this.emit({ type: "rollouts", finished: this.#finished, total: this.#total });
-    for (const { rollout } of results.filter(isLost)) {
+    for (const result of results.filter(isLost)) {
+      const { rollout } = result;
       this.lastFailure = rollout.attempt?.error?.message ?? `Its last attempt ended as ${rollout.attempt?.status}.`;
-      const kind = this.lastFailure.replace(/\d+/g, "").slice(0, 200);
+      if (overflowed(result)) this.lastFailure += " To train against long episodes, set `overflowReward`.";
       // The preflight explains its own failures.
-      const isNews = this.phase !== "checking" && !this.#failuresSeen.has(kind);
-      if (!isNews || this.#failuresSeen.size >= MAX_DISTINCT_FAILURES) continue;
-      this.#failuresSeen.add(kind);
-      this.settings.logger.warn(`Rollout ${rollout.id} failed, and has no reward: ${this.lastFailure}`);
+      if (this.phase === "checking") continue;
+      this.warnOnce(`Rollout ${rollout.id} failed, and has no reward: ${this.lastFailure}`, this.lastFailure);
     }
+  }
+
+  /** Causes that differ only in their numbers are one cause. */
+  warnOnce(line: string, cause = line): void {
+    const kind = cause.replace(/\d+/g, "").slice(0, 200);
+    if (this.#failuresSeen.has(kind) || this.#failuresSeen.size >= MAX_DISTINCT_FAILURES) return;
+    this.#failuresSeen.add(kind);
+    this.settings.logger.warn(line);
   }
 }

@@ -1,4 +1,4 @@
-import { ownReward, readVerdicts, type Verdict } from "@agl/internal";
+import { readVerdicts, totalReward } from "@agl/internal";
 import {
   type Metrics,
   type Rollout,
@@ -15,47 +15,49 @@ import { averageMetrics, prefixed } from "./metrics.js";
 
 export type Rules = Pick<Settings, "rewardMode" | "overflowReward">;
 
+/** Stands beside the names of the reward functions, as one more source of scores. */
+export const AGENT = "(agent)";
+
 /** A result with the numbers that are logged beside its reward. */
-export type Scored = RolloutResult & { metrics: Metrics };
+export type Scored = RolloutResult & {
+  metrics: Metrics;
+  /** Whose scores add up to the reward. Null for a rollout that did not succeed. */
+  scorers: string[] | null;
+};
 
-/** A group as `scoreGroup` left it, from the scores that it stored. */
-export async function readGroup(store: Store, rollouts: Rollout[], rules: Rules): Promise<Scored[]> {
-  const read = async (rollout: Rollout) => {
-    const spans = await spansOf(store, rollout);
-    const result = resultOf(rollout, spans, rules.rewardMode);
-    for (const verdict of readVerdicts(spans)) addVerdict(result, verdict);
-    return result;
-  };
-  return scoreOverflows(await Promise.all(rollouts.map(read)), rules.overflowReward);
-}
-
-/** Outgrowing the context is the policy's own doing, so it is scored where any other failure is left out. */
-export function scoreOverflows(results: Scored[], overflowReward: number | undefined): Scored[] {
-  const known = results.flatMap(({ reward }) => reward ?? []);
-  const lowest = known.length > 0 ? Math.min(...known) : null;
-  for (const result of results.filter(overflowed)) result.reward = overflowReward ?? result.reward ?? lowest;
-  return results;
+/** Rollouts as `scoreGroup` left them, from the scores that it stored. */
+export function readGroup(store: Store, rollouts: Rollout[], rules: Rules): Promise<Scored[]> {
+  return Promise.all(rollouts.map(async (rollout) => resultOf(rollout, await spansOf(store, rollout), rules)));
 }
 
 export const spansOf = async (store: Store, { id, attempt }: Rollout) =>
   attempt ? store.listSpans(id, { attemptId: attempt.attemptId }) : [];
 
-export function resultOf(rollout: Rollout, spans: Span[], rewardMode: Rules["rewardMode"]): Scored {
-  const calls = spans.flatMap((span) => readCall(span) ?? []);
+export function resultOf(rollout: Rollout, spans: Span[], rules: Rules): Scored {
+  return withSpans({ rollout, calls: spans.flatMap((span) => readCall(span) ?? []) }, spans, rules);
+}
+
+/** Only a rollout that ran to its end has a reward. What a failed one had reported is a part of an unknown whole. */
+export function withSpans(
+  { rollout, calls }: Pick<RolloutResult, "rollout" | "calls">,
+  spans: Span[],
+  { rewardMode, overflowReward }: Rules,
+): Scored {
   const rewards = spans.flatMap((span) => readReward(span) ?? []);
-  const { output, metrics } = readReturned(spans);
-  const own = ownReward(rewards, rewardMode);
-  const counts = rollout.status === "succeeded" || overflowed({ rollout, calls });
-  const parts = spans.map((span) => prefixed("reward/", readRewardParts(span)));
-  return {
-    rollout,
-    spans,
-    calls,
-    output,
-    rewards,
-    reward: counts && Number.isFinite(own) ? own : null,
-    metrics: { ...averageMetrics(parts), ...prefixed("agent/", metrics) },
+  const verdicts = readVerdicts(spans).flatMap(({ name, value }) => (value === null ? [] : [[name, value] as const]));
+  const returned = readReturned(spans);
+  const metrics = {
+    ...averageMetrics(spans.map((span) => prefixed("reward/", readRewardParts(span)))),
+    ...prefixed("agent/", returned.metrics),
+    ...prefixed("reward/", Object.fromEntries(verdicts)),
   };
+  const result = { rollout, spans, calls, output: returned.output, rewards, metrics };
+  if (rollout.status !== "succeeded") {
+    return { ...result, reward: overflowed(result) ? (overflowReward ?? null) : null, scorers: null };
+  }
+  // Under `stepSum` an agent that reports nothing has a sum of 0, so its score is never absent.
+  const own = rewards.length > 0 || rewardMode === "stepSum" ? [AGENT] : [];
+  return { ...result, reward: totalReward(spans, rewardMode), scorers: [...own, ...verdicts.map(([name]) => name)] };
 }
 
 export function overflowed({ rollout, calls }: Pick<RolloutResult, "rollout" | "calls">): boolean {
@@ -64,8 +66,3 @@ export function overflowed({ rollout, calls }: Pick<RolloutResult, "rollout" | "
 
 /** Whether a rollout failed in a way that leaves nothing to learn from. */
 export const isLost = ({ rollout, reward }: Scored) => rollout.status === "failed" && reward === null;
-
-export function addVerdict(result: Scored, { name, value, weight }: Verdict): void {
-  result.reward = (result.reward ?? 0) + weight * value;
-  result.metrics[`reward/${name}`] = value;
-}

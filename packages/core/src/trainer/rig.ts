@@ -113,6 +113,7 @@ async function assemble(
         ...settings.gateway,
         store: watchedStore,
         model,
+        temperature: settings.valTemperature,
         log,
         async intercept(request, rollout) {
           let chat = request;

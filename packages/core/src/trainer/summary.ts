@@ -11,22 +11,24 @@ export interface RunSummary {
   /** These three are null without validation tasks. */
   before: Score | null;
   after: Score | null;
+  /** What `agl serve` and `agl export` take. Its step is 0 when training made the model worse. */
   best: Score | null;
   /** Of the best checkpoint, or of the last step when there is no run folder. */
   test: Score | null;
-  /** The validation task, among the first few, whose reward rose most. */
+  /** The validation task, among the first few, whose reward rose most from the start to the best step. */
   example: { prompt: string; before: Answer; after: Answer } | null;
 }
 type Answer = Omit<Glimpse, "prompt">;
 
 export function summarise(runId: string, state: TrainerState, test: Validation | null): RunSummary {
   const { step, before, latest, best } = state;
-  const [start, end] = [before?.glimpses ?? [], latest?.glimpses ?? []];
+  const [start, end] = [before?.glimpses ?? [], best?.step ? best.glimpses : []];
   const pairs = start.flatMap(({ prompt, ...before }, index) => {
     const after = end[index];
-    return after ? { prompt, before, after: { replies: after.replies, reward: after.reward } } : [];
+    if (!after || before.reward === null || after.reward === null) return [];
+    return { prompt, before, after: { replies: after.replies, reward: after.reward } };
   });
-  const gain = ({ before, after }: (typeof pairs)[number]) => (after.reward ?? 0) - (before.reward ?? 0);
+  const gain = ({ before, after }: (typeof pairs)[number]) => Number(after.reward) - Number(before.reward);
   return {
     runId,
     steps: step,

@@ -2,13 +2,15 @@ import { mean, sum } from "@agl/internal";
 import type { Metrics } from "@agl/types";
 import { standardDeviation } from "./intervals.js";
 import { averageMetrics, prefixed } from "./metrics.js";
-import { isLost, type Scored } from "./results.js";
+import { isLost, overflowed, type Scored } from "./results.js";
 
 /** The little that is kept of a rollout until its step is logged. */
 export interface Outcome {
   id: string;
   reward: number | null;
+  scorers: Scored["scorers"];
   failed: boolean;
+  overflowed: boolean;
   /** The mean over the tokens that it sampled. */
   logprob: number | null;
   calls: number;
@@ -18,13 +20,15 @@ export interface Outcome {
 }
 
 export function outcomeOf(result: Scored): Outcome {
-  const { rollout, reward, calls, metrics } = result;
+  const { rollout, reward, scorers, calls, metrics } = result;
   const tokens = (side: "promptTokens" | "completionTokens") => sum(calls.map(({ usage }) => usage?.[side] ?? 0));
   const logprobs = calls.flatMap(({ sample }) => sample?.logprobs ?? []);
   return {
     id: rollout.id,
     reward,
+    scorers,
     failed: isLost(result),
+    overflowed: overflowed(result),
     logprob: logprobs.length > 0 ? mean(logprobs) : null,
     calls: calls.length,
     promptTokens: tokens("promptTokens"),
@@ -48,6 +52,7 @@ export function tally(mode: string, unordered: readonly Outcome[]): Metrics {
     rollouts: outcomes.length,
     missing: total(({ reward }) => reward === null),
     failed: total(({ failed }) => failed),
+    overflowed: total(({ overflowed }) => overflowed),
     calls: total(({ calls }) => calls),
     promptTokens: total(({ promptTokens }) => promptTokens),
     completionTokens: total(({ completionTokens }) => completionTokens),

@@ -15,7 +15,7 @@ import type { TrainerState } from "../folder/checkpoints.js";
 import type { RunFolder } from "../folder/run-folder.js";
 import { Deck } from "./deck.js";
 import { FailureRate } from "./failure-rate.js";
-import { changeBetween } from "./pairing.js";
+import { changeBetween, type Marks, outranks, withoutStandIns } from "./pairing.js";
 import type { Scored } from "./results.js";
 import type { Rig } from "./rig.js";
 import { type Outcome, outcomeOf, tally } from "./tally.js";
@@ -51,7 +51,10 @@ export class Training {
     const { rig, state, algorithm, tasks } = this;
     const learns = algorithm.learns !== false;
     this.#lastLine = (await this.folder?.rewindMetrics(state.step > 0 ? state.step : -1))?.at(-1) ?? {};
-    if (learns && state.step === 0 && tasks.val.length > 0) await this.#log(await this.#validateStep());
+    if (learns && state.step === 0 && tasks.val.length > 0) {
+      await this.#log(await this.#validateStep());
+      await this.#save(); // The starting model is what ships, until a step does as well.
+    }
 
     this.#open = openStep();
     try {
@@ -130,9 +133,8 @@ export class Training {
       version: version(),
     };
     const { mode = "train" } = options;
-    const sampling = { ...(mode !== "train" && { temperature: settings.valTemperature }), ...options.sampling };
     reporter.enter("collecting");
-    const group = launcher.launch(task, slot, { ...options, sampling, resources: this.#overlay(options.resources) });
+    const group = launcher.launch(task, slot, { ...options, resources: this.#overlay(options.resources) });
     if (mode === "train" && this.algorithm.learns !== false) group.results.then(this.#count, () => {});
     return group;
   }
@@ -182,12 +184,21 @@ export class Training {
       step,
       resources,
     });
-    if (step === 0) state.firstMarks = marks;
-    else if (state.firstMarks) Object.assign(result.metrics, changeBetween(state.firstMarks, marks));
+    if (step === 0) [state.before, state.firstMarks] = [result, marks];
+    else if (state.before && state.firstMarks) {
+      const first = withoutStandIns(state.firstMarks, state.before.missing, this.rig.settings.valMissingReward);
+      Object.assign(result.metrics, changeBetween(first, marks));
+    }
     state.latest = result;
-    if (step === 0) state.before = result;
-    else if (result.mean >= (state.best?.mean ?? -Infinity)) state.best = result;
-    return result.metrics;
+    if (step === 0 || this.#isBest(result, marks)) [state.best, state.bestMarks] = [result, marks];
+    return Object.assign(result.metrics, { "val/bestStep": state.best?.step });
+  }
+
+  #isBest({ mean, missing }: Validation, marks: Marks): boolean {
+    const { best, bestMarks } = this.state;
+    if (bestMarks) return outranks(marks, bestMarks);
+    // A checkpoint of the first release has only its totals.
+    return !best || (missing === best.missing ? mean >= best.mean : missing < best.missing);
   }
 
   async #validateForAlgorithm(options: Parameters<AlgorithmContext["validate"]>[0] = {}): Promise<Evaluation> {

@@ -2,6 +2,7 @@ import { deriveSeed, mean } from "@agl/internal";
 import type { ChatMessage, Resources } from "@agl/types";
 import { z } from "zod";
 import { confidenceInterval } from "./intervals.js";
+import { prefixed } from "./metrics.js";
 import type { Marks } from "./pairing.js";
 import type { Scored } from "./results.js";
 import type { Rig } from "./rig.js";
@@ -16,13 +17,19 @@ const glimpseSchema = z.object({ prompt: z.string(), replies: z.array(z.string()
 /** A short view of one rollout, for showing a person what changed. */
 export type Glimpse = z.output<typeof glimpseSchema>;
 
+/** JSON writes what is not finite as null. */
+const figure = z
+  .number()
+  .nullable()
+  .transform((value) => value ?? Number.NaN);
+
 export const validationSchema = z.object({
   step: z.int(),
-  mean: z.number(),
-  interval: z.tuple([z.number(), z.number()]),
+  mean: figure,
+  interval: z.tuple([figure, figure]),
   count: z.int(),
   missing: z.int(),
-  metrics: z.record(z.string(), z.number()),
+  metrics: z.record(z.string(), figure),
   /** Of the first tasks, in order. */
   glimpses: z.array(glimpseSchema),
 });
@@ -43,7 +50,7 @@ export async function validate(
   options: ValidateOptions,
 ): Promise<Validation & { marks: Marks }> {
   const { mode, step, name, resources } = options;
-  const { seed, valTemperature, valMissingReward, concurrency } = rig.settings;
+  const { seed, valMissingReward, concurrency } = rig.settings;
   const outcomes: Outcome[] = [];
   const glimpses: Glimpse[] = [];
   const pending = tasks.entries();
@@ -51,7 +58,7 @@ export async function validate(
   async function work(): Promise<void> {
     for (const [index, task] of pending) {
       const slot = { step, name: `${name}${index}`, seed: deriveSeed(seed, mode, index), version: rig.version() };
-      const group = rig.launcher.launch(task, slot, { mode, resources, sampling: { temperature: valTemperature } });
+      const group = rig.launcher.launch(task, slot, { mode, resources });
       const [result] = (await group.results) as [Scored];
       outcomes[index] = outcomeOf(result);
       if (index < GLIMPSES) glimpses[index] = glimpseOf(result);
@@ -60,17 +67,19 @@ export async function validate(
   rig.reporter.enter("validating");
   await Promise.all(Array.from({ length: Math.min(tasks.length, Math.max(IN_FLIGHT, concurrency)) }, work));
 
-  const rewards = outcomes.map(({ reward }) => reward ?? valMissingReward);
+  const rewards = outcomes.flatMap(({ reward }) => reward ?? valMissingReward ?? []);
   const score = mean(rewards);
   const interval = confidenceInterval(rewards);
   const metrics = {
     ...tally(mode, outcomes),
-    [`${mode}/reward`]: score,
-    [`${mode}/low`]: interval[0],
-    [`${mode}/high`]: interval[1],
+    ...(rewards.length > 0 && prefixed(`${mode}/`, { reward: score, low: interval[0], high: interval[1] })),
   };
   const missing = outcomes.filter(({ reward }) => reward === null).length;
-  const marks = { rewards, logprobs: outcomes.map(({ logprob }) => logprob) };
+  const marks = {
+    rewards: outcomes.map(({ reward }) => reward),
+    logprobs: outcomes.map(({ logprob }) => logprob),
+    scorers: outcomes.map(({ scorers }) => scorers),
+  };
   return { step, mean: score, interval, count: tasks.length, missing, metrics, glimpses, marks };
 }
 

@@ -38,3 +38,13 @@ type Prepared = Pick<Call, "prompt" | "requestPrompt" | "sampling"> & { run(): P
 export function isChat(input: Query["input"]): input is Chat {
   return typeof input === "object" && "messages" in input;
 }
+
+/** The same model, which samples at `temperature` when neither the request nor its rollout sets one. */
+export function withTemperature(model: Model, temperature: number | undefined): Model {
+  if (temperature === undefined) return model;
+  const prepare: Model["prepare"] = (query, visit) => {
+    const sampling = { ...query.sampling, temperature: query.sampling.temperature ?? temperature };
+    return model.prepare({ ...query, sampling }, visit);
+  };
+  return { ...model, prepare };
+}
