@@ -1,4 +1,5 @@
 import { AglError, type AlgorithmInputs, failureOf } from "@agl/types";
+import { hideKnown } from "@agl/types/internal";
 import OpenAI from "openai";
 import type { Config } from "./options.js";
 
@@ -40,8 +41,7 @@ export function connect(inputs: AlgorithmInputs, { llm = inputs.llm, diversityTe
       return choice?.finish_reason === "length" ? "" : (choice?.message.content?.trim() ?? "");
     } catch (error) {
       signal.throwIfAborted();
-      const { message } = failureOf(error);
-      const said = (apiKey ? message.replaceAll(apiKey, "[key]") : message).slice(0, QUOTED_LENGTH);
+      const said = hideKnown(failureOf(error).message, { apiKey }).slice(0, QUOTED_LENGTH);
       const problem = `apo(): ${model} at ${new URL(baseURL).origin} gave no answer (${said}).`;
       throw new AglError("AGL_UPSTREAM", `${problem} Check its \`baseURL\`, \`apiKey\`, \`model\` and quota.`);
     }
