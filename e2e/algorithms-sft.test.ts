@@ -129,6 +129,11 @@ describe("from a chat file", () => {
     await expect(rowsFrom(file, { policy })).rejects.toThrow(message);
   });
 
+  test("loose accents are joined, and no other character changes", async () => {
+    const rows = await rowsFrom(lines([user("?"), assistant("e\u0301\u2126")]));
+    expect(rows).toEqual([`\nuser: ?|é${text(Buffer.from("\u2126"))}\0`]);
+  });
+
   test("lines and replies that are marked as poor or cut off are not imitated", async () => {
     const marks = [{ reward: 1 }, {}, { reward: 0 }, { reward: null }, { weight: 0 }, { finish_reason: "length" }];
     const chats = marks.map((mark, index) => JSON.stringify({ messages: [user("?"), assistant(`${index}`)], ...mark }));

@@ -116,7 +116,9 @@ async function readText(path: string): Promise<string> {
     throw invalid(path, `the file is over ${MAX_MEGABYTES} MB. Train on a part of it.`);
   const bytes = await readFile(path);
   try {
-    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+    const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+    // Accents that were saved apart from their letters are joined, as in a task file. No other character changes.
+    return text.replace(/(?<!\\)\p{L}[\u0300-\u036f]+/gu, (letter) => letter.normalize("NFC"));
   } catch {
     throw invalid(path, "the file is not UTF-8 text. Save the chats as JSONL in UTF-8.");
   }
