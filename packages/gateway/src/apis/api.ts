@@ -69,7 +69,10 @@ export const unset = <Schema extends z.ZodType>(schema: Schema) =>
 
 /** A list, or a string that stands for the one item that `wrap` makes of it. */
 export const listOf = <Item extends z.ZodType>(item: Item, wrap: (text: string) => unknown) =>
-  z.preprocess((value) => (typeof value === "string" ? [wrap(value)] : value), z.array(item));
+  z.preprocess(
+    (value) => (typeof value === "string" ? [wrap(value)] : value),
+    z.array(item, "expected a string or a list"),
+  );
 
 export const TEXT_ONLY = "the gateway serves text only, so leave out images, audio and files";
 export const FUNCTIONS_ONLY = "the gateway serves only tools that are the agent's own functions";
