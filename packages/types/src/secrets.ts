@@ -33,7 +33,7 @@ const SHAPES = [
   /(\b(?:Bearer|Basic) )((?![a-z]+\b(?![+/=.~-]\w))[\w+/=.~-]{8,})/gi,
   /(\b(?:cookie|authorization|api-key): )((?!Bearer |Basic )[^\n"'\\]{8,})/gi,
   /(;\s*pwd=)([^\s;"'\\]+)/gi,
-  /()\b(sk-(?=[a-z-]*[A-Z\d])[\w-]{20,}|(?:hf|gsk|gh[opsu])_[A-Za-z\d]{30,}|AIza[\w-]{35}|eyJ[\w-]{8,}\.eyJ[\w.-]{8,})/g,
+  /()(?<![\w-])(sk-(?=[a-z-]*[A-Z\d])[\w-]{20,}|(?:hf|gsk|gh[opsu])_[A-Za-z\d]{30,}|AIza[\w-]{35}|eyJ[\w-]{8,}\.eyJ[\w.-]{8,})/g,
 ];
 /** `name=value`, and `"name": "value"` or `name: 'value'`. The name decides. */
 const ASSIGNMENTS = [

@@ -58,3 +58,9 @@ test("a key of the environment leaves any error, as it is, in JSON or in a URL",
     { seed: 1, numRuns: 50 },
   );
 });
+
+// A pattern that took quadratic time would need minutes for these.
+test.each(["sk-", "eyJ-", "://", "?key", "a-"])("a megabyte of %j is read to its end", (piece) => {
+  const text = piece.repeat(1e6 / piece.length);
+  expect(said(`${text} password=s3cr3t`) === `${text} password=[hidden]`).toBe(true);
+});
