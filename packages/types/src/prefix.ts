@@ -10,11 +10,15 @@ export type Prefix = [count: number, next?: Prefix] | { [key: string]: Prefix };
 /** How many items two lists begin with that are the same JSON. */
 export function commonLength(a: readonly unknown[], b: readonly unknown[]): number {
   const most = Math.min(a.length, b.length);
-  let count = 0;
-  // Token ids have a loop of their own, which is several times quicker for never having seen an object.
-  if (typeof a[0] === "number") while (count < most && a[count] === b[count]) count++;
+  let count = typeof a.at(0) === "number" ? identicalLength(a, b, most) : 0;
   while (count < most && isSameJson(a[count], b[count])) count++;
   return count;
+}
+
+/** Token ids have a loop of their own, which is several times quicker for never having seen an object. */
+function identicalLength(a: readonly unknown[], b: readonly unknown[], most: number): number {
+  for (let index = 0; index < most; index++) if (a[index] !== b[index]) return index;
+  return most;
 }
 
 /** Unlike `isDeepStrictEqual` it minds the order of keys, which a prompt shows, and is quick on long chats. */
