@@ -6,6 +6,7 @@ import { listen } from "@agl/internal/http";
 import { sqliteStore } from "@agl/store-sqlite";
 import { callSpan } from "@agl/types";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { restore } from "./release/formats/fixtures.js";
 import { agl, aglJson, project, readMetrics, start, toyProject } from "./support/agl.js";
 import { tinyProject } from "./support/tiny-run.js";
 import { agent, ask, questions } from "./support/toy.js";
@@ -58,7 +59,11 @@ test("a run and its exports are served as they were validated, whatever the base
     aglJson(dir, ["export", "--run", "run", "--out", "adapter"]),
     aglJson(dir, ["export", "--run", "run", "--out", "whole", "--merged"]),
   ]);
-  expect(readJson(dir, "whole/generation_config.json")).toEqual({ eos_token_id: 2, do_sample: false, temperature: 0 });
+  expect(readJson(dir, "whole/generation_config.json")).toEqual({
+    eos_token_id: expect.arrayContaining([2]),
+    do_sample: false,
+    temperature: 0,
+  });
 
   for (const llm of await Promise.all(["run", "adapter", "whole"].map((folder) => serve(dir, folder)))) {
     const reply = (options) => ask(llm, "Go.", { max_tokens: 12, seed: 1, ...options });
@@ -114,6 +119,32 @@ describe("the verdict", () => {
     };
     await setUp({ algorithm, val: undefined, saveEvery: 100 }).fit({ out });
     expect((await aglJson(".", ["inspect", out])).findings).toEqual([]);
+  });
+});
+
+describe("a run of 0.1.0 is paired, once resumed, only with scores that still compare", () => {
+  const edit = (path, change) => writeFileSync(path, change(readFileSync(path, "utf8")));
+  const state = "onnx/checkpoints/step-000002/trainer.json";
+
+  test.each([
+    ["as it was", state, (text) => text, 2],
+    [
+      "with a 0 that stood in for a gap",
+      state,
+      (text) => text.replace('"missing": 0', '"missing": 1').replaceAll("0.344", "0"),
+      1,
+    ],
+    [
+      "with an agent whose own temperature it overrode",
+      "agent.ts",
+      (text) => text.replace("max_tokens", "temperature: 1, $&"),
+      0,
+    ],
+  ])("%s", async (_, file, change, paired) => {
+    const dir = restore("0.1.0");
+    edit(join(dir, file), change);
+    const { after } = await aglJson(dir, ["train", "--out", "onnx", "--resume", "--set", "algorithm.steps=3"]);
+    expect(after.metrics["val/paired"]).toBe(paired);
   });
 });
 

@@ -17,10 +17,17 @@ export const marksSchema = z.object({
 /** What one validation found for each of its tasks. */
 export type Marks = z.output<typeof marksSchema>;
 
-/** Marks with no `scorers` hold `standIn` for each of their `missing` rewards, so no such value is known to be real. */
-export function withoutStandIns(marks: Marks, missing: number, standIn = 0): Marks {
-  if (marks.scorers || missing === 0) return marks;
-  return { ...marks, rewards: marks.rewards.map((reward) => (reward === standIn ? null : reward)) };
+/**
+ * The first release, whose marks have no `scorers`, wrote `standIn` for each `missing` reward, and overrode the agent's
+ * temperature. Only the rewards that neither can have touched still compare with today's.
+ */
+export function upgradeMarks(
+  marks: Marks,
+  { missing, standIn = 0, resampled }: { missing: number; standIn?: number; resampled: boolean },
+): Marks {
+  if (marks.scorers) return marks;
+  const isDoubtful = (reward: number | null) => resampled || (missing > 0 && reward === standIn);
+  return { ...marks, rewards: marks.rewards.map((reward) => (isDoubtful(reward) ? null : reward)) };
 }
 
 /** Each task's two rewards, with the range of them all. One that lacks a term of the other is missing. */

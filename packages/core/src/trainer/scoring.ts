@@ -73,7 +73,7 @@ async function callRewardFunction(
 ): Promise<(Score | null)[]> {
   const failed = (what: string, cause: string): Score => {
     warn(`The reward function \`${name}\` left ${what} unscored: ${cause}`);
-    return { value: null, reason: `\`${name}\` failed.` };
+    return { value: null, reason: `\`${name}\` failed: ${cause.slice(0, 4000)}` };
   };
   const deadline = new AbortController();
   const timer = setTimeout(

@@ -15,7 +15,7 @@ import type { TrainerState } from "../folder/checkpoints.js";
 import type { RunFolder } from "../folder/run-folder.js";
 import { Deck } from "./deck.js";
 import { FailureRate } from "./failure-rate.js";
-import { changeBetween, type Marks, outranks, withoutStandIns } from "./pairing.js";
+import { changeBetween, type Marks, outranks, upgradeMarks } from "./pairing.js";
 import type { Scored } from "./results.js";
 import type { Rig } from "./rig.js";
 import { type Outcome, outcomeOf, tally } from "./tally.js";
@@ -178,7 +178,7 @@ export class Training {
   async #validateStep(): Promise<Metrics> {
     const { state } = this;
     const { step, resources } = state;
-    const { marks, ...result } = await validate(this.rig, this.tasks.val, {
+    const { marks, temperatures, ...result } = await validate(this.rig, this.tasks.val, {
       mode: "val",
       name: "val",
       step,
@@ -186,7 +186,9 @@ export class Training {
     });
     if (step === 0) [state.before, state.firstMarks] = [result, marks];
     else if (state.before && state.firstMarks) {
-      const first = withoutStandIns(state.firstMarks, state.before.missing, this.rig.settings.valMissingReward);
+      const { valMissingReward: standIn, valTemperature = 0 } = this.rig.settings;
+      const resampled = [...temperatures].some((temperature) => temperature !== valTemperature);
+      const first = upgradeMarks(state.firstMarks, { missing: state.before.missing, standIn, resampled });
       Object.assign(result.metrics, changeBetween(first, marks));
     }
     state.latest = result;

@@ -48,11 +48,12 @@ export async function validate(
   rig: Rig,
   tasks: readonly unknown[],
   options: ValidateOptions,
-): Promise<Validation & { marks: Marks }> {
+): Promise<Validation & { marks: Marks; temperatures: Set<number | undefined> }> {
   const { mode, step, name, resources } = options;
   const { seed, valMissingReward, concurrency } = rig.settings;
   const outcomes: Outcome[] = [];
   const glimpses: Glimpse[] = [];
+  const temperatures = new Set<number | undefined>();
   const pending = tasks.entries();
 
   async function work(): Promise<void> {
@@ -61,6 +62,7 @@ export async function validate(
       const group = rig.launcher.launch(task, slot, { mode, resources });
       const [result] = (await group.results) as [Scored];
       outcomes[index] = outcomeOf(result);
+      for (const { outcome, sampling } of result.calls) if (outcome === "ok") temperatures.add(sampling.temperature);
       if (index < GLIMPSES) glimpses[index] = glimpseOf(result);
     }
   }
@@ -80,7 +82,7 @@ export async function validate(
     logprobs: outcomes.map(({ logprob }) => logprob),
     scorers: outcomes.map(({ scorers }) => scorers),
   };
-  return { step, mean: score, interval, count: tasks.length, missing, metrics, glimpses, marks };
+  return { step, mean: score, interval, count: tasks.length, missing, metrics, glimpses, marks, temperatures };
 }
 
 function glimpseOf({ rollout, calls, reward }: Scored): Glimpse {
