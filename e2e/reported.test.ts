@@ -87,6 +87,24 @@ test("a run that got worse says so, and ships the starting model", async () => {
   expect(await aglJson(dir, ["eval", "--run", "run"])).toMatchObject({ step: 0, mean: first["val/reward"] });
 });
 
+test("a run that stopped before it validated a trained step does not pass off its starting model", async () => {
+  async function stoppedAfter(steps) {
+    const out = join(project(), "run");
+    const algorithm = {
+      name: "crashing",
+      run: (ctx) =>
+        idle(steps)
+          .run(ctx)
+          .then(() => JSON.parse("{")),
+    };
+    const { fit, trainer } = setUp({ algorithm });
+    await expect(fit({ out })).rejects.toThrow(/JSON/);
+    return trainer.evaluate(agent, { run: out });
+  }
+  await expect(stoppedAfter(0)).rejects.toThrow(/never finished a step/);
+  expect(await stoppedAfter(2)).toMatchObject({ step: 2 });
+});
+
 describe("the verdict", () => {
   /** A run whose validation reward is `reward(task, step)`. */
   async function train(steps, reward) {

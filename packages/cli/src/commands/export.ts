@@ -64,7 +64,8 @@ const score = async (policy: Policy, row: Row) => [...((await policy.logprobs([r
 
 function describe(out: string, merged: boolean, base: string, gap: number, temperature: number): string {
   const dir = shellWord(out);
-  // vLLM reads the export's generation config. These two have cut-offs and penalties of their own.
+  // Only vLLM with a whole model reads the export's generation config. The rest would add cut-offs and penalties.
+  const overrides = JSON.stringify({ temperature, top_k: 0, top_p: 1, repetition_penalty: 1 });
   const sampling = `--temp ${temperature} --top-k 0 --top-p 1 --min-p 0`;
   const parameters = [`temperature ${temperature}`, "top_k 0", "top_p 1", "repeat_penalty 1"];
   const modelfile = ["FROM .", ...parameters.map((line) => `PARAMETER ${line}`), ""].join("\\n");
@@ -75,7 +76,7 @@ function describe(out: string, merged: boolean, base: string, gap: number, tempe
         Ollama: `cd ${dir} && printf '${modelfile}' > Modelfile && ollama create trained && ollama run trained`,
       }
     : {
-        vLLM: `vllm serve ${shellWord(base)} --generation-config ${dir} --enable-lora --lora-modules trained=${dir}   # then ask for the model "trained"`,
+        vLLM: `vllm serve ${shellWord(base)} --override-generation-config ${shellWord(overrides)} --enable-lora --lora-modules trained=${dir}   # then ask for the model "trained"`,
         "llama.cpp": `python convert_lora_to_gguf.py ${dir} --outfile lora.gguf && llama-server -m BASE.gguf --lora lora.gguf ${sampling}`,
         Ollama: "takes a whole model, so export again with --merged",
       };

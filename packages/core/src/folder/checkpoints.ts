@@ -61,12 +61,18 @@ export class Checkpoints {
     return checkpoint;
   }
 
-  /** The one with the highest validation reward, or the latest of a run that was not validated. */
+  /** The one that did best in validation, or the latest of a run in which no trained step has been validated. */
   async best(log: Logger = console): Promise<Checkpoint> {
     const latest = await this.#latestSound(log);
-    if (latest) return latest.state.best ? this.#read(latest.state.best.step) : latest;
-    const problem = `The run in ${this.runDir} has no checkpoint: it never finished a step, or they have been moved.`;
-    throw new AglError("AGL_NOT_FOUND", `${problem} Put them back, or continue it with \`agl train --resume\`.`);
+    if (!latest?.state.step) {
+      const problem = `The run in ${this.runDir} has no checkpoint: it never finished a step, or they have been moved.`;
+      throw new AglError("AGL_NOT_FOUND", `${problem} Put them back, or continue it with \`agl train --resume\`.`);
+    }
+    const { best, latest: validated } = latest.state;
+    if (!best || !validated?.step) return latest;
+    if (best.step === 0)
+      log.warn(`No step of ${this.runDir} did as well as its starting model, so this is that model.`);
+    return this.#read(best.step);
   }
 
   async save(state: TrainerState, policy: Pick<Policy, "save"> | null, keep: number): Promise<void> {

@@ -223,7 +223,7 @@ export class Training {
   /** Validation chose the best checkpoint, which flatters its score. The test set is scored once, on that choice. */
   async #test(): Promise<Validation> {
     const { rig, state } = this;
-    const best = (await this.folder?.checkpoints.best()) ?? null;
+    const best = (await this.folder?.checkpoints.best(rig.settings.logger)) ?? null;
     if (best && best.state.step !== state.step) await rig.policy?.load(best.dir);
     const { step, resources } = best?.state ?? state;
     const result = await validate(rig, this.tasks.test, { mode: "test", name: "test", step, resources });
