@@ -74,8 +74,23 @@ function extend(whole: Int32Array, seam: number, before: Tokens, after: Tokens):
   const isExcerpt = before.every((id, index) => id === whole[index < seam ? index : index + omitted]);
   const kept = commonLength(before, after);
   if (!isExcerpt || kept < Math.max(seam, before.length - MAX_REPLACED)) return undefined;
-  const ids = Buffer.concat([bytesOf(whole, kept + omitted), bytesOf(new Int32Array(after.slice(kept)))]);
-  return new Int32Array(ids.buffer, ids.byteOffset, ids.length / 4);
+  return append(whole.subarray(0, kept + omitted), after.slice(kept));
+}
+
+/** How many ids of a buffer are in use. They never change, so a conversation's prompts can all be views of one. */
+const filled = new WeakMap<ArrayBufferLike, number>();
+
+function append(ids: Int32Array, added: Tokens): Int32Array {
+  const [start, end] = [ids.length, ids.length + added.length];
+  let room = new Int32Array(ids.buffer);
+  let used = filled.get(room.buffer) ?? room.length;
+  if (end > room.length || added.some((id, index) => start + index < used && id !== room[start + index])) {
+    [room, used] = [new Int32Array(2 * end), start];
+    room.set(ids);
+  }
+  room.set(added, start);
+  filled.set(room.buffer, Math.max(used, end));
+  return room.subarray(0, end);
 }
 
 /** The first `count` ids, for Node's own routines to copy, compare and hash. */
