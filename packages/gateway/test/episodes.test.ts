@@ -86,6 +86,19 @@ test.each([
   await fc.assert(property, { seed: 1, numRuns: 4 });
 });
 
+test("branches that leave a long chat at the same moment each keep their own prompt", async () => {
+  const tokenizer = await tinyTokenizer();
+  const { post, calls } = await setUp({ tokenizer });
+  const grown = (past, content) => [...past, { role: "assistant", content }, user(content)];
+  let messages = [user("Begin.")];
+  for (let turn = 0; turn < 14; turn++) {
+    const branches = ["left", "right", "on"].map((content) => grown(messages, content));
+    await Promise.all(branches.map((branch) => post("/chat/completions", { messages: branch })));
+    messages = branches[turn % 3];
+  }
+  for (const { prompt, request } of await calls()) expect(prompt.join()).toBe(tokenizer.encodeChat(request).join());
+});
+
 test.each([
   ["joins calls", memoryStore],
   ["keeps spans as they come", () => storeWithoutJoins()],

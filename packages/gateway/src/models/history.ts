@@ -36,7 +36,6 @@ interface Known {
   key: string;
   /** Set if it is a reply that the agent has sent back. */
   turn: Turn | undefined;
-  message: ChatMessage;
 }
 
 export function createHistory(sampler: Sampler): { encode(chat: Chat): Promise<Prompt> } {
@@ -48,12 +47,13 @@ export function createHistory(sampler: Sampler): { encode(chat: Chat): Promise<P
     async encode(chat) {
       const { earlier, common, keep } = conversations.find(chat.messages);
       const known = earlier?.known.slice(0, common) ?? [];
+      const messages = earlier?.encoded.chat.messages.slice(0, common) ?? [];
       for (const echo of chat.messages.slice(common)) {
         const key = extendKey(known.at(-1)?.key ?? "", echo);
         const turn = turns.get(key);
-        known.push({ key, turn, message: restored(echo, turn) });
+        known.push({ key, turn });
+        messages.push(restored(echo, turn));
       }
-      const messages = known.map(({ message }) => message);
       const encode = encoderAfter(sampler, common === earlier?.known.length ? earlier.encoded : undefined);
       const encoded = await encode({ ...chat, messages }, true);
       keep({ known, encoded });
@@ -71,7 +71,8 @@ export function createHistory(sampler: Sampler): { encode(chat: Chat): Promise<P
         digest: hashed.copy().digest("base64"),
         remember(reply, sampled) {
           const length = templated.length - 1;
-          const opening = { length, checksum: crc32(bytesOf(templated, length)) };
+          const { length: start, checksum } = parent?.opening ?? { length: 0, checksum: 0 };
+          const opening = { length, checksum: crc32(bytesOf(templated, length).subarray(4 * start), checksum) };
           const key = extendKey(known.at(-1)?.key ?? "", reply);
           turns.set(key, { reply, parent, added: fresh.concat(sampled), hashed: hashOf(sampled, hashed), opening });
         },

@@ -1,5 +1,5 @@
 import { deriveSeed } from "@agl/internal";
-import { AglError, type Chat, type ChatMessage, type Sample, type Sampler } from "@agl/types";
+import { AglError, type Chat, type ChatMessage, isObject, type Sample, type Sampler } from "@agl/types";
 import { perSession, type Visit } from "../sessions.js";
 import { createHistory, type Prompt, promptOf } from "./history.js";
 import { isChat, type Model, type Query } from "./model.js";
@@ -93,8 +93,8 @@ export function checkEncodable(input: Query["input"], sampler: Sampler): void {
 function lengthOfText(value: unknown): number {
   if (typeof value === "string") return value.length;
   let length = 0;
-  if (typeof value === "object" && value !== null)
-    for (const member of Object.values(value)) length += lengthOfText(member);
+  if (Array.isArray(value)) for (const item of value) length += lengthOfText(item);
+  else if (isObject(value)) for (const key in value) length += lengthOfText(value[key]);
   return length;
 }
 
