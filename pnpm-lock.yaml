@@ -906,6 +906,18 @@ importers:
         specifier: 1.6.0
         version: 1.6.0(typescript@5.9.3)
 
+  packages/device-native:
+    dependencies:
+      '@agl/gpu-core':
+        specifier: workspace:^
+        version: link:../gpu-core
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../types
+      node-api-headers:
+        specifier: 1.9.0
+        version: 1.9.0
+
   packages/gateway:
     dependencies:
       '@agl/internal':
@@ -1021,10 +1033,16 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      birpc:
+        specifier: 4.2.0
+        version: 4.2.0
       zod:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
+      '@agl/device-native':
+        specifier: workspace:^
+        version: link:../device-native
       '@agl/testing':
         specifier: workspace:^
         version: link:../testing
@@ -2954,6 +2972,9 @@ packages:
     resolution: {integrity: sha512-pbnl5XzGBdrFU/wT4jqmJVPn2B6UHPBOhzMQkY/SPUPB6QtUXtmBHBIwCbXJol93mOpGMnQyP/+BB19q04xj7g==}
     engines: {node: '>=4'}
 
+  birpc@4.2.0:
+    resolution: {integrity: sha512-KxgKcZPfrtzJDDALHPguGpGJUrzdgpymyiQQgzFjWreHMOpWrnFNVREr5J48x2DBh8ZVioscrV1SBkDipGiX+Q==}
+
   brace-expansion@5.1.6:
     resolution: {integrity: sha512-5lEFQ+l0ycwynRkc7f9Cny32Pe2tmBvE2G7qtlXR+bFo270j9N0v5pUDuJQDzbzFPwVjEEijs70FMeAnv4bsSw==}
     engines: {node: 20 || >=22}
@@ -3511,6 +3532,9 @@ packages:
     engines: {node: '>=20'}
     cpu: [x64, arm64]
     os: [win32]
+
+  node-api-headers@1.9.0:
+    resolution: {integrity: sha512-2oNILP4jXwRB4ywnYKjVk1YyJ96n2D4EOVJO6S3oYZ5PtbJrw3Yt9TpAuX3nBLMuzn74rnfGQrv13pS9vC+YiA==}
 
   object-assign@4.1.1:
     resolution: {integrity: sha512-rJgTQnkUnH1sFw8yT6VSU3zD3sWmu6sZhIseY8VX+GRu3P6F7Fu+JNDoXfklElbLJSnc3FUQHVe4cU5hj+BcUg==}
@@ -5527,6 +5551,8 @@ snapshots:
     dependencies:
       is-windows: 1.0.2
 
+  birpc@4.2.0: {}
+
   brace-expansion@5.1.6:
     dependencies:
       balanced-match: 4.0.4
@@ -6044,6 +6070,8 @@ snapshots:
 
   napi-windows-process-start-time@0.1.0:
     optional: true
+
+  node-api-headers@1.9.0: {}
 
   object-assign@4.1.1: {}
 

@@ -35,7 +35,7 @@ describe.runIf(interpreter)("beside transformers and PEFT", () => {
 
 // The driver is found through variables that a process reads as it starts, so these suites run in a new one.
 test.runIf(available("Mesa's software Vulkan driver (set AGL_TEST_VULKAN)", vulkan))(
-  "WebGPU passes the operator and family suites that the CPU does",
+  "WebGPU passes the operator and family suites that the CPU does, and keeps its tensors on the GPU",
   async () => {
     const env = {
       ...process.env,
@@ -43,8 +43,8 @@ test.runIf(available("Mesa's software Vulkan driver (set AGL_TEST_VULKAN)", vulk
       LD_LIBRARY_PATH: join(vulkan, "lib"),
       VK_DRIVER_FILES: join(vulkan, "share/vulkan/icd.d"),
     };
-    const suites = ["gpu-core/test/gradients", "policy-onnx/test/families"];
+    const suites = ["gpu-core/test/gradients", "policy-onnx/test/families", "policy-onnx/test/gpu"];
     const vitest = ["node_modules/vitest/vitest.mjs", "run", "--project=unit", "--testTimeout=300000", ...suites];
-    expect((await run(process.execPath, vitest, { cwd: root, env })).stdout).toMatch(/2 passed/);
+    expect((await run(process.execPath, vitest, { cwd: root, env })).stdout).toMatch(/3 passed/);
   },
 );

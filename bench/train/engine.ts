@@ -9,11 +9,12 @@ import type { Policy, Row, Tokens } from "@agl/types";
 import { agent, type Problem } from "../../examples/quickstart/agent.js";
 import { type Cost, MODEL, quiet, type Script } from "./workloads.js";
 
-export type Job = Pick<OnnxPolicyOptions, "samplerPrecision"> & Work;
+export type Job = Pick<Partial<OnnxPolicyOptions>, "model" | "device" | "weights" | "arithmetic" | "samplerPrecision"> &
+  Work;
 
 type Work =
   | { kind: "quickstart"; steps: number }
-  | { kind: "script"; script: Script; model?: string; learn?: false }
+  | { kind: "script"; script: Script; learn?: false }
   /** Samples again from each step's prompts, and learns from tied groups too. */
   | { kind: "replay"; prompts: Tokens[][]; share: boolean };
 
@@ -25,7 +26,9 @@ export interface Result extends Cost {
 }
 
 const job: Job = JSON.parse(readFileSync(0, "utf8"));
-const plugin = onnxPolicy({ model: ("model" in job && job.model) || MODEL, samplerPrecision: job.samplerPrecision });
+const { device, weights, arithmetic, samplerPrecision } = job;
+const model = job.model ?? MODEL;
+const plugin = onnxPolicy({ model, device, weights, arithmetic, samplerPrecision });
 const seconds = () => performance.now() / 1000;
 const seen: Omit<Result, keyof Cost> = { rows: [], prompts: [], tasks: [] };
 const times: { learning: number; step: number }[] = [];
@@ -102,7 +105,7 @@ async function play(policy: Policy, turns: Tokens[], sampled: number): Promise<R
 }
 
 async function scripted(job: Exclude<Job, { kind: "quickstart" }>): Promise<void> {
-  const policy = await plugin.open({ seed: 0, log: quiet });
+  const policy = await plugin.open({ seed: 0, log: quiet, sampleOnly: job.kind === "script" && job.learn === false });
   // As under the Trainer, whose check of the agent comes before the first step.
   await policy.sample({ prompt: [0], maxTokens: 1 });
   if (job.kind === "script") {

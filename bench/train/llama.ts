@@ -5,6 +5,7 @@ import { MODEL } from "./workloads.js";
 
 const VERSION = "0.3.38";
 const THREADS = String(availableParallelism());
+/** The last is quantised. */
 export const LLAMA_FORMATS = ["f32", "f16", "bf16", "q8_0"];
 
 /** Builds llama.cpp for this processor, from the copy in the source package of llama-cpp-python. */

@@ -1,17 +1,31 @@
 // Prints the tables of docs/performance.md. Name the parts to run, as in `npm run bench:train -- a b llama`.
 import { availableParallelism, cpus, loadavg } from "node:os";
+import { parseArgs } from "node:util";
+import type { DeviceName } from "@agl/gpu-core";
 import { mean } from "@agl/internal";
 import { prompt } from "../../examples/quickstart/agent.js";
 import type { Job, Result } from "./engine.js";
-import { largeModel } from "./large-model.js";
 import { LLAMA_FORMATS, llamaSeconds } from "./llama.js";
 import { operationsOf, peakRate } from "./products.js";
-import { engine, firstTokenSeconds, peer } from "./programs.js";
+import { check, engine, firstTokenSeconds, peer } from "./programs.js";
 import { roundingErrors } from "./rounding.js";
 import { type Cost, groups, SCRIPTS, TITLES } from "./workloads.js";
 
-const QUICKSTART_STEPS = 2;
-const SAMPLERS = ["float32", "int8"] as const;
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    /** Each figure is the median of this many. */
+    runs: { type: "string", default: "3" },
+    device: { type: "string", default: "cpu" },
+    /** Another checkout, compiled, whose engine is measured too. */
+    baseline: { type: "string" },
+    /** The peer's. Unset, each part tries both. */
+    precision: { type: "string" },
+  },
+});
+const [RUNS, device] = [Number(flags.runs), flags.device as DeviceName];
+const QUICKSTART = { kind: "quickstart", steps: 2, device } as const;
+const FIGURES = ["sampling", "learning", "step", "peakBytes"] as const;
 
 const seconds = (value: number) => `${value.toFixed(value < 10 ? 2 : 1)} s`;
 const gigabytes = (bytes: number) => `${(bytes / 1e9).toFixed(2)} GB`;
@@ -24,27 +38,51 @@ function table(...headings: string[]): void {
   row(...headings.map((_, column) => (column === 0 ? "---" : "---:")));
 }
 
-const peak = await peakRate();
-let precision: string | undefined;
+const { kernels, peak } = await peakRate(device);
 
-/** Runs a job with each of our samplers, and then the peer's version of it. */
+const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] as number;
+const medians = (costs: Cost[]) =>
+  Object.fromEntries(FIGURES.map((key) => [key, median(costs.map((cost) => cost[key]))])) as unknown as Cost;
+const repeat = <T>(measure: () => T) => Array.from({ length: RUNS }, measure);
+
+function ours(job: Job, checkout?: string): Result {
+  const results = repeat(() => engine({ device, ...job }, checkout));
+  return { ...(results[0] as Result), ...medians(results) };
+}
+
+/** The peer in whichever precision is faster on this very job. The second is stopped once it has lost. */
+async function theirs(job: object): Promise<Cost & { precision: string }> {
+  const once = (precision: string, timeout?: number) => peer({ ...job, precision, gpu: device !== "cpu" }, timeout);
+  const start = performance.now();
+  let precision = flags.precision ?? "float32";
+  let first = (await once(precision)) as Cost;
+  const other = flags.precision ? undefined : await once("bfloat16", Math.ceil(performance.now() - start));
+  if (other && other.step < first.step) [precision, first] = ["bfloat16", other];
+  const costs = [first];
+  while (costs.length < RUNS) costs.push((await once(precision)) as Cost);
+  return { ...medians(costs), precision };
+}
+
+/** Runs a job, and then the baseline's and the peer's versions of it. */
 async function compare(workload: keyof typeof TITLES, job: Job, name: string, peerJob: (ours: Result) => object) {
   table(TITLES[workload], "Sampling", "Learning", "Step", "Peak memory");
-  const results = SAMPLERS.map((samplerPrecision) => {
-    const ours = engine({ ...job, samplerPrecision });
-    const operations = mean(ours.rows.map((rows) => operationsOf(rows).needed));
-    const learning = `${seconds(ours.learning)} (${percent(operations / ours.learning / peak)} of peak)`;
-    row(`AGL, ${samplerPrecision}`, seconds(ours.sampling), learning, seconds(ours.step), gigabytes(ours.peakBytes));
-    return ours;
-  });
-  precision ??= await peer<string>({ kind: "precision" });
-  const theirs = await peer<Cost>({ ...peerJob(results[0] as Result), precision });
-  const phases = ["sampling", "learning", "step"] as const;
-  row(`${name}, ${precision}`, ...phases.map((phase) => seconds(theirs[phase])), gigabytes(theirs.peakBytes));
-  for (const [i, ours] of results.entries()) {
-    row(`Ratio, ${SAMPLERS[i]}`, ...[...phases, "peakBytes" as const].map((key) => times(theirs[key] / ours[key])));
+  const own = ours(job);
+  const share = percent(mean(own.rows.map(operationsOf)) / own.learning / peak);
+  row(
+    "AGL",
+    seconds(own.sampling),
+    `${seconds(own.learning)} (${share} of peak)`,
+    seconds(own.step),
+    gigabytes(own.peakBytes),
+  );
+  function beside(label: string, cost: Cost): void {
+    const cell = (key: keyof Cost) =>
+      `${(key === "peakBytes" ? gigabytes : seconds)(cost[key])} (${times(cost[key] / own[key])})`;
+    row(label, ...FIGURES.map(cell));
   }
-  return results[0] as Result;
+  if (flags.baseline) beside("The baseline", ours(job, flags.baseline));
+  const cost = await theirs(peerJob(own));
+  beside(`${name}, ${cost.precision}`, cost);
 }
 
 const byHand = (workload: "c" | "d") =>
@@ -52,58 +90,61 @@ const byHand = (workload: "c" | "d") =>
 
 const PARTS: Record<string, () => Promise<unknown>> = {
   a: () =>
-    compare("a", { kind: "quickstart", steps: QUICKSTART_STEPS }, "TRL", ({ tasks }) => ({
-      kind: "quickstart",
-      steps: QUICKSTART_STEPS,
+    compare("a", QUICKSTART, "TRL", ({ tasks }) => ({
+      ...QUICKSTART,
       tasks: tasks.flat().map(({ question, answer }) => ({
         prompt: [...prompt, { role: "user", content: question }],
         answer,
       })),
     })),
 
-  async b() {
-    const peerJob = () => ({ kind: "group", ...SCRIPTS.b });
-    const { rows } = await compare("b", { kind: "script", script: SCRIPTS.b }, "TRL", peerJob);
-    const extra = mean(rows.map(operationsOf).map(({ needed, repeated }) => repeated / needed));
-    console.log(`\nLearning also computes ${percent(extra)} more products a second time.`);
-  },
+  b: () => compare("b", { kind: "script", script: SCRIPTS.b }, "TRL", () => ({ kind: "group", ...SCRIPTS.b })),
   c: () => byHand("c"),
   d: () => byHand("d"),
 
   async lead() {
-    const ours = engine({ kind: "quickstart", steps: QUICKSTART_STEPS });
+    const own = ours(QUICKSTART);
     table("The quickstart's step", "Rows trained", "Sampling", "Learning", "Step");
     const show = (name: string, { rows, sampling, learning, step }: Result) =>
       row(name, mean(rows.map(({ length }) => length)), ...[sampling, learning, step].map(seconds));
-    show("As it is", ours);
-    show("Tied groups trained too", engine({ kind: "replay", prompts: ours.prompts, share: true }));
-    show("And no prefix shared", engine({ kind: "replay", prompts: ours.prompts, share: false }));
+    show("As it is", own);
+    show("Tied groups trained too", ours({ kind: "replay", prompts: own.prompts, share: true }));
+    show("And no prefix shared", ours({ kind: "replay", prompts: own.prompts, share: false }));
   },
 
   async llama() {
-    const ours = SAMPLERS.map((name) => `AGL ${name}`);
-    table("Sampling 256 + 32", ...ours, ...LLAMA_FORMATS.map((format) => `llama.cpp ${format}`));
+    table("Sampling 256 + 32", "AGL", ...LLAMA_FORMATS.map((format) => `llama.cpp ${format}`));
     for (const copies of [8, 64]) {
-      const job = { kind: "script", script: groups(1, copies, 3), learn: false } as const;
-      const results = SAMPLERS.map((samplerPrecision) => engine({ ...job, samplerPrecision }).sampling);
+      const own = ours({ kind: "script", script: groups(1, copies, 3), learn: false }).sampling;
+      const cells = [];
       for (const format of LLAMA_FORMATS) {
-        const once = () => llamaSeconds(format, copies);
-        results.push(mean([await once(), await once(), await once()]));
+        const results: number[] = [];
+        while (results.length < RUNS) results.push(await llamaSeconds(format, copies));
+        cells.push(`${seconds(median(results))} (${times(median(results) / own)})`);
       }
-      row(`${copies} copies`, ...results.map(seconds));
+      row(`${copies} copies`, seconds(own), ...cells);
     }
   },
 
   async rounding() {
-    const { tokens, mean, largest } = await roundingErrors();
-    const errors = `${mean.toFixed(3)} nats on average and ${largest.toFixed(2)} at most`;
-    console.log(`\nOver ${tokens} tokens, the 8-bit sampler's log-probs are off by ${errors}.`);
+    table("Option", "Mean error", "Largest error", "Sampling 1 × (256 + 32)");
+    for (const options of [
+      {},
+      { arithmetic: "bfloat16" },
+      { samplerPrecision: "int8" },
+      { weights: "int8" },
+      { weights: "int4" },
+    ] as const) {
+      const { mean, largest } = await roundingErrors(options);
+      const { sampling } = ours({ kind: "script", script: groups(1, 1, 2), learn: false, ...options });
+      row(JSON.stringify(options), mean.toFixed(3), largest.toFixed(2), seconds(sampling));
+    }
   },
 
   async scale() {
     table("Rollouts of 256 + 32", "Step", "Peak memory");
     const steps = [1, 10].map((tasks) => {
-      const { step, peakBytes } = engine({ kind: "script", script: groups(tasks, 8, 2) });
+      const { step, peakBytes } = ours({ kind: "script", script: groups(tasks, 8, 2) });
       row(`${tasks} × 8`, seconds(step), gigabytes(peakBytes));
       return step;
     });
@@ -111,21 +152,30 @@ const PARTS: Record<string, () => Promise<unknown>> = {
   },
 
   async start() {
-    console.log(`\nFrom the start of a process to its first token: ${seconds(firstTokenSeconds())}.`);
+    console.log(`\nFrom the start of a process to its first token: ${seconds(median(repeat(firstTokenSeconds)))}.`);
   },
 
   async large() {
-    const { step, peakBytes } = engine({ kind: "script", script: groups(1, 8, 1), model: await largeModel() });
-    console.log(`\nA step of (b) in the shape of Qwen2.5-1.5B: ${seconds(step)}, ${gigabytes(peakBytes)}.`);
+    const { step, peakBytes } = ours({
+      ...QUICKSTART,
+      steps: 1,
+      model: "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+      weights: "int4",
+    });
+    console.log(`\nA step of (a) on SmolLM2-1.7B in int4: ${seconds(step)}, ${gigabytes(peakBytes)}.`);
+  },
+
+  async check() {
+    console.log(`\nOn the ${device} device, against transformers and PEFT. ${check(device)}`);
   },
 };
 
-const asked = process.argv.length > 2 ? process.argv.slice(2) : ["a", "b", "c", "d"];
+const asked = positionals.length > 0 ? positionals : ["a", "b", "c", "d"];
 const parts = asked.map((name) => {
   if (PARTS[name]) return PARTS[name];
   console.error(`There is no part "${name}". Choose from ${Object.keys(PARTS).join(", ")}.`);
   return process.exit(2);
 });
 console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, load ${loadavg()[0]?.toFixed(1)}.`);
-console.log(`Matrix products peak at ${(peak / 1e9).toFixed(0)} GFLOP/s.`);
+console.log(`With ${kernels}, matrix products peak at ${(peak / 1e9).toFixed(0)} GFLOP/s.`);
 for (const part of parts) await part();

@@ -5,22 +5,31 @@ import re
 import resource
 import sys
 import tempfile
-from time import perf_counter
+import time
 
 import torch
 from datasets import Dataset
 from peft import LoraConfig, get_peft_model
-from transformers import AutoModelForCausalLM, AutoTokenizer, TrainerCallback
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache, TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
 job = json.load(sys.stdin)
 tokenizer = AutoTokenizer.from_pretrained(job["model"])
 lora = LoraConfig(r=8, lora_alpha=8, target_modules="all-linear", task_type="CAUSAL_LM")
+accelerator = torch.accelerator.current_accelerator(check_available=True) if job["gpu"] else None
+if job["gpu"] and not accelerator:
+    sys.exit("PyTorch finds no GPU. Install a build for it, and name that Python in AGL_BENCH_PYTHON.")
 spent = {"sampling": 0.0, "step": 0.0}
 
 
+def perf_counter():
+    if accelerator:
+        torch.accelerator.synchronize()
+    return time.perf_counter()
+
+
 def load(precision):
-    return AutoModelForCausalLM.from_pretrained(job["model"], dtype=getattr(torch, precision))
+    return AutoModelForCausalLM.from_pretrained(job["model"], dtype=getattr(torch, precision)).to(accelerator or "cpu")
 
 
 def timed(name, function):
@@ -31,21 +40,6 @@ def timed(name, function):
         return result
 
     return wrapper
-
-
-def faster_precision():
-    """Times a small step in each precision, since the winner depends on the processor."""
-
-    def seconds(precision):
-        model = get_peft_model(load(precision), lora)
-        prompts = torch.randint(100, 1000, (4, 10))
-        model(prompts[:1, :2])
-        start = perf_counter()
-        rows = model.generate(input_ids=prompts, min_new_tokens=2, max_new_tokens=2)
-        model(rows, labels=rows).loss.backward()
-        return perf_counter() - start
-
-    return min(["float32", "bfloat16"], key=seconds)
 
 
 def calculator_reward(completions, answer, **_):
@@ -70,7 +64,7 @@ class StepTimer(TrainerCallback):
 def grpo(tasks, reward, tasks_per_step, **settings):
     config = GRPOConfig(
         output_dir=tempfile.gettempdir(),
-        use_cpu=True,
+        use_cpu=not accelerator,
         bf16=job["precision"] == "bfloat16",
         # TRL's default is to recompute activations, which is slower, and these steps fit without it.
         gradient_checkpointing=False,
@@ -93,22 +87,24 @@ def grpo(tasks, reward, tasks_per_step, **settings):
 
 
 def by_hand(rollouts, sampled):
-    """Each turn generates from the whole conversation, as TRL's tool loop does. Then a row for each rollout trains."""
+    """Each turn reads only its new tokens, and keeps the key-value cache. Then a row for each rollout trains."""
     model = get_peft_model(load(job["precision"]), lora)
     optimizer = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], lr=1e-3)
     generate = timed("sampling", model.generate)
     start = perf_counter()
-    rows, scored = torch.empty((len(rollouts), 0), dtype=torch.long), []
+    rows, scored = torch.empty((len(rollouts), 0), dtype=torch.long, device=model.device), []
+    cache = DynamicCache(config=model.config)
     for turn in zip(*rollouts):
-        rows = torch.cat([rows, tokenizer(list(turn), return_tensors="pt").input_ids], 1)
+        rows = torch.cat([rows, tokenizer(list(turn), return_tensors="pt").input_ids.to(model.device)], 1)
         scored += range(rows.shape[1], rows.shape[1] + sampled)
-        lengths = dict(min_new_tokens=sampled, max_new_tokens=sampled)
-        rows = generate(input_ids=rows, attention_mask=torch.ones_like(rows), do_sample=True, top_k=0, **lengths)
+        settings = dict(min_new_tokens=sampled, max_new_tokens=sampled, do_sample=True, top_k=0)
+        rows = generate(input_ids=rows, attention_mask=torch.ones_like(rows), past_key_values=cache, **settings)
+    del cache
     model.train()
     # Rows train one at a time. A long one fits in memory only if its activations are recomputed.
     if rows.shape[1] > 4096:
         model.gradient_checkpointing_enable()
-    scored = torch.tensor(scored)
+    scored = torch.tensor(scored, device=model.device)
     for index, row in enumerate(rows):
         logits = model(row[None], logits_to_keep=scored - 1, use_cache=False).logits[0]
         ((-1) ** index * torch.nn.functional.cross_entropy(logits.float(), row[scored])).backward()
@@ -117,8 +113,6 @@ def by_hand(rollouts, sampled):
 
 
 def measure():
-    if job.get("kind") == "precision":
-        return faster_precision()
     if job.get("kind") == "quickstart":
         grpo(job["tasks"], calculator_reward, 8, max_completion_length=20)
     elif job.get("kind") == "group":

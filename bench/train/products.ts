@@ -1,23 +1,37 @@
-import { ANY, discard, input, matmul, openDevice, zeros } from "@agl/gpu-core";
+import { zeros } from "@agl/gpu-core";
+import type { DeviceName, Handle } from "@agl/gpu-core/internal";
 import { sum } from "@agl/internal";
 import type { Row } from "@agl/types";
+import { chooseDevice } from "../../packages/policy-onnx/src/engine/devices.js";
 import { packRows } from "../../packages/policy-onnx/src/engine/prefix-tree.js";
 
-/** The best rate, in operations a second, of a large product with weights laid out in advance. */
-export async function peakRate(): Promise<number> {
-  const [rows, inner, columns] = [1024, 576, 3072];
-  const device = await openDevice("cpu");
-  const y = matmul(input("x", [ANY, inner]), input("w", [inner, columns]));
-  const program = await device.compile({ y }, { constants: { w: zeros(inner, columns) } });
-  const x = zeros(rows, inner);
+/** The device's kernels, and the best rate of a large product with them, in operations a second. */
+export async function peakRate(name: DeviceName): Promise<{ kernels: string; peak: number }> {
+  const [rows, inner, columns] = [1008, 768, 3072];
+  const { device } = await chooseDevice({ device: name });
+  const weight = await device.pack({
+    format: "bfloat16",
+    shape: [columns, inner],
+    data: new Uint8Array(2 * columns * inner),
+  });
+  const [x, y, corner] = [
+    await device.upload(zeros(rows, inner)),
+    ...device.allocate([
+      [rows, columns],
+      [1, columns],
+    ]),
+  ] as [Handle, Handle, Handle];
   let best = Number.POSITIVE_INFINITY;
-  for (let i = 0; i < 100; i++) {
+  for (let i = 0; i < 50; i++) {
     const start = performance.now();
-    discard(await program.run({ x }));
+    await device.project({ x, linears: [{ weight }], ys: [y] });
+    // A GPU has finished only when something can be read back.
+    await device.copyRows(corner, [0], y, [0]);
+    await device.download(corner);
     best = Math.min(best, (performance.now() - start) / 1000);
   }
   await device.close();
-  return (2 * rows * inner * columns) / best;
+  return { kernels: device.description, peak: (2 * rows * inner * columns) / best };
 }
 
 // SmolLM2-135M with LoRA of rank 8.
@@ -26,18 +40,14 @@ const FROZEN = LAYERS * WIDTH * (2 * WIDTH + 2 * KV_WIDTH + 3 * MLP_WIDTH);
 const LORA = LAYERS * RANK * (9 * WIDTH + 2 * KV_WIDTH + 3 * MLP_WIDTH);
 
 /**
- * The operations of learning `rows`, over their prefix tree. Only the `needed` ones count towards a share of the peak,
- * so that neither repeated work nor masked attention scores can flatter it. The backward pass always has `repeated`
- * the attention scores and the products with LoRA's A. A large tree repeats part of its MLPs too, which is left out.
+ * The operations that learning `rows` needs, over their prefix tree: the output layer both ways, and the layers backward.
+ * Their forward pass is the sampler's work. Nothing repeated counts, and no masked score, so neither can flatter a share.
  */
-export function operationsOf(rows: Row[]): { needed: number; repeated: number } {
+export function operationsOf(rows: Row[]): number {
   const { nodes, targets } = packRows(rows);
-  const frozen = 2 * (nodes.length * FROZEN + targets.length * VOCABULARY * WIDTH);
+  const [frozen, head] = [2 * nodes.length * FROZEN, 2 * targets.length * VOCABULARY * WIDTH];
   const lora = 2 * nodes.length * LORA;
   const attention = 4 * sum(nodes.map(({ depth }) => depth + 1)) * LAYERS * WIDTH;
-  return {
-    // Going backward, a product takes one more for each operand that needs a gradient.
-    needed: 2 * frozen + 3 * (lora + attention),
-    repeated: attention / 2 + 2 * nodes.length * LAYERS * RANK * (6 * WIDTH + MLP_WIDTH),
-  };
+  // Going backward, a product takes one more for each operand that needs a gradient.
+  return frozen + 2 * (head + lora + attention);
 }

@@ -1,18 +1,26 @@
-import { spawnSync } from "node:child_process";
+import { type SpawnSyncOptions, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Job, Result } from "./engine.js";
-import { MODEL } from "./workloads.js";
+import { type Cost, MODEL } from "./workloads.js";
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 /** Runs a program to its end and returns its stdout. Its stderr is shown only if it fails. */
-export function run(program: string, args: string[], input?: unknown): string {
+export function run(program: string, args: string[], input?: unknown, options: SpawnSyncOptions = {}): string {
   const env = { ...process.env, HF_HUB_DISABLE_TELEMETRY: "1" };
-  const result = spawnSync(program, args, { env, input: JSON.stringify(input), encoding: "utf8", maxBuffer: 1e9 });
+  const result = spawnSync(program, args, {
+    env,
+    ...options,
+    input: JSON.stringify(input),
+    encoding: "utf8",
+    maxBuffer: 1e9,
+  });
   if (result.status === 0) return result.stdout;
-  throw new Error(`${program} ${args.join(" ")} failed.\n${result.error?.message ?? result.stderr.slice(-4000)}`);
+  throw new Error(`${program} ${args.join(" ")} failed.\n${result.error?.message ?? result.stderr.slice(-4000)}`, {
+    cause: result.error,
+  });
 }
 
 /** A folder that `make` fills once, and that later runs reuse. */
@@ -38,16 +46,32 @@ export async function python(): Promise<string> {
 
 const lastLine = (output: string) => JSON.parse(output.trim().split("\n").at(-1) as string);
 
-export const engine = (job: Job): Result =>
-  lastLine(run(process.execPath, ["--import", "jiti/register", here("engine.ts")], job));
+/** Runs a job on the engine of this checkout, or of another that has been compiled. */
+export const engine = (job: Job, checkout = here("../..")): Result =>
+  lastLine(run(process.execPath, ["--import", "jiti/register", "bench/train/engine.ts"], job, { cwd: checkout }));
 
-export const peer = async <T>(job: object): Promise<T> =>
-  lastLine(run(await python(), [here("peer.py")], { model: MODEL, ...job }));
+/** Undefined if it had to be stopped after `timeout` milliseconds. */
+export async function peer(job: object, timeout?: number): Promise<Cost | undefined> {
+  try {
+    return lastLine(run(await python(), [here("peer.py")], { model: MODEL, ...job }, { timeout }));
+  } catch (error) {
+    if ((error as { cause?: { code?: string } }).cause?.code === "ETIMEDOUT") return undefined;
+    throw error;
+  }
+}
+
+/** Runs the engine's tests on a device. */
+export function check(device: string): string {
+  const suites = ["gpu-core/test/gradients", "policy-onnx/test/families", "policy-onnx/test/gpu"];
+  const args = ["node_modules/vitest/vitest.mjs", "run", "--project=unit", "--testTimeout=300000", ...suites];
+  const options = { cwd: here("../.."), env: { ...process.env, AGL_TEST_DEVICE: device, NO_COLOR: "1" } };
+  return run(process.execPath, args, undefined, options).match(/Tests .*/)?.[0] ?? "";
+}
 
 export function firstTokenSeconds(): number {
   const program = `
     const { onnxPolicy } = await import("${import.meta.resolve("@agl/policy-onnx")}");
-    const policy = await onnxPolicy({ model: "${MODEL}" }).open({ seed: 0, log: { debug() {} } });
+    const policy = await onnxPolicy({ model: "${MODEL}" }).open({ seed: 0, log: { debug() {}, info() {} } });
     const prompt = await policy.encodeChat({ messages: [{ role: "user", content: "Hello" }] });
     await policy.sample({ prompt, maxTokens: 1 });
     console.log(performance.now() / 1000);`;

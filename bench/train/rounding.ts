@@ -1,12 +1,13 @@
 import { mean } from "@agl/internal";
-import { onnxPolicy } from "@agl/policy-onnx";
+import { type OnnxPolicyOptions, onnxPolicy } from "@agl/policy-onnx";
 import { MODEL, quiet } from "./workloads.js";
 
 const TOPICS = ["tides", "a sorting algorithm", "bread", "17 times 23", "the moon", "chess", "a SQL join", "rain"];
 
-/** How far, in nats, the log-prob that the 8-bit sampler reports for each token is from the learner's. */
-export async function roundingErrors() {
-  const policy = await onnxPolicy({ model: MODEL, samplerPrecision: "int8" }).open({ seed: 0, log: quiet });
+/** How far, in nats, a policy with these options puts the tokens that it samples from where the default one does. */
+export async function roundingErrors(options: Partial<OnnxPolicyOptions>) {
+  const open = (own = {}) => onnxPolicy({ model: MODEL, ...own }).open({ seed: 0, log: quiet, sampleOnly: true });
+  const [policy, plain] = [await open(options), await open()];
   const rows = await Promise.all(
     TOPICS.flatMap((topic) => [topic, topic]).map(async (topic, seed) => {
       const prompt = await policy.encodeChat({ messages: [{ role: "user", content: `Explain ${topic}.` }] });
@@ -14,8 +15,8 @@ export async function roundingErrors() {
       return { prompt, response: tokens, logprobs };
     }),
   );
-  const exact = await policy.logprobs(rows);
-  await policy.close();
+  const exact = await plain.logprobs(rows);
+  await Promise.all([policy.close(), plain.close()]);
   const errors = rows
     .flatMap(({ logprobs }, row) => logprobs.map((logprob, i) => Math.abs(logprob - Number(exact[row]?.logprobs[i]))))
     .sort((a, b) => a - b);

@@ -1,4 +1,6 @@
-const [BETA1, BETA2, EPSILON] = [0.9, 0.999, 1e-8];
+import { sumOfSquares } from "./tensor.js";
+
+export const [BETA1, BETA2, EPSILON] = [0.9, 0.999, 1e-8];
 
 export interface AdamState {
   /** Updates applied so far. */
@@ -19,25 +21,26 @@ export function adamState(size: number): AdamState {
   return { steps: 0, mean: new Float32Array(size), square: new Float32Array(size) };
 }
 
+/** The numbers that one update applies to every weight. */
+export type AdamStep = Record<"learningRate" | "weightDecay" | "clip" | "meanBias" | "squareBias", number>;
+
+/** `steps` counts this update. */
+export function adamStep(steps: number, gradNorm: number, options: AdamOptions): AdamStep {
+  const { learningRate, weightDecay, maxGradNorm } = options;
+  const clip = gradNorm > maxGradNorm ? maxGradNorm / gradNorm : 1;
+  return { learningRate, weightDecay, clip, meanBias: 1 - BETA1 ** steps, squareBias: 1 - BETA2 ** steps };
+}
+
 /**
  * θ ← θ − lr · (m̂ / (√v̂ + ε) + decay · θ), in place, where m̂ and v̂ are the running means corrected for their
- * start at zero. A gradient that is not finite changes nothing. The norm returned is the one before clipping.
+ * start at zero.
  */
-export function adamW(
+export function applyAdam(
   weights: Float32Array,
   gradient: Float32Array,
-  state: AdamState,
-  { learningRate, weightDecay, maxGradNorm }: AdamOptions,
-): { gradNorm: number; applied: boolean } {
-  let squares = 0;
-  for (let i = 0; i < gradient.length; i++) squares += (gradient[i] as number) ** 2;
-  const gradNorm = Math.sqrt(squares);
-  if (!Number.isFinite(gradNorm)) return { gradNorm, applied: false };
-
-  const clip = gradNorm > maxGradNorm ? maxGradNorm / gradNorm : 1;
-  const { mean, square } = state;
-  state.steps += 1;
-  const [meanBias, squareBias] = [1 - BETA1 ** state.steps, 1 - BETA2 ** state.steps];
+  { mean, square }: Omit<AdamState, "steps">,
+  { learningRate, weightDecay, clip, meanBias, squareBias }: AdamStep,
+): void {
   for (let i = 0; i < weights.length; i++) {
     const g = clip * (gradient[i] as number);
     const m = BETA1 * (mean[i] as number) + (1 - BETA1) * g;
@@ -47,5 +50,17 @@ export function adamW(
     mean[i] = m;
     square[i] = v;
   }
-  return { gradNorm, applied: true };
+}
+
+/** One update. A gradient that is not finite changes nothing. The norm returned is the one before clipping. */
+export function adamW(
+  weights: Float32Array,
+  gradient: Float32Array,
+  state: AdamState,
+  options: AdamOptions,
+): { gradNorm: number; applied: boolean } {
+  const gradNorm = Math.sqrt(sumOfSquares(gradient));
+  const applied = Number.isFinite(gradNorm);
+  if (applied) applyAdam(weights, gradient, state, adamStep(++state.steps, gradNorm, options));
+  return { gradNorm, applied };
 }

@@ -1,124 +1,154 @@
-import { availableParallelism } from "node:os";
-import { AglError } from "@agl/types";
-import type { InferenceSession } from "onnxruntime-node";
-import { type CompileOptions, lower } from "./lower.js";
-import { input, matmul, mul, type Value } from "./ops.js";
-import { type Tensor, zeros } from "./tensor.js";
+// What the engine asks of a device. The device owns every large tensor, and the engine holds only handles. Operations
+// are coarse, so that each device can do them its own way, and write their results into tensors that they are given.
+import type { AdamStep } from "./adamw.js";
+import type { Stored } from "./formats.js";
+import type { Shape, Tensor } from "./tensor.js";
 
 export const DEVICE_NAMES = ["cpu", "webgpu", "cuda"] as const;
 export type DeviceName = (typeof DEVICE_NAMES)[number];
 
-export type Feeds = Record<string, Tensor<Float32Array | Int32Array>>;
-
-export interface Program<Output extends string> {
-  /** Takes each input from the first of `feeds` that has it. Blocks the thread while it computes. */
-  run(...feeds: Feeds[]): Promise<Record<Output, Tensor>>;
+/** Numbers that a device holds. Activations are [tokens, width]. */
+export interface Handle {
+  readonly shape: Shape;
 }
 
-export interface Device {
+/** y = x Wᵀ + bias + scale · x Aᵀ Bᵀ. A backward pass adds to LoRA's `gradient`. */
+export interface Linear<T = Handle, Matrix = Handle> {
+  weight: Matrix;
+  bias?: T;
+  lora?: { a: Matrix; b: Matrix; scale: number; gradient?: { a: T; b: T } };
+}
+
+/** weight · x / √(mean(x²) + ε), over each run of numbers as long as the weight. */
+export interface Norm<T = Handle> {
+  weight: T;
+  epsilon: number;
+}
+
+/** Several products of one input, which is first normalised if there is a `norm`. */
+export interface Projection<T, Matrix> {
+  x: T;
+  norm?: Norm<T>;
+  linears: Linear<T, Matrix>[];
+}
+
+/** x + down(silu(gate(n)) · up(n)), where n = norm(x). */
+export interface Mlp<T, Matrix> {
+  x: T;
+  norm: Norm<T>;
+  linears: Record<"gate" | "up" | "down", Linear<T, Matrix>>;
+  /** The forward pass leaves these two products here. Without them, the backward pass computes them again. */
+  inner?: Record<"gate" | "up", T>;
+}
+
+/** A token in a prefix tree. It attends to itself and its ancestors. */
+export interface TreeNode {
+  readonly token: number;
+  readonly parent: TreeNode | undefined;
+  /** Its position in every sequence that passes through it. */
+  readonly depth: number;
+  /** Its row in the tables of keys and values. */
+  readonly slot: number;
+}
+
+export interface Heads {
+  heads: number;
+  kvHeads: number;
+  headSize: number;
+  /** Of the rotary embedding, in radians a position. */
+  frequencies: number[];
+}
+
+/** One layer's tables, each [slots, kvHeads · headSize]. */
+export type KeyValues<T = Handle> = Record<"keys" | "values", T>;
+
+/** Attention for the nodes of a plan. Queries and keys are first normalised if there are `norms`, and then rotated. */
+export interface Attention<T, Plan> {
+  plan: Plan;
+  q: T;
+  k: T;
+  norms?: Record<"q" | "k", Norm<T>>;
+  cache: KeyValues<T>;
+  /** The forward pass writes these two. `normalizer` is [tokens, heads], and means something only to the device. */
+  y: T;
+  normalizer: T;
+}
+
+/** The logits of some `rows` of `x`: inverseTemperature · norm(x) Wᵀ. */
+export interface Head<T, Matrix> {
+  x: T;
+  rows: number[];
+  inverseTemperatures: number[];
+  norm: Norm<T>;
+  weight: Matrix;
+}
+
+/** The derivatives are those of each row's own score with respect to its row of x. */
+export interface HeadScores {
+  logprobs: Tensor;
+  entropy?: Tensor;
+  dLogprobs?: Tensor;
+  dEntropy?: Tensor;
+}
+
+/** `T` is a tensor of 32-bit floats. A `Matrix` never changes, and is laid out for products in both directions. */
+export interface Device<T extends Handle = Handle, Matrix extends Handle = Handle, Plan = unknown> {
   readonly name: DeviceName;
-  compile<Output extends string>(outputs: Record<Output, Value>, options?: CompileOptions): Promise<Program<Output>>;
-  /** Frees every program. */
+  /** Says which kernels do the work. */
+  readonly description: string;
+  /** Whether frozen weights in 16 bits take 32 here. */
+  readonly widensWeights: boolean;
+  /** Bytes that have been read back from a GPU. */
+  readonly downloadedBytes: number;
+
+  /** Zeros. Tensors that are allocated together must be freed together. */
+  allocate(shapes: Shape[]): T[];
+  free(tensors: T[]): void;
+  /** The device may keep the tensor's memory, and change it. */
+  upload(tensor: Tensor): Promise<T>;
+  download(tensor: T): Promise<Tensor>;
+  /** Frozen weights, which last as long as the device. It may free the memory that it is given. */
+  pack(weights: Stored): Promise<Matrix>;
+  /** A copy of trained weights as they are now. */
+  snapshot(weights: T): Promise<Matrix>;
+  /** to[toRows[i]] = from[fromRows[i]] */
+  copyRows(to: T, toRows: number[], from: T, fromRows: number[]): Promise<void>;
+
+  embed(y: T, table: Matrix, tokens: number[]): Promise<void>;
+  /** Each y is its product, plus `skip` if there is one. */
+  project(op: Projection<T, Matrix> & { ys: T[]; skip?: T }): Promise<void>;
+  /** dX = ∂x + dSkip */
+  projectBackward(op: Projection<T, Matrix> & { dYs: T[]; dSkip?: T; dX: T }): Promise<void>;
+  mlp(op: Mlp<T, Matrix> & { y: T }): Promise<void>;
+  /** `dX` may be `dY`. */
+  mlpBackward(op: Mlp<T, Matrix> & { dY: T; dX: T }): Promise<void>;
+
+  /** Prepares attention for these nodes, for all layers. Their other ancestors must be in the cache by then. */
+  plan(nodes: readonly TreeNode[], heads: Heads): Plan;
+  /** Also puts the nodes' keys and values in the cache. */
+  attend(op: Attention<T, Plan> & { v: T }): Promise<void>;
+  /** Adds to `dCache`, where the nodes' descendants must already have added their share, and reads ∂k and ∂v from it. */
+  attendBackward(
+    op: Attention<T, Plan> & { dCache: KeyValues<T> } & Record<"dY" | "dQ" | "dK" | "dV", T>,
+  ): Promise<void>;
+
+  /** Lends `use` the probabilities of the next token, [rows, vocabulary]. */
+  predict(op: Head<T, Matrix>, use: (probabilities: Tensor) => void): Promise<void>;
+  score(op: Head<T, Matrix> & { tokens: number[]; entropy: boolean; derivatives: boolean }): Promise<HeadScores>;
+
+  /** to += from */
+  add(to: T, from: T): Promise<void>;
+  /** The sum of the squares of all their numbers. */
+  squaredNorm(tensors: T[]): Promise<number>;
+  adamW(tensors: Record<"weights" | "gradient" | "mean" | "square", T>, step: AdamStep): Promise<void>;
+
   close(): Promise<void>;
 }
 
-const REMEDIES: Record<DeviceName, string> = {
-  cpu: "Reinstall onnxruntime-node, which has builds for Linux, macOS and Windows on x64 and arm64.",
-  webgpu: 'It needs a GPU with a Vulkan, Metal or Direct3D 12 driver. Install one, or set `device: "cpu"`.',
-  cuda: 'It needs an NVIDIA GPU, CUDA and cuDNN, and the libraries that the install script of onnxruntime-node downloads. Install them, or set `device: "cpu"`.',
-};
-
-/** Each program has its own pool of threads, and small matrices gain nothing from more than this. */
-const MAX_THREADS = 16;
-
-/**
- * ONNX Runtime reports its use to Microsoft unless this is set before it loads. A worker thread has only a copy of the
- * environment, so whoever starts one must call this first.
- */
-export function disableTelemetry(): void {
-  process.env.ORT_DISABLE_TELEMETRY = "1";
-}
-
-/** Loads ONNX Runtime, and runs a small program to prove that the device is there. */
-export async function openDevice(name: DeviceName): Promise<Device> {
-  disableTelemetry();
-  try {
-    const { default: ort } = await import("onnxruntime-node");
-    // Failures arrive as exceptions, and need not be printed as well.
-    ort.env.logLevel = "fatal";
-    const device = createDevice(name, ort);
-    const x = input("x", [1]);
-    await (await device.compile({ y: mul(x, x) })).run({ x: zeros(1) });
-    return device;
-  } catch (cause) {
-    throw new AglError("AGL_UNAVAILABLE", `The ${name} device cannot be used here. ${REMEDIES[name]}`, { cause });
-  }
-}
-
-function createDevice(name: DeviceName, ort: typeof import("onnxruntime-node")): Device {
-  const sessions: InferenceSession[] = [];
-  let signedIsExact: Promise<boolean> | undefined;
-
-  async function build<Output extends string>(
-    outputs: Record<Output, Value>,
-    options: CompileOptions,
-    signedWeights: boolean,
-  ): Promise<Program<Output>> {
-    const { onnx, outputNames } = lower(outputs, options, { device: name, signedWeights });
-    const session = await ort.InferenceSession.create(onnx.finish(), {
-      executionProviders: [name],
-      externalData: onnx.externalData,
-      intraOpNumThreads: Math.min(availableParallelism(), MAX_THREADS),
-      logSeverityLevel: 4,
-      // Graphs run as written: the optimiser would undo a product's chosen order.
-      graphOptimizationLevel: "disabled",
-      enableCpuMemArena: !options.lean,
-      enableMemPattern: false,
-      // Threads spin between the operators of a run, but sleep after it: the next program needs the cores.
-      extra: { session: { force_spinning_stop: "1" } },
-    });
-    sessions.push(session);
-    return {
-      async run(...feeds: Feeds[]) {
-        const inputs = session.inputNames.map((key) => {
-          const tensor = feeds.find((feed) => key in feed)?.[key];
-          if (!tensor) throw new TypeError(`The program's input "${key}" was not supplied.`);
-          return [
-            key,
-            new ort.Tensor(tensor.data instanceof Int32Array ? "int32" : "float32", tensor.data, tensor.shape),
-          ];
-        });
-        const results = await session.run(Object.fromEntries(inputs));
-        const entries = outputNames.map(([key, name]) => [
-          key,
-          { data: results[name]?.data, shape: results[name]?.dims },
-        ]);
-        return Object.fromEntries(entries);
-      },
-    };
-  }
-
-  /**
-   * Without VNNI, an x64 processor adds pairs of products of unsigned and signed bytes in 16 bits, which saturate.
-   * A row of ones times itself puts every byte at its largest, so it shows whether this one does.
-   */
-  async function trySignedWeights(): Promise<boolean> {
-    const ones = { data: Float32Array.of(1, 1, 1), shape: [1, 3] };
-    const y = matmul(input("x", ones.shape), input("w", ones.shape), { transposeB: true });
-    const program = await build({ y }, { constants: { w: ones }, quantized: true }, true);
-    const [sum = 0] = (await program.run({ x: ones })).y.data;
-    return Math.abs(sum - 3) < 0.01;
-  }
-
-  return {
-    name,
-    async compile(outputs, options = {}) {
-      if (!options.quantized) return build(outputs, options, false);
-      signedIsExact ??= trySignedWeights();
-      return build(outputs, options, await signedIsExact);
-    },
-    async close() {
-      await Promise.all(sessions.splice(0).map((session) => session.release()));
-    },
-  };
+/** The angles by which the rotary embedding turns each node. Both are [nodes, frequencies]. */
+export function anglesOf(nodes: readonly TreeNode[], { frequencies }: Heads): Record<"cos" | "sin", Tensor> {
+  const shape = [nodes.length, frequencies.length];
+  const angles = nodes.flatMap(({ depth }) => frequencies.map((frequency) => depth * frequency));
+  const table = (of: (angle: number) => number) => ({ data: new Float32Array(angles.map(of)), shape });
+  return { cos: table(Math.cos), sin: table(Math.sin) };
 }

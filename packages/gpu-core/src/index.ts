@@ -1,14 +1,7 @@
 export { type AdamOptions, type AdamState, adamState, adamW } from "./adamw.js";
 export { gradients } from "./autodiff.js";
-export {
-  DEVICE_NAMES,
-  type Device,
-  type DeviceName,
-  disableTelemetry,
-  type Feeds,
-  openDevice,
-  type Program,
-} from "./device.js";
+export type { DeviceName } from "./device.js";
+export { type Feeds, type GraphDevice as Device, openDevice, type Program } from "./onnx/runtime.js";
 export {
   ANY,
   add,
@@ -17,7 +10,6 @@ export {
   logSumExp,
   matmul,
   mul,
-  type Operators,
   reshape,
   rmsNorm,
   rotary,
@@ -30,15 +22,4 @@ export {
   type Value,
 } from "./ops.js";
 export { readSafetensors, writeSafetensors } from "./safetensors.js";
-export {
-  addInto,
-  addRows,
-  discard,
-  putRows,
-  sizeOf,
-  sliceRows,
-  type Tensor,
-  type Tensors,
-  takeRows,
-  zeros,
-} from "./tensor.js";
+export { type Tensor, type Tensors, zeros } from "./tensor.js";

@@ -1,7 +1,7 @@
+import type { Shape } from "./tensor.js";
+
 /** The length of an axis that is known only when the graph runs. */
 export const ANY = -1;
-
-type Shape = readonly number[];
 
 /** The closed set of operators, each with its operands and settings. */
 export interface Operators {
@@ -37,12 +37,12 @@ export interface Value<Op extends Operator = Operator> {
 
 const node = <Op extends Operator>(op: Op, args: Operators[Op], shape: Shape): Value => ({ op, args, shape });
 
-/** `roots` and all that they depend on, operands first. The search does not go past a value in `leaves`. */
-export function dependencies(roots: Iterable<Value>, leaves: ReadonlySet<Value> = new Set()): Value[] {
+/** `roots` and all that they depend on, operands first. */
+export function dependencies(roots: Iterable<Value>): Value[] {
   const seen = new Set<Value>();
   const visit = (value: Value) => {
     if (seen.has(value)) return;
-    if (!leaves.has(value)) for (const [, operand] of operands(value)) visit(operand);
+    for (const [, operand] of operands(value)) visit(operand);
     seen.add(value);
   };
   for (const root of roots) visit(root);

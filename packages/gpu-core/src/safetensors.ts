@@ -1,12 +1,14 @@
 import { type FileHandle, open, writeFile } from "node:fs/promises";
 import { AglError } from "@agl/types";
 import { z } from "zod";
-import { sizeOf, type Tensors, zeros } from "./tensor.js";
+import { BITS, type Format, type Stored, widen } from "./formats.js";
+import { discard, type Shape, sizeOf, type Tensor, type Tensors } from "./tensor.js";
 
 /** The format's own limit. */
 const MAX_HEADER_BYTES = 100e6;
-/** Numbers read at a time, so that widening a file never holds two copies of it. */
-const PIECE = 1 << 22;
+/** Node reads under 2 GB at a time. */
+const MAX_READ_BYTES = 2 ** 30;
+const FORMATS: Record<string, Format> = { F32: "float32", F16: "float16", BF16: "bfloat16" };
 
 const entrySchema = z.object({
   dtype: z.string(),
@@ -15,59 +17,53 @@ const entrySchema = z.object({
 });
 type Entry = z.output<typeof entrySchema>;
 
-function widenBfloat16(source: Uint16Array, target: Float32Array): void {
-  const bits = new Int32Array(target.buffer, target.byteOffset, target.length);
-  for (let i = 0; i < bits.length; i++) bits[i] = (source[i] as number) << 16;
+/** A tensor that is read or computed only when it is needed, so that a whole model is never in memory twice. */
+export interface Lazy<T> {
+  shape: Shape;
+  read(): Promise<T>;
 }
 
-let halves: Float32Array | undefined;
-
-function widenFloat16(source: Uint16Array, target: Float32Array): void {
-  halves ??= Float32Array.from({ length: 1 << 16 }, (_, bits) => {
-    const [sign, exponent, fraction] = [bits >> 15 ? -1 : 1, (bits >> 10) & 31, (bits & 1023) / 1024];
-    if (exponent === 31) return fraction ? Number.NaN : sign * Number.POSITIVE_INFINITY;
-    return sign * (exponent ? 2 ** (exponent - 15) * (1 + fraction) : 2 ** -14 * fraction);
-  });
-  for (let i = 0; i < target.length; i++) target[i] = halves[source[i] as number] as number;
-}
-
-const FORMATS: Record<string, { bytes: number; widen?: typeof widenFloat16 }> = {
-  F32: { bytes: 4 },
-  F16: { bytes: 2, widen: widenFloat16 },
-  BF16: { bytes: 2, widen: widenBfloat16 },
-};
-
-/** Reads the tensors that `wanted` accepts, as 32-bit floats. */
-export async function readSafetensors(path: string, wanted = (_name: string) => true): Promise<Tensors> {
+async function withFile<T>(path: string, use: (file: FileHandle) => Promise<T>): Promise<T> {
   const file = await open(path).catch((cause) => {
     throw new AglError("AGL_NOT_FOUND", `Cannot open ${path} (${cause.code}). Check that it exists.`, { cause });
   });
-  try {
-    const { entries, start } = await readHeader(file).catch((cause) => {
+  return use(file).finally(() => file.close());
+}
+
+/** The tensors of a file, each of which is read in the format that it has there. */
+export async function listSafetensors(path: string): Promise<Record<string, Lazy<Stored>>> {
+  const { entries, start } = await withFile(path, (file) =>
+    readHeader(file).catch((cause) => {
       const problem = `${path} is cut short or is not a safetensors file.`;
       throw new AglError("AGL_INVALID_INPUT", `${problem} Delete it, then download or save it again.`, { cause });
-    });
-    const tensors: Tensors = {};
-    const narrow = new Uint16Array(PIECE);
-    for (const [name, { dtype, shape, data_offsets }] of entries.filter(([name]) => wanted(name))) {
-      const format = FORMATS[dtype];
-      if (!format) {
-        const remedy = `Use a file in one of ${Object.keys(FORMATS).join(", ")}.`;
-        throw new AglError("AGL_UNSUPPORTED", `${path} holds ${name} as ${dtype}. ${remedy}`);
-      }
-      const tensor = zeros(...shape);
-      for (let done = 0; done < tensor.data.length; done += PIECE) {
-        const piece = tensor.data.subarray(done, done + PIECE);
-        const position = start + data_offsets[0] + done * format.bytes;
-        await file.read(format.widen ? narrow : piece, 0, piece.length * format.bytes, position);
-        format.widen?.(narrow, piece);
-      }
-      tensors[name] = tensor;
+    }),
+  );
+  async function read(name: string, { dtype, shape, data_offsets: [from, to] }: Entry): Promise<Stored> {
+    const format = FORMATS[dtype];
+    if (!format) {
+      const remedy = `Use a file in one of ${Object.keys(FORMATS).join(", ")}.`;
+      throw new AglError("AGL_UNSUPPORTED", `${path} holds ${name} as ${dtype}. ${remedy}`);
     }
-    return tensors;
-  } finally {
-    await file.close();
+    const data = new Uint8Array(to - from);
+    await withFile(path, async (file) => {
+      for (let done = 0; done < data.length; done += MAX_READ_BYTES) {
+        await file.read(data, done, Math.min(MAX_READ_BYTES, data.length - done), start + from + done);
+      }
+    });
+    return { format, shape, data };
   }
+  return Object.fromEntries(
+    entries.map(([name, entry]) => [name, { shape: entry.shape, read: () => read(name, entry) }]),
+  );
+}
+
+/** Reads the tensors that `wanted` accepts, as 32-bit floats. */
+export async function readSafetensors(path: string, wanted = (_name: string) => true): Promise<Tensors> {
+  const tensors: Tensors = {};
+  for (const [name, { read }] of Object.entries(await listSafetensors(path))) {
+    if (wanted(name)) tensors[name] = widen(await read());
+  }
+  return tensors;
 }
 
 async function readHeader(file: FileHandle): Promise<{ entries: [string, Entry][]; start: number }> {
@@ -81,24 +77,32 @@ async function readHeader(file: FileHandle): Promise<{ entries: [string, Entry][
   const { size } = await file.stat();
   for (const [name, { dtype, shape, data_offsets }] of entries) {
     const [from, to] = data_offsets;
-    const bytes = FORMATS[dtype] ? sizeOf(shape) * FORMATS[dtype].bytes : to - from;
+    const bytes = FORMATS[dtype] ? (sizeOf(shape) * BITS[FORMATS[dtype]]) / 8 : to - from;
     if (to - from !== bytes || start + to > size) throw new Error(`${name} does not fit its place in the file.`);
   }
   return { entries, start };
 }
 
 /** Writes 32-bit floats, marked so that PyTorch's loaders accept them. */
-export async function writeSafetensors(path: string, tensors: Tensors): Promise<void> {
+export async function writeSafetensors(path: string, tensors: Record<string, Tensor | Lazy<Tensor>>): Promise<void> {
   let end = 0;
-  const entries = Object.entries(tensors).map(([name, { data, shape }]) => {
-    end += data.byteLength;
-    return [name, { dtype: "F32", shape, data_offsets: [end - data.byteLength, end] }];
+  const entries = Object.entries(tensors).map(([name, { shape }]) => {
+    const start = end;
+    end += 4 * sizeOf(shape);
+    return [name, { dtype: "F32", shape, data_offsets: [start, end] }];
   });
   const json = Buffer.from(JSON.stringify({ __metadata__: { format: "pt" }, ...Object.fromEntries(entries) }));
   // Spaces pad the header, so that the numbers start on a multiple of 8 bytes.
   const header = Buffer.alloc(8 + Math.ceil(json.length / 8) * 8, " ");
   header.writeBigUInt64LE(BigInt(header.length - 8));
   json.copy(header, 8);
-  const bodies = Object.values(tensors).map(({ data }) => Buffer.from(data.buffer, data.byteOffset, data.byteLength));
-  await writeFile(path, [header, ...bodies]);
+  async function* pieces() {
+    yield header;
+    for (const tensor of Object.values(tensors)) {
+      const { data } = "read" in tensor ? await tensor.read() : tensor;
+      yield Buffer.from(data.buffer, data.byteOffset, data.byteLength);
+      if ("read" in tensor) discard({ data });
+    }
+  }
+  await writeFile(path, pieces());
 }

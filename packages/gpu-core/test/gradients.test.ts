@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from "vitest";
-import { gradients, openDevice, sizeOf } from "../src/index.js";
+import { gradients, openDevice } from "../src/index.js";
 import * as ops from "../src/ops.js";
+import { sizeOf } from "../src/tensor.js";
 
 const { add, expand, gather, input, matmul, mul, reshape, rmsNorm, rotary, scalar, scatter, sub, sum, transpose } = ops;
 

@@ -20,6 +20,8 @@ const baseSchema = z.object({
   /** On the hub, where a branch may move on. */
   commit: z.string().optional(),
   fingerprint: z.string(),
+  /** What the weights were quantised to as they were read. */
+  weights: z.string().optional(),
 });
 type BaseIdentity = z.output<typeof baseSchema>;
 
@@ -111,6 +113,13 @@ export async function checkFingerprints(
     const [was, is] = [trained, base].map(({ model, commit }) => (commit ? `${model} at ${commit}` : model));
     const problem = `${dir} was trained on ${was}, ${was === is ? "whose weights have since changed" : `and ${is} has other weights`}.`;
     const remedy = `Set \`model\`${trained.commit ? " and `revision`" : ""} to the weights that it was trained on.`;
+    throw new AglError("AGL_INVALID_OPTION", `${problem} ${remedy}`);
+  }
+  if (trained.weights !== base.weights) {
+    const problem = `${dir} was trained on ${trained.weights ?? "unquantised"} weights, and is another model on any others.`;
+    const remedy = trained.weights
+      ? `Use onnxPolicy() with \`weights: "${trained.weights}"\`.`
+      : "Leave `weights` unset.";
     throw new AglError("AGL_INVALID_OPTION", `${problem} ${remedy}`);
   }
   for (const file of files) {

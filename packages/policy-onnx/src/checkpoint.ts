@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type AdamState, readSafetensors, type Tensor, type Tensors, writeSafetensors } from "@agl/gpu-core";
+import { readSafetensors, type Tensors, writeSafetensors } from "@agl/gpu-core";
+import { listSafetensors } from "@agl/gpu-core/internal";
 import {
   type Base,
   CHECKPOINT,
@@ -13,71 +14,71 @@ import {
   writeModelConfig,
   writeProgress,
 } from "@agl/policy-core";
-import { PROJECTIONS } from "./families/family.js";
-import type { Adapter, Lora } from "./model/lora.js";
-import { checkShapes } from "./model/weights.js";
+import type { Lora } from "./models/lora.js";
+import { PROJECTIONS, type Shapes } from "./models/model.js";
+import { checkShapes } from "./models/weights.js";
 
-export interface Checkpoint {
-  adapter: Adapter;
-  optimizer: AdamState;
+/** Each set of tensors has the names and shapes of the adapter's. */
+export interface Checkpoint extends Record<"adapter" | "mean" | "square", Tensors> {
   version: number;
+  optimizerSteps: number;
 }
+
+type Writable = Parameters<typeof writeSafetensors>[1];
+
+const [MEAN, SQUARE] = [".exp_avg", ".exp_avg_sq"];
+
+const suffixed = <T>(items: Record<string, T>, suffix: string) =>
+  Object.fromEntries(Object.entries(items).map(([name, item]) => [name + suffix, item]));
 
 /** The settings of the PEFT adapter in `dir`. */
 export async function readLora(dir: string): Promise<Lora> {
   const { rank, alpha } = await readAdapterConfig(dir);
-  const names = Object.keys(await readSafetensors(join(dir, CHECKPOINT.adapter))).join();
+  const names = Object.keys(await listSafetensors(join(dir, CHECKPOINT.adapter))).join();
   return { rank, alpha, targets: PROJECTIONS.filter((name) => names.includes(`.${name}.`)) };
 }
 
-/** Fills `tensors` from a file that holds exactly those. */
-async function readInto(tensors: Tensors, path: string): Promise<void> {
+/** Reads a file that holds exactly `shapes`, once for each suffix, and gives each set in the order of `shapes`. */
+async function readSets(path: string, shapes: Shapes, suffixes: string[]): Promise<Tensors[]> {
   const stored = await readSafetensors(path);
-  const shapes = Object.fromEntries(Object.entries(tensors).map(([name, { shape }]) => [name, [...shape]]));
   const causes =
     "Either it was trained on another model, or it adapts more or less than the same projections of every layer.";
-  checkShapes(stored, shapes, path, `${causes} ${MERGE_ADAPTER}`);
-  for (const [name, { data }] of Object.entries(tensors)) data.set((stored[name] as Tensor).data);
+  const expected = Object.assign({}, ...suffixes.map((suffix) => suffixed(shapes, suffix)));
+  checkShapes(stored, expected, path, `${causes} ${MERGE_ADAPTER}`);
+  return suffixes.map(
+    (suffix) => Object.fromEntries(Object.keys(shapes).map((name) => [name, stored[name + suffix]])) as Tensors,
+  );
 }
 
-const writeTensors = (path: string, tensors: Tensors) =>
+const writeTensors = (path: string, tensors: Writable) =>
   replaceFile(path, (temporary) => writeSafetensors(temporary, tensors));
 
-/** Reads the adapter in `dir`, which must have the settings of `like`. */
-export async function readAdapter(dir: string, like: Adapter): Promise<Adapter> {
-  checkSameLora(dir, await readLora(dir), like.lora);
-  const adapter = like.like();
-  await readInto(adapter.named(), join(dir, CHECKPOINT.adapter));
-  return adapter;
+/** Reads the adapter in `dir`, which must have these settings. */
+export async function readAdapter(dir: string, lora: Lora, shapes: Shapes): Promise<Tensors> {
+  checkSameLora(dir, await readLora(dir), lora);
+  return (await readSets(join(dir, CHECKPOINT.adapter), shapes, [""]))[0] as Tensors;
 }
 
-export async function writeAdapter(dir: string, adapter: Adapter, base: Base): Promise<void> {
-  await writeTensors(join(dir, CHECKPOINT.adapter), adapter.named());
-  await writeAdapterConfig(dir, adapter.lora, base);
+export async function writeAdapter(dir: string, adapter: Tensors, lora: Lora, base: Base): Promise<void> {
+  await writeTensors(join(dir, CHECKPOINT.adapter), adapter);
+  await writeAdapterConfig(dir, lora, base);
 }
 
-function namedMoments(mean: Adapter, square: Adapter): Tensors {
-  const suffixed = (moment: Adapter, suffix: string) =>
-    Object.entries(moment.named()).map(([name, tensor]) => [`${name}.${suffix}`, tensor]);
-  return Object.fromEntries([...suffixed(mean, "exp_avg"), ...suffixed(square, "exp_avg_sq")]);
+export async function writeCheckpoint(dir: string, checkpoint: Checkpoint, lora: Lora, base: Base): Promise<void> {
+  const { adapter, mean, square, ...progress } = checkpoint;
+  await writeAdapter(dir, adapter, lora, base);
+  await writeTensors(join(dir, CHECKPOINT.moments), { ...suffixed(mean, MEAN), ...suffixed(square, SQUARE) });
+  await writeProgress(dir, progress);
 }
 
-export async function writeCheckpoint(dir: string, { adapter, optimizer, version }: Checkpoint, base: Base) {
-  await writeAdapter(dir, adapter, base);
-  const moments = namedMoments(adapter.like(optimizer.mean), adapter.like(optimizer.square));
-  await writeTensors(join(dir, CHECKPOINT.moments), moments);
-  await writeProgress(dir, { version, optimizerSteps: optimizer.steps });
-}
-
-export async function readCheckpoint(dir: string, like: Adapter): Promise<Checkpoint> {
+export async function readCheckpoint(dir: string, lora: Lora, shapes: Shapes): Promise<Checkpoint> {
   const { version, optimizerSteps } = await readProgress(dir);
-  const adapter = await readAdapter(dir, like);
-  const [mean, square] = [like.like(), like.like()];
-  await readInto(namedMoments(mean, square), join(dir, CHECKPOINT.moments));
-  return { adapter, version, optimizer: { steps: optimizerSteps, mean: mean.values, square: square.values } };
+  const adapter = await readAdapter(dir, lora, shapes);
+  const [mean = {}, square = {}] = await readSets(join(dir, CHECKPOINT.moments), shapes, [MEAN, SQUARE]);
+  return { adapter, mean, square, version, optimizerSteps };
 }
 
-export async function writeModel(dir: string, tensors: Tensors, source: Pick<Source, "dir" | "config">) {
+export async function writeModel(dir: string, tensors: Writable, source: Pick<Source, "dir" | "config">) {
   await writeTensors(join(dir, CHECKPOINT.model), tensors);
   await writeModelConfig(dir, source);
 }

@@ -1,2 +1,1 @@
-export { onnxPolicy } from "./open.js";
-export type { OnnxPolicyOptions } from "./options.js";
+export { type OnnxPolicyOptions, onnxPolicy } from "./policy.js";

@@ -1,31 +1,32 @@
 import { Worker } from "node:worker_threads";
-import { type DeviceName, disableTelemetry } from "@agl/gpu-core";
+import { type Device, disableTelemetry } from "@agl/gpu-core/internal";
 import { cancelled, closed } from "@agl/policy-core";
 import { AglError, type ErrorCode, type Failure } from "@agl/types";
-import type { Engine, EngineOptions } from "./engine/engine.js";
+import { createBirpc } from "birpc";
+import type { DeviceOptions, Opened } from "./engine/devices.js";
+import type { DeviceEngine, EngineOptions } from "./engine/engine.js";
 
-type Methods = Engine & {
-  probe(device: DeviceName | "auto"): Promise<DeviceName>;
+export interface Methods extends DeviceEngine {
+  chooseDevice(
+    options: DeviceOptions,
+  ): Promise<Pick<Device, "name" | "description" | "widensWeights"> & Pick<Opened, "fallback">>;
   open(options: EngineOptions): Promise<void>;
-};
-
-export interface Call {
-  id: number;
-  method: keyof Methods;
-  argument: unknown;
-  /** Whether the caller wants each token as it is sampled. */
-  streams: boolean;
 }
 
-export type Answer = { id: number } & ({ result: unknown } | { failure: Failure } | { token: number });
+/** A signal or a function cannot cross to a thread, so the worker makes one that stands for it. */
+type Argument = "signal" | "callback" | { value: unknown };
 
-interface Waiting {
-  resolve(result: never): void;
-  reject(error: AglError): void;
-  onToken?(token: number): void;
+export interface EngineSide {
+  /** An error would lose its code on the way, so it comes back as a value. */
+  run(id: number, method: keyof Methods, args: Argument[]): Promise<{ result: unknown } | { failure: Failure }>;
+  abort(id: number): void;
 }
 
-/** Longer than one run of a program takes. */
+export interface CallerSide {
+  callBack(id: number, value: unknown): unknown;
+}
+
+/** Longer than one operation of a device takes. */
 const EXIT_WAIT_MS = 5000;
 
 /** The engine in a worker thread, where it can block without holding up HTTP or heartbeats. */
@@ -33,8 +34,18 @@ export class EngineThread {
   /** The worker sets this to 1 as it ends. */
   readonly #left = new Int32Array(new SharedArrayBuffer(4));
   readonly #worker = startWorker(this.#left);
-  readonly #calls = new Map<number, Waiting>();
   readonly #exited = new Promise((resolve) => this.#worker.once("exit", resolve));
+  /** The callback of each call that is running. */
+  readonly #calls = new Map<number, (value: unknown) => unknown>();
+  readonly #remote = createBirpc<EngineSide, CallerSide>(
+    { callBack: (id, value) => this.#calls.get(id)?.(value) },
+    {
+      post: (message) => this.#worker.postMessage(message),
+      on: (receive) => this.#worker.on("message", receive),
+      eventNames: ["abort"],
+      timeout: -1,
+    },
+  );
   #nextId = 0;
   #ended: AglError | undefined;
 
@@ -49,39 +60,12 @@ export class EngineThread {
       process.off("exit", leave);
       this.#end(stopped(new Error(`exit code ${code}`)));
     });
-    this.#worker.on("message", (answer: Answer) => {
-      const call = this.#calls.get(answer.id);
-      if ("token" in answer) return call?.onToken?.(answer.token);
-      this.#calls.delete(answer.id);
-      // An idle policy does not keep the process alive.
-      if (this.#calls.size === 0 && !this.#ended) this.#worker.unref();
-      if ("result" in answer) call?.resolve(answer.result as never);
-      else call?.reject(new AglError(answer.failure.code as ErrorCode, answer.failure.message));
-    });
     this.#worker.on("error", (cause) => this.#end(stopped(cause)));
   }
 
-  /** After an abort, this rejects once the engine has let go of the work. */
-  async call<Method extends keyof Methods>(
-    method: Method,
-    argument: Parameters<Methods[Method]>[0],
-    signal?: AbortSignal,
-    onToken?: Waiting["onToken"],
-  ): Promise<Awaited<ReturnType<Methods[Method]>>> {
-    if (this.#ended) throw this.#ended;
-    if (signal?.aborted) throw cancelled(signal);
-    const id = this.#nextId++;
-    this.#worker.postMessage({ id, method, argument, streams: Boolean(onToken) } satisfies Call);
-    this.#worker.ref();
-    const abort = () => this.#worker.postMessage({ abort: id });
-    signal?.addEventListener("abort", abort);
-    try {
-      return await new Promise<never>((resolve, reject) => this.#calls.set(id, { resolve, reject, onToken }));
-    } catch (error) {
-      throw signal?.aborted ? cancelled(signal) : error;
-    } finally {
-      signal?.removeEventListener("abort", abort);
-    }
+  /** One of the worker's methods. After an abort, it rejects once the engine has let go of the work. */
+  method<Name extends keyof Methods>(name: Name): Methods[Name] {
+    return ((...args: unknown[]) => this.#call(name, args)) as Methods[Name];
   }
 
   async close(): Promise<void> {
@@ -92,10 +76,46 @@ export class EngineThread {
     await this.#exited;
   }
 
+  async #call(method: keyof Methods, args: unknown[]): Promise<unknown> {
+    const signal = args.find((arg) => arg instanceof AbortSignal);
+    const callback = args.find((arg) => typeof arg === "function");
+    if (this.#ended) throw this.#ended;
+    if (signal?.aborted) throw cancelled(signal);
+    const id = this.#nextId++;
+    // What the callback throws is the caller's own error, and reaches it as it was.
+    let thrown: { error: unknown } | undefined;
+    this.#calls.set(id, (value) => {
+      try {
+        return callback?.(value);
+      } catch (error) {
+        thrown ??= { error };
+        throw new Error("The caller's function failed.");
+      }
+    });
+    this.#worker.ref();
+    const abort = () => void this.#remote.abort(id).catch(() => {});
+    signal?.addEventListener("abort", abort);
+    try {
+      const sent = args.map((value) =>
+        !value ? { value } : value === signal ? "signal" : value === callback ? "callback" : { value },
+      );
+      const answer = await this.#remote.run(id, method, sent);
+      if (thrown) throw thrown.error;
+      if ("result" in answer) return answer.result;
+      throw new AglError(answer.failure.code as ErrorCode, answer.failure.message);
+    } catch (error) {
+      throw signal?.aborted ? cancelled(signal) : (this.#ended ?? error);
+    } finally {
+      signal?.removeEventListener("abort", abort);
+      this.#calls.delete(id);
+      // An idle policy does not keep the process alive.
+      if (this.#calls.size === 0 && !this.#ended) this.#worker.unref();
+    }
+  }
+
   #end(reason: AglError): void {
     this.#ended ??= reason;
-    for (const { reject } of this.#calls.values()) reject(reason);
-    this.#calls.clear();
+    this.#remote.$close();
   }
 }
 

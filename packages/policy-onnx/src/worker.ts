@@ -1,41 +1,55 @@
+// The engine's thread. thread.ts is the other end.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { type Device, type DeviceName, openDevice } from "@agl/gpu-core";
+import type { Device } from "@agl/gpu-core/internal";
 import { failureOf } from "@agl/types";
-import { type Engine, type EngineOptions, openEngine } from "./engine/engine.js";
-import type { Answer, Call } from "./thread.js";
+import { createBirpc } from "birpc";
+import { chooseDevice } from "./engine/devices.js";
+import { openEngine } from "./engine/engine.js";
+import type { CallerSide, EngineSide, Methods } from "./thread.js";
 
 const port = parentPort as MessagePort;
 const running = new Map<number, AbortController>();
 let device: Device;
-let engine: Engine;
 
 process.once("exit", () => {
   Atomics.store(workerData, 0, 1);
   Atomics.notify(workerData, 0);
 });
 
-async function probe(name: DeviceName | "auto"): Promise<DeviceName> {
-  device = await (name === "auto" ? openDevice("cuda").catch(() => openDevice("cpu")) : openDevice(name));
-  return device.name;
-}
+/** `open` adds the engine's own. */
+const methods: Partial<Methods> = {
+  async chooseDevice(options) {
+    const opened = await chooseDevice(options);
+    device = opened.device;
+    const { name, description, widensWeights } = device;
+    return { name, description, widensWeights, fallback: opened.fallback };
+  },
+  open: async (options) => void Object.assign(methods, await openEngine(device, options)),
+};
 
-async function perform({ id, method, argument, streams }: Call, signal: AbortSignal): Promise<unknown> {
-  if (method === "probe") return probe(argument as DeviceName | "auto");
-  if (method === "open") engine = await openEngine(device, argument as EngineOptions);
-  else if (streams) return engine.sample(argument as never, signal, (token) => port.postMessage({ id, token }));
-  else return engine[method](argument as never, signal);
-}
-
-port.on("message", async (message: Call | { abort: number } | "exit") => {
-  if (message === "exit") process.exit();
-  if ("abort" in message) return running.get(message.abort)?.abort();
-  const { id } = message;
-  const controller = new AbortController();
-  running.set(id, controller);
-  const answer: Answer = await perform(message, controller.signal).then(
-    (result) => ({ id, result }),
-    (error) => ({ id, failure: failureOf(error) }),
-  );
-  running.delete(id);
-  port.postMessage(answer);
-});
+const caller = createBirpc<CallerSide, EngineSide>(
+  {
+    async run(id, method, sent) {
+      const controller = new AbortController();
+      running.set(id, controller);
+      // A stream's tokens are not awaited, and its caller may have gone.
+      const callBack = (value: unknown) => (method === "sample" ? caller.callBack.asEvent : caller.callBack)(id, value);
+      const args = sent.map((arg) =>
+        arg === "signal" ? controller.signal : arg === "callback" ? callBack : arg.value,
+      );
+      try {
+        return { result: await (methods[method] as (...args: unknown[]) => unknown)(...args) };
+      } catch (error) {
+        return { failure: failureOf(error) };
+      } finally {
+        running.delete(id);
+      }
+    },
+    abort: (id) => running.get(id)?.abort(),
+  },
+  {
+    post: (message) => port.postMessage(message),
+    on: (receive) => port.on("message", (message) => (message === "exit" ? process.exit() : receive(message))),
+    timeout: -1,
+  },
+);

@@ -77,14 +77,14 @@ test("names a misspelt option at once", () => {
 test("says which device `auto` chose", async () => {
   const lines = [];
   await open({ model, device: "auto" }, { log: { ...log, info: (line) => lines.push(line) } });
-  expect(lines).toEqual([expect.stringMatching(/runs on the cpu device.* [\d.]+ GB/)]);
+  expect(lines).toContainEqual(expect.stringMatching(/runs on the cpu device.* [\d.]+ GB/));
 });
 
 test("a process that closes a busy policy, or exits with one, keeps its own exit code", () => {
   const program = `
     const { onnxPolicy } = await import(${JSON.stringify(new URL("../dist/index.js", import.meta.url))});
     async function busy() {
-      const policy = await onnxPolicy({ model: process.argv[1] }).open({ seed: 0, log: { debug() {} } });
+      const policy = await onnxPolicy({ model: process.argv[1] }).open({ seed: 0, log: { debug() {}, info() {} } });
       for (let i = 0; i < 50; i++) policy.logprobs([{ prompt: Array(2000).fill(1), response: [1] }]).catch(() => {});
       await policy.sample({ prompt: [1], maxTokens: 1 });
       return policy;
@@ -114,4 +114,13 @@ test("turns ONNX Runtime's telemetry off in the process's own environment, which
   onTestFinished(() => void vi.unstubAllEnvs());
   await open({ model: tinyModel() });
   expect(process.env.ORT_DISABLE_TELEMETRY).toBe("1");
+});
+
+test("an error of the loss reaches the caller as it was, and leaves no gradient", async () => {
+  const [policy, error] = [await open({ model, from }), new SyntaxError("mine")];
+  const failing = () => {
+    throw error;
+  };
+  await expect(policy.forwardBackward([row], failing)).rejects.toBe(error);
+  expect(await policy.optimStep()).toMatchObject({ gradNorm: 0 });
 });

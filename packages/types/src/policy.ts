@@ -21,6 +21,8 @@ export interface OpenOptions extends Abortable {
   root?: string;
   /** The checkpoint that a folder stands for: a run's best, or else the folder itself. */
   findCheckpoint?(dir: string): Promise<string>;
+  /** The policy will only be served or scored, so it need keep nothing for learning. */
+  sampleOnly?: boolean;
   onDownload?(progress: { file: string; bytes: number; totalBytes: number }): void;
 }
 

@@ -1,61 +1,99 @@
-import { type AdamOptions, adamState, adamW, addInto, type Device } from "@agl/gpu-core";
-import { type Base, type Derivatives, finishTest, type ReplyRequest, type WeightSet } from "@agl/policy-core";
+import type { Device, IntegerFormat } from "@agl/gpu-core/internal";
+import { type Base, type Engine, finishTest } from "@agl/policy-core";
 import { type ChatTokenizer, loadTokenizer } from "@agl/tokenizer";
-import type { Row, Scores, Tokens } from "@agl/types";
+import type { Row, Tokens } from "@agl/types";
 import { readAdapter, readCheckpoint, writeAdapter, writeCheckpoint, writeModel } from "../checkpoint.js";
-import type { Architecture } from "../model/architecture.js";
-import { Adapter, type Lora } from "../model/lora.js";
-import { readWeights } from "../model/weights.js";
-import { forwardPass, type Pass } from "./learner.js";
+import { architectureOf } from "../models/config.js";
+import { type Lora, loraShapes, randomLora } from "../models/lora.js";
+import { findWeights, loadModel, merged, quantized } from "../models/weights.js";
+import { type Learning, runBatch } from "./learner.js";
 import type { MemoryPlan } from "./memory.js";
-import { createPrograms } from "./programs.js";
+import { Optimizer } from "./optimizer.js";
+import { PrefixCache } from "./prefix-cache.js";
 import { Sampler } from "./sampler.js";
+import type { Snapshot } from "./transformer.js";
 
 export interface EngineOptions {
   base: Base;
   dir: string;
   config: Record<string, unknown>;
   weightFiles: string[];
-  architecture: Architecture;
+  weights: IntegerFormat | undefined;
+  samplerPrecision: "float32" | "int8";
   lora: Lora;
   from: string | undefined;
   memory: MemoryPlan;
-  samplerPrecision: "float32" | "int8";
+  /** Whether it may be asked to learn from what it samples. */
+  learns: boolean;
   seed: number;
 }
 
-export type Engine = Awaited<ReturnType<typeof openEngine>>;
+/** What runs beside the device. The caller's thread does the rest. */
+export type DeviceEngine = Omit<Engine, "batches" | "close">;
 
-/**
- * All of a policy's numbers. Each method takes one argument of plain data and a signal, so it can be called across
- * threads. `sample` may be called at any time; the others one at a time.
- */
-export async function openEngine(device: Device, options: EngineOptions) {
-  const { base, dir, architecture, lora, memory } = options;
-  const weights = await readWeights(architecture, options.weightFiles);
-  const model = { architecture, weights, programs: createPrograms(device, architecture, lora, weights) };
+export async function openEngine(device: Device, options: EngineOptions): Promise<DeviceEngine> {
+  const { base, dir, lora, memory, from } = options;
+  const architecture = architectureOf(base.model, options.config);
+  const stored = await findWeights(architecture, options.weightFiles);
+  const frozen = options.weights ? quantized(architecture, stored, options.weights) : stored;
+  const model = await loadModel(device, architecture, frozen);
   const samplersModel =
     options.samplerPrecision === "int8"
-      ? { ...model, programs: createPrograms(device, architecture, lora, weights, { quantized: true }) }
+      ? await loadModel(device, architecture, quantized(architecture, stored, "int8"))
       : model;
 
-  let initial = new Adapter(architecture, lora);
-  if (options.from) initial = await readAdapter(options.from, initial);
-  else initial.randomize(options.seed);
-  let adapter = initial.like(initial.values);
-  let optimizer = adamState(adapter.values.length);
-  const gradient = new Float32Array(adapter.values.length);
+  const shapes = loraShapes(architecture, lora);
+  const optimizer = new Optimizer(device, shapes);
+  await optimizer.restore({ adapter: from ? await readAdapter(from, lora, shapes) : randomLora(shapes, options.seed) });
+  const snapshot = async (): Promise<Snapshot> => ({
+    matrices: await optimizer.snapshot(),
+    scale: lora.alpha / lora.rank,
+  });
+  const initial = await snapshot();
+  let learner = initial;
 
-  // A new sampler starts with an empty cache. The old one finishes its requests on its own copy of the weights.
-  const serve = (version: number) =>
-    new Sampler(samplersModel, adapter.like(adapter.values), version, memory.cacheTokens);
+  // A GPU repeats a forward pass sooner than it gathers one's activations.
+  const shares = options.learns && samplersModel === model && device.name === "cpu";
+  // A new sampler starts with an empty cache. The old one finishes its requests on its own snapshot of the weights.
+  function serve(version: number, previous?: Sampler): Sampler {
+    const records = shares && !previous?.overlapped;
+    previous?.retire();
+    return new Sampler(() => new PrefixCache(samplersModel, memory), learner, version, records);
+  }
   let sampler = serve(0);
   let tokenizer: Promise<ChatTokenizer> | undefined;
-  let pass: Pass | undefined;
-  let pending: Adapter | undefined;
+
+  /** A cache that the sampler filled with the learner's own weights. */
+  let inherited: PrefixCache | undefined;
+  function inherit(cache: PrefixCache | undefined): void {
+    inherited?.free();
+    inherited = cache;
+  }
+
+  /** Takes the sampler's cache if it has activations to offer, and else frees it to make room. */
+  function relieveSampler(): void {
+    const cache = sampler.handOver();
+    if (cache?.tapes.size && sampler.weights === learner) inherit(cache);
+    else cache?.free();
+  }
+
+  async function run(weights: Snapshot, rows: Row[], signal?: AbortSignal, learning?: Learning) {
+    if (inherited?.tapes.size === 0) inherit(undefined);
+    const cache = (weights === learner && inherited) || new PrefixCache(model, memory);
+    try {
+      return await runBatch({ weights, cache, signal }, rows, learning);
+    } finally {
+      if (cache !== inherited) cache.free();
+    }
+  }
+
+  async function weightsChanged(): Promise<void> {
+    inherit(undefined);
+    learner = await snapshot();
+  }
 
   return {
-    async sample(request: ReplyRequest, signal?: AbortSignal, onToken?: (token: number) => void) {
+    async sample(request, signal, onToken) {
       // Only stop strings need text in this thread.
       if (request.stop.length > 0) tokenizer ??= loadTokenizer(dir);
       const test = finishTest(request, (await tokenizer)?.decode ?? (() => ""));
@@ -66,52 +104,54 @@ export async function openEngine(device: Device, options: EngineOptions) {
       return sampler.sample({ ...request, finished, signal });
     },
 
-    async score({ rows, weights }: { rows: Row[]; weights: WeightSet }, signal?: AbortSignal): Promise<Scores[]> {
-      const chosen = { learner: adapter, published: sampler.adapter, initial }[weights];
-      return (await forwardPass(model, chosen, rows, { signal })).scores;
+    score({ rows, weights }, signal) {
+      const chosen = { learner, published: sampler.weights, initial }[weights];
+      if (chosen === learner) relieveSampler();
+      return run(chosen, rows, signal);
     },
 
-    async forward({ rows, entropy }: { rows: Row[]; entropy: boolean }, signal?: AbortSignal): Promise<Scores[]> {
-      sampler.rest();
-      pass = await forwardPass(model, adapter, rows, { training: { entropy, memory }, signal });
-      return pass.scores;
+    async learn({ rows, entropy }, derive, signal) {
+      relieveSampler();
+      await run(learner, rows, signal, { entropy, derive, gradients: optimizer.pending });
     },
 
-    /** Follows `forward`. */
-    async backward(derivatives: Derivatives[], signal?: AbortSignal) {
-      pending ??= adapter.like();
-      await pass?.backward(derivatives, pending, signal);
-      pass = undefined;
-    },
+    settle: (keep) => optimizer.settle(keep),
 
-    /** Adds the backward passes since the last call to the gradient, or else forgets them. */
-    async settle(keep: boolean) {
-      if (keep && pending) addInto(gradient, pending.values);
-      pass = pending = undefined;
-    },
-
-    async optimStep(settings: AdamOptions) {
-      const result = adamW(adapter.values, gradient, optimizer, settings);
-      gradient.fill(0);
+    async optimStep(settings) {
+      const result = await optimizer.step(settings);
+      if (result.applied) await weightsChanged();
       return result;
     },
 
     async publish() {
-      sampler = serve(sampler.version + 1);
+      inherit(undefined);
+      sampler = serve(sampler.version + 1, sampler);
       return sampler.version;
     },
 
-    save: (target: string) => writeCheckpoint(target, { adapter, optimizer, version: sampler.version }, base),
+    async save(target) {
+      const [adapter, mean, square] = [
+        await optimizer.download("adapter"),
+        await optimizer.download("mean"),
+        await optimizer.download("square"),
+      ];
+      const progress = { version: sampler.version, optimizerSteps: optimizer.steps };
+      await writeCheckpoint(target, { adapter, mean, square, ...progress }, lora, base);
+    },
 
-    async load(source: string) {
-      const checkpoint = await readCheckpoint(source, adapter);
-      ({ adapter, optimizer } = checkpoint);
-      gradient.fill(0);
-      sampler = serve(checkpoint.version);
+    async load(source) {
+      const checkpoint = await readCheckpoint(source, lora, shapes);
+      await optimizer.restore(checkpoint);
+      await weightsChanged();
+      sampler = serve(checkpoint.version, sampler);
       return sampler.version;
     },
 
-    export: ({ target, merged }: { target: string; merged: boolean }) =>
-      merged ? writeModel(target, adapter.mergedInto(weights.all), options) : writeAdapter(target, adapter, base),
+    async export(target, whole) {
+      const adapter = await optimizer.download("adapter");
+      await (whole
+        ? writeModel(target, merged(frozen, adapter, lora), options)
+        : writeAdapter(target, adapter, lora, base));
+    },
   };
 }

@@ -1,64 +1,69 @@
-import { addInto, sliceRows, type Tensor, type Tensors, takeRows, zeros } from "@agl/gpu-core";
+// Scores rows as one prefix tree, and learns from them. Whatever the cache already holds of that tree is not computed again.
+import { zeros } from "@agl/gpu-core";
+import { addInto, type KeyValues, rowOf } from "@agl/gpu-core/internal";
 import { sum } from "@agl/internal";
 import type { Derivatives } from "@agl/policy-core";
 import type { Row, Scores } from "@agl/types";
-import type { Adapter } from "../model/lora.js";
-import { keptTokens, type MemoryPlan } from "./memory.js";
+import type { PerMatrix } from "../models/lora.js";
+import { score } from "./head.js";
+import type { CacheNode, PrefixCache, Tape } from "./prefix-cache.js";
 import { packRows, type Target } from "./prefix-tree.js";
-import {
-  type Activations,
-  allocateKeyValues,
-  backward,
-  CHUNK_TOKENS,
-  forward,
-  freeKeyValues,
-  HEAD_ROWS,
-  inPieces,
-  type Model,
-} from "./transformer.js";
+import { allocateRows, backward, CHUNK_TOKENS, type Chunk, forward, inPieces } from "./transformer.js";
 
-/** A micro-batch between its forward and backward passes, which is when the loss runs. */
-export interface Pass {
-  scores: Scores[];
-  backward(derivatives: Derivatives[], gradient: Adapter, signal?: AbortSignal): Promise<void>;
+export interface Learning {
+  entropy: boolean;
+  /** The loss, which runs between the forward and backward passes. */
+  derive(scores: Scores[]): Derivatives[] | Promise<Derivatives[]>;
+  gradients: PerMatrix;
 }
 
-export interface PassOptions {
-  /** Unset, nothing is kept for a backward pass. */
-  training?: { entropy: boolean; memory: MemoryPlan };
-  signal?: AbortSignal;
-}
+type Pass = Omit<Chunk, "nodes">;
+type Scored = Target & Awaited<ReturnType<typeof score>>[number];
 
-/** Scores rows as one prefix tree. */
-export async function forwardPass(
-  model: Model,
-  adapter: Adapter,
-  rows: Row[],
-  { training, signal }: PassOptions,
-): Promise<Pass> {
-  const { architecture } = model;
-  const { nodes, targets } = packRows(rows);
-  const keyValues = allocateKeyValues(architecture, nodes.length);
-  const chunks = inPieces(nodes, CHUNK_TOKENS).map((piece) => ({
-    nodes: piece,
-    tape: [] as Activations[],
-    rowsOf: (all: Tensor) => sliceRows(all, piece[0]?.slot ?? 0, piece.length),
-  }));
+export async function runBatch(pass: Pass, rows: Row[], learning?: Learning): Promise<Scores[]> {
+  const { cache, signal } = pass;
+  const tree = packRows(rows);
+  const nodes: CacheNode[] = [];
+  for (const { parent, token } of tree.nodes) nodes.push(cache.hold(parent && nodes[parent.slot], token));
+  const ownTapes: Tape[] = [];
+  try {
+    await cache.grow(1);
+    if (learning) makeRoomForTapes(cache, nodes);
+    const missing = nodes.filter((node) => (learning ? !cache.tapeOf(node) : !node.computed));
+    for (const piece of inPieces(missing, CHUNK_TOKENS)) {
+      const tape = await forward({ ...pass, nodes: piece }, Boolean(learning));
+      if (tape) ownTapes.push(tape);
+    }
 
-  const output = zeros(nodes.length, architecture.width);
-  let room = (training ? keptTokens(training.memory, nodes.length) : 0) * architecture.layers;
-  for (const { nodes, tape, rowsOf } of chunks) {
-    const recording = training && { tape, innerLayers: Math.floor(room / nodes.length) };
-    room -= architecture.layers * nodes.length;
-    rowsOf(output).data.set((await forward(model, { nodes, adapter, keyValues, signal }, recording)).data);
+    const wanted = { entropy: learning?.entropy ?? false, derivatives: Boolean(learning) };
+    const positions = tree.targets.map((target) => ({ ...target, slot: (nodes[target.slot] as CacheNode).slot }));
+    const results = await score(cache.model, cache.outputs, positions, wanted, signal);
+    const scored = tree.targets.map((target, i) => ({ ...target, ...results[i] }) as Scored);
+    const scores = byRow(rows, scored, wanted.entropy);
+    if (learning) await learn(pass, nodes, scored, await learning.derive(scores), learning.gradients);
+    return scores;
+  } finally {
+    cache.freeTapes(ownTapes);
+    for (const node of nodes.toReversed()) cache.release(node);
   }
+}
 
-  const scored = await scoreTargets(model, output, targets, { training, signal });
+/** Frees the sampler's tapes, least useful first, until the rest and those still to be made fit a micro-batch. */
+function makeRoomForTapes(cache: PrefixCache, nodes: CacheNode[]): void {
+  const unused = new Map([...cache.tapes].map((tape) => [tape, tape.tokens]));
+  for (const tape of nodes.map((node) => cache.tapeOf(node)))
+    if (tape) unused.set(tape, (unused.get(tape) as number) - 1);
+  let excess = nodes.length + sum([...unused.values()]) - Math.max(nodes.length, cache.memory.microBatchTokens);
+  for (const [tape, waste] of [...unused].sort(([a, x], [b, y]) => y / b.tokens - x / a.tokens)) {
+    if (excess <= 0) return;
+    cache.freeTapes([tape]);
+    excess -= waste;
+  }
+}
+
+function byRow(rows: Row[], scored: Scored[], withEntropy: boolean): Scores[] {
   const blank = ({ response }: Row) => new Float32Array(response.length);
-  const scores: Scores[] = rows.map((row) => ({
-    logprobs: blank(row),
-    ...(training?.entropy && { entropy: blank(row) }),
-  }));
+  const scores: Scores[] = rows.map((row) => ({ logprobs: blank(row), ...(withEntropy && { entropy: blank(row) }) }));
   for (const { uses, logprob, entropy } of scored) {
     for (const { row, position } of uses) {
       const own = scores[row] as Scores;
@@ -66,62 +71,38 @@ export async function forwardPass(
       if (own.entropy) own.entropy[position] = entropy;
     }
   }
-
-  return {
-    scores,
-    async backward(derivatives, gradient, signal) {
-      const dOutput = zeros(...output.shape);
-      for (const { slot, uses, slopes } of scored) {
-        for (const key of ["dLogprobs", "dEntropy"] as const) {
-          const weight = sum(uses.map(({ row, position }) => derivatives[row]?.[key]?.[position] ?? 0));
-          if (slopes[key]) addInto(sliceRows(dOutput, slot, 1).data, slopes[key], weight);
-        }
-      }
-      const dKeyValues = allocateKeyValues(architecture, nodes.length);
-      for (const { nodes, tape, rowsOf } of chunks.toReversed()) {
-        const flow = { tape, dOutput: rowsOf(dOutput), dKeyValues, gradient };
-        await backward(model, { nodes, adapter, keyValues, signal }, flow);
-      }
-      for (const table of [keyValues, dKeyValues]) freeKeyValues(table);
-    },
-  };
+  return scores;
 }
 
-/**
- * Each target's scores, with their derivatives with respect to its node's output. Taking those now, and scaling
- * them once the loss is known, means that logits are neither kept nor computed twice.
- */
-async function scoreTargets(
-  { programs, weights }: Model,
-  output: Tensor,
-  targets: Target[],
-  { training, signal }: PassOptions,
+/** The chunks depend only on the rows, so the gradient has the same bits wherever the activations came from. */
+async function learn(
+  pass: Pass,
+  nodes: CacheNode[],
+  scored: Scored[],
+  derivatives: Derivatives[],
+  gradients: PerMatrix,
 ) {
-  const program = training ? programs[training.entropy ? "scoreWithEntropy" : "scoreWithSlopes"] : programs.score;
-  const scored = [];
-  for (const piece of inPieces(targets, HEAD_ROWS)) {
-    signal?.throwIfAborted();
-    const column = (value: (target: Target) => number) => ({
-      data: Float32Array.from(piece, value),
-      shape: [piece.length, 1],
-    });
-    const [slots, tokens] = [piece.map(({ slot }) => slot), piece.map(({ token }) => token)];
-    const result: Tensors = await program.run({
-      x: takeRows(output, slots),
-      target: takeRows(weights.head.unembedding as Tensor, tokens),
-      coldness: column(({ temperature }) => 1 / temperature),
-      ones: column(() => 1),
-    });
-    for (const [i, target] of piece.entries()) {
-      const row = (tensor?: Tensor) => tensor && sliceRows(tensor, i, 1).data;
-      scored.push({
-        ...target,
-        // Rounding can put a certain token just above zero.
-        logprob: Math.min(0, result.logprobs?.data[i] ?? 0),
-        entropy: result.entropy?.data[i] ?? 0,
-        slopes: { dLogprobs: row(result.logprobSlopes), dEntropy: row(result.entropySlopes) },
-      });
+  if (nodes.length === 0) return;
+  const { model, keyValues } = pass.cache;
+  const { device, architecture } = model;
+  const [slots = 0, width = 0] = keyValues[0]?.keys.shape ?? [];
+  const dKeyValues = keyValues.flatMap(() =>
+    allocateRows(device, slots, { keys: width, values: width }, 1),
+  ) as KeyValues[];
+  try {
+    for (const [index, piece] of [...inPieces(nodes, CHUNK_TOKENS).entries()].reverse()) {
+      const dOutput = zeros(piece.length, architecture.width);
+      for (const { slot, uses, gradients } of scored) {
+        if (Math.floor(slot / CHUNK_TOKENS) !== index) continue;
+        for (const key of ["dLogprobs", "dEntropy"] as const) {
+          const weight = sum(uses.map(({ row, position }) => derivatives[row]?.[key]?.[position] ?? 0));
+          if (gradients[key]) addInto(rowOf(dOutput, slot % CHUNK_TOKENS), gradients[key], weight);
+        }
+      }
+      const held = await device.upload(dOutput);
+      await backward({ ...pass, nodes: piece }, held, dKeyValues, gradients).finally(() => device.free([held]));
     }
+  } finally {
+    device.free(dKeyValues.flatMap(Object.values));
   }
-  return scored;
 }

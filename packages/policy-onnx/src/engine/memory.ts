@@ -1,18 +1,18 @@
 import { totalmem } from "node:os";
-import { sizeOf } from "@agl/gpu-core";
+import { BITS, type IntegerFormat, SCALE_BLOCK, sizeOf } from "@agl/gpu-core/internal";
 import { sum } from "@agl/internal";
 import { AglError } from "@agl/types";
-import { type Architecture, modelShapes, type Shapes } from "../model/architecture.js";
-import { type Lora, loraShapes } from "../model/lora.js";
+import { type Lora, loraShapes } from "../models/lora.js";
+import { type Architecture, modelShapes, type Shapes } from "../models/model.js";
 
 const GB = 1e9;
 const FLOAT = 4;
 /** Node, the tokenizer, and the temporaries of one chunk. */
-const OVERHEAD = 0.7 * GB;
-/** The initial, published and training adapters, two gradients and two Adam moments. */
-const ADAPTER_COPIES = 7;
-/** The size of an 8-bit copy of the weights with its scales, beside that of the weights. */
-const QUANTIZED_SHARE = 1 / 3;
+const OVERHEAD = 0.6 * GB;
+/** LoRA's weights, three snapshots of them, two gradients and two Adam moments. */
+const ADAPTER_COPIES = 8;
+/** The most for a micro-batch, and for the cache. Whoever quantises weights is short of memory, and gets a third. */
+const [BATCH_BYTES, CACHE_BYTES] = [2.6 * GB, 2 * GB];
 /** Shorter than this, and hardly a prompt would fit. */
 const MIN_ROW_TOKENS = 512;
 
@@ -20,18 +20,14 @@ const MIN_ROW_TOKENS = 512;
 export interface MemoryPlan {
   /** The longest sequence. A row this long can be trained. */
   contextLength: number;
+  /** The most tokens that the sampler keeps, unless one sequence is longer. */
   cacheTokens: number;
   /** The most distinct tokens that are trained at once. */
   microBatchTokens: number;
   /** The most whose MLP activations are kept. The rest are computed again. */
   keepTokens: number;
-  /** The expected peak, with a full micro-batch. */
+  /** The expected peak, with a full micro-batch and a full cache. */
   bytes: number;
-}
-
-/** Of a micro-batch of `tokens`, how many keep their MLP activations: these use the room that a full one would take. */
-export function keptTokens({ microBatchTokens, keepTokens }: MemoryPlan, tokens: number): number {
-  return keepTokens * Math.max(0, Math.min(1, 4 * (1 - tokens / microBatchTokens)));
 }
 
 /** The machine's memory, or the container's if that is less. */
@@ -39,31 +35,42 @@ export const machineBytes = () => Math.min(totalmem(), process.constrainedMemory
 
 export const gigabytes = (bytes: number) => `${(bytes / GB).toFixed(1)} GB`;
 
-/** Sizes the engine for `available` bytes, or says what would fit. */
+interface Asked {
+  contextLength?: number;
+  microBatchTokens?: number;
+  weights?: IntegerFormat;
+  samplerPrecision?: "float32" | "int8";
+}
+
+/** Sizes the engine for `available` bytes, or says what would fit. An unquantised weight takes `weightBytes`. */
 export function planMemory(
   architecture: Architecture,
   lora: Lora,
+  weightBytes: number,
   available: number,
-  asked: { contextLength?: number; microBatchTokens?: number; samplerPrecision?: string } = {},
+  asked: Asked = {},
 ): MemoryPlan {
-  const { layers, width, mlpWidth, heads, kvHeads, headSize } = architecture;
-  const bytesOf = (shapes: Shapes) => FLOAT * sum(Object.values(shapes).map(sizeOf));
-  const weights = bytesOf(modelShapes(architecture));
-  const adapters = ADAPTER_COPIES * layers * bytesOf(loraShapes(architecture, lora));
-  const fixed = OVERHEAD + adapters + weights * (asked.samplerPrecision === "int8" ? 1 + QUANTIZED_SHARE : 1);
+  const { layers, kvHeads, headSize, layerShapes, block } = architecture;
+  const count = (shapes: Shapes) => sum(Object.values(shapes).map(sizeOf));
+  const [all, inLayers] = [count(modelShapes(architecture)), layers * count(layerShapes)];
+  const bytesIn = (format?: IntegerFormat) =>
+    (all - inLayers) * weightBytes + inLayers * (format ? BITS[format] / 8 + FLOAT / SCALE_BLOCK : weightBytes);
+  const weights = bytesIn(asked.weights) + (asked.samplerPrecision === "int8" ? bytesIn("int8") : 0);
+  const fixed = OVERHEAD + weights + ADAPTER_COPIES * FLOAT * count(loraShapes(architecture, lora));
 
   const cachedToken = FLOAT * layers * 2 * kvHeads * headSize;
-  // Keys and values, their gradients, and each layer's input, queries and attention output.
-  const trainedToken = 2 * cachedToken + FLOAT * layers * (width + 2 * heads * headSize);
-  const keptToken = FLOAT * layers * (width + 2 * mlpWidth);
+  // Keys and values, their gradients, and what each block keeps.
+  const trainedToken = 2 * cachedToken + FLOAT * layers * sum(Object.values(block.kept));
+  const keptToken = FLOAT * layers * sum(Object.values(block.inner));
 
   const needed = fixed + MIN_ROW_TOKENS * trainedToken;
   if (needed > available) {
-    const parameters = Math.max(0, (available - OVERHEAD) / (needed - OVERHEAD)) * (weights / FLOAT);
+    const parameters = Math.max(0, (available - OVERHEAD) / (needed - OVERHEAD)) * all;
     throw new AglError(
       "AGL_OUT_OF_MEMORY",
       `Training this model needs ${gigabytes(needed)} of memory, and there is ${gigabytes(available)}. ` +
-        `Choose a model of up to about ${Math.round(parameters / 1e6)} million parameters, or a larger machine.`,
+        `Choose a model of up to about ${Math.round(parameters / 1e6)} million parameters, ` +
+        `${asked.weights === "int4" ? "" : '`weights: "int4"`, '}or a larger machine.`,
     );
   }
 
@@ -74,17 +81,18 @@ export function planMemory(
     const problem = `\`${option}\` is ${asked[option]}, but ${gigabytes(available)} of memory trains ${fitting} tokens.`;
     throw new AglError("AGL_OUT_OF_MEMORY", `${problem} Lower it or leave it unset.`);
   }
+  const share = asked.weights ? 1 / 3 : 1;
   const {
     contextLength = Math.min(architecture.maxPositions, fitting),
-    microBatchTokens = Math.floor(Math.min(2.4 * GB, spare / 2) / trainedToken),
+    microBatchTokens = Math.floor(Math.min(share * BATCH_BYTES, spare / 2) / trainedToken),
   } = asked;
-  const batchBytes = microBatchTokens * trainedToken;
+  const [batchBytes, cacheBytes] = [microBatchTokens * trainedToken, Math.min(share * CACHE_BYTES, spare / 4)];
+  const keptBytes = Math.min(batchBytes / 4, Math.max(0, spare - batchBytes - cacheBytes));
   return {
     contextLength,
-    // One more than the longest sequence, so that a lone request always has room.
-    cacheTokens: Math.max(contextLength + 1, Math.floor(Math.min(2 * GB, spare / 4) / cachedToken)),
+    cacheTokens: Math.floor(cacheBytes / cachedToken),
     microBatchTokens,
-    keepTokens: Math.floor(batchBytes / 4 / keptToken),
-    bytes: fixed + batchBytes,
+    keepTokens: Math.floor(keptBytes / keptToken),
+    bytes: fixed + batchBytes + keptBytes + cacheBytes,
   };
 }

@@ -1,16 +1,26 @@
-import { type Tensor, zeros } from "@agl/gpu-core";
+import { type Handle, type KeyValues, range, type TreeNode } from "@agl/gpu-core/internal";
 import type { Tokens } from "@agl/types";
-import type { Architecture } from "../model/architecture.js";
-import type { TreeNode } from "./tiles.js";
-import { allocateKeyValues, freeKeyValues, type KeyValues } from "./transformer.js";
+import type { Activations } from "../models/model.js";
+import type { Model } from "../models/weights.js";
+import type { MemoryPlan } from "./memory.js";
+
+/** What a forward pass over one chunk left for a backward pass. */
+export interface Tape {
+  tokens: number;
+  /** Whether it has the blocks' inner activations too. */
+  inner: boolean;
+  layers: Activations[];
+}
 
 export interface CacheNode extends TreeNode {
   readonly parent: CacheNode | undefined;
   readonly children: Map<number, CacheNode>;
-  /** Running requests whose sequence passes through this node. */
+  /** Those whose sequences pass through this node. */
   readers: number;
   /** Whether its slot has been filled. */
   computed: boolean;
+  /** Where its activations are, unless that tape has been freed. */
+  recorded?: { tape: Tape; row: number };
 }
 
 /**
@@ -18,36 +28,23 @@ export interface CacheNode extends TreeNode {
  * prompt, earlier turns, even the start of a reply. Nodes that no request holds stay until their slots are needed.
  */
 export class PrefixCache {
-  keyValues: KeyValues = [];
+  keyValues: KeyValues[] = [];
   /** The last layer's output for each slot, so that a prompt seen before needs no forward pass at all. */
-  outputs: Tensor = zeros(0);
+  outputs: Handle = { shape: [0] };
+  readonly tapes = new Set<Tape>();
   readonly #roots = new Map<number, CacheNode>();
   /** Least recently held first. A node always comes before its parent, so the first is a leaf. */
   readonly #idle = new Set<CacheNode>();
   #slots = 0;
 
   constructor(
-    readonly architecture: Architecture,
-    readonly capacity: number,
+    readonly model: Model,
+    readonly memory: MemoryPlan,
   ) {}
 
-  /** Makes the tables long enough for every node. */
-  grow(): void {
-    if (this.#slots <= (this.outputs.shape[0] as number)) return;
-    const slots = Math.min(this.capacity, 4 * this.#slots);
-    const [keyValues, outputs] = [allocateKeyValues(this.architecture, slots), zeros(slots, this.architecture.width)];
-    for (const [layer, { keys, values }] of this.keyValues.entries()) {
-      keyValues[layer]?.keys.data.set(keys.data);
-      keyValues[layer]?.values.data.set(values.data);
-    }
-    outputs.data.set(this.outputs.data);
-    freeKeyValues(this.keyValues);
-    [this.keyValues, this.outputs] = [keyValues, outputs];
-  }
-
-  /** How many more nodes can be held. */
+  /** How many more nodes fit the plan. A lone sequence or a micro-batch may take more. */
   get room(): number {
-    return this.capacity - this.#slots + this.#idle.size;
+    return this.memory.cacheTokens - this.#slots + this.#idle.size;
   }
 
   /** How much room holding `tokens` would take. */
@@ -61,7 +58,7 @@ export class PrefixCache {
     return 0;
   }
 
-  /** Holds the node for `token` after `parent`, which is already held. There must be room. */
+  /** Holds the node for `token` after `parent`, which is already held. */
   hold(parent: CacheNode | undefined, token: number): CacheNode {
     const siblings = parent?.children ?? this.#roots;
     let node = siblings.get(token);
@@ -75,17 +72,59 @@ export class PrefixCache {
     return node;
   }
 
-  /** Lets go of a node and its ancestors. */
-  release(leaf: CacheNode): void {
-    for (let node: CacheNode | undefined = leaf; node; node = node.parent) {
-      node.readers -= 1;
-      if (node.readers === 0) this.#idle.add(node);
+  /** Lets go of a node, which must come before its parent. */
+  release(node: CacheNode): void {
+    node.readers -= 1;
+    if (node.readers === 0) this.#idle.add(node);
+  }
+
+  /** Makes the tables long enough for every node, and by `factor` longer if they must grow. */
+  async grow(factor: number): Promise<void> {
+    const { device, architecture } = this.model;
+    const rows = range(this.outputs.shape[0] as number);
+    if (this.#slots <= rows.length) return;
+    const slots = Math.max(this.#slots, Math.min(this.memory.cacheTokens, factor * this.#slots));
+    const moved = async (table: Handle | undefined, width: number) => {
+      const [longer] = device.allocate([[slots, width]]) as [Handle];
+      if (!table || rows.length === 0) return longer;
+      await device.copyRows(longer, rows, table, rows);
+      device.free([table]);
+      return longer;
+    };
+    const kvWidth = architecture.kvHeads * architecture.headSize;
+    for (let layer = 0; layer < architecture.layers; layer++) {
+      const { keys, values } = this.keyValues[layer] ?? {};
+      this.keyValues[layer] = { keys: await moved(keys, kvWidth), values: await moved(values, kvWidth) };
+    }
+    this.outputs = await moved(this.outputs, architecture.width);
+  }
+
+  /** The tokens on all tapes, or on those with inner activations. */
+  recordedTokens(onlyInner = false): number {
+    return [...this.tapes].reduce((total, { tokens, inner }) => total + (inner || !onlyInner ? tokens : 0), 0);
+  }
+
+  /** The tape that has the node's activations. */
+  tapeOf({ recorded }: CacheNode): Tape | undefined {
+    return recorded && this.tapes.has(recorded.tape) ? recorded.tape : undefined;
+  }
+
+  freeTapes(tapes: Iterable<Tape> = this.tapes): void {
+    for (const tape of tapes) {
+      this.tapes.delete(tape);
+      this.model.device.free(tape.layers.splice(0).flatMap(Object.values));
     }
   }
 
+  free(): void {
+    this.freeTapes();
+    if (this.keyValues.length > 0)
+      this.model.device.free([...this.keyValues.splice(0).flatMap(Object.values), this.outputs]);
+  }
+
   #freeSlot(): number {
-    if (this.#slots < this.capacity) return this.#slots++;
-    const oldest = this.#idle.values().next().value as CacheNode;
+    const oldest = this.#slots < this.memory.cacheTokens ? undefined : this.#idle.values().next().value;
+    if (!oldest) return this.#slots++;
     this.#idle.delete(oldest);
     (oldest.parent?.children ?? this.#roots).delete(oldest.token);
     return oldest.slot;

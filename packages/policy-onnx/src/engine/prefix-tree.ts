@@ -1,8 +1,8 @@
+import type { TreeNode } from "@agl/gpu-core/internal";
 import type { Row, Tokens } from "@agl/types";
 import type { MemoryPlan } from "./memory.js";
-import type { TreeNode } from "./tiles.js";
 
-export function sharedLength(a: Tokens, b: Tokens): number {
+function sharedLength(a: Tokens, b: Tokens): number {
   let length = 0;
   while (length < a.length && a[length] === b[length]) length += 1;
   return length;

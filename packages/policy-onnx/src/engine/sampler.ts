@@ -1,13 +1,13 @@
-import { setImmediate } from "node:timers/promises";
-import { discard, putRows, sliceRows, takeRows } from "@agl/gpu-core";
 import { randomStream } from "@agl/internal";
 import { diverged, type Reply } from "@agl/policy-core";
 import type { Sample, Tokens } from "@agl/types";
-import type { Adapter } from "../model/lora.js";
-import { chooseToken, type Filters } from "./choose.js";
-import { type CacheNode, PrefixCache } from "./prefix-cache.js";
+import { chooseToken, type Filters, type Position, predict } from "./head.js";
+import type { CacheNode, PrefixCache } from "./prefix-cache.js";
 import { compareTokens } from "./prefix-tree.js";
-import { CHUNK_TOKENS, forward, freeKeyValues, HEAD_ROWS, inPieces, type Model } from "./transformer.js";
+import { CHUNK_TOKENS, forward, type Snapshot, takeMessages } from "./transformer.js";
+
+/** When the cache's tables must grow, they grow by this much. Rows that are never written take no memory on a CPU. */
+const GROWTH = 4;
 
 export interface Request extends Filters {
   prompt: Tokens;
@@ -35,13 +35,16 @@ export class Sampler {
   #running = new Map<Job, CacheNode>();
   #cache: PrefixCache | undefined;
   #busy = false;
+  #retired = false;
+  /** Whether the learner has found it busy. The two then overlap, and the learner cannot take its cache. */
+  overlapped = false;
 
   constructor(
-    readonly model: Model,
-    readonly adapter: Adapter,
+    readonly newCache: () => PrefixCache,
+    readonly weights: Snapshot,
     readonly version: number,
-    /** At least the longest sequence. */
-    readonly cacheTokens: number,
+    /** Whether to keep activations for the learner. */
+    readonly records: boolean,
   ) {}
 
   sample(request: Request): Promise<Reply> {
@@ -52,30 +55,44 @@ export class Sampler {
     });
   }
 
-  /** Gives back the cache's memory, unless requests are using it. */
-  rest(): void {
-    if (this.#busy) return;
-    freeKeyValues(this.#cache?.keyValues ?? []);
-    this.#cache = undefined;
+  /** Gives up its cache, unless requests are using it. */
+  handOver(): PrefixCache | undefined {
+    const cache = this.#cache;
+    if (this.#waiting.length + this.#running.size === 0) {
+      this.#cache = undefined;
+      return cache;
+    }
+    this.overlapped = true;
+    cache?.freeTapes();
+    return undefined;
+  }
+
+  /** Frees its cache once its requests have ended. */
+  retire(): void {
+    this.#retired = true;
+    this.handOver()?.free();
   }
 
   async #run(): Promise<void> {
     this.#busy = true;
     try {
-      this.#cache ??= new PrefixCache(this.model.architecture, this.cacheTokens);
       while (this.#waiting.length + this.#running.size > 0) {
         // Requests that were sent together start together.
-        await setImmediate();
-        this.#admit(this.#cache);
-        await this.#read(this.#cache);
-        await this.#write(this.#cache);
+        await takeMessages();
+        const cache = this.#cache ?? this.newCache();
+        this.#cache = cache;
+        this.#admit(cache);
+        await this.#read(cache);
+        await this.#write(cache);
       }
     } catch (error) {
       for (const job of [...this.#running.keys(), ...this.#waiting.splice(0)]) job.reject(error);
       this.#running.clear();
+      this.#cache?.free();
       this.#cache = undefined;
     }
     this.#busy = false;
+    if (this.#retired) this.retire();
   }
 
   #admit(cache: PrefixCache): void {
@@ -90,7 +107,7 @@ export class Sampler {
       const tokens = job.prompt.concat(job.tokens);
       if (job.signal?.aborted) job.reject(job.signal.reason);
       // Every running job must still have room for its next token.
-      else if (cache.cost(tokens) + this.#running.size >= cache.room) break;
+      else if (this.#running.size > 0 && cache.cost(tokens) + this.#running.size >= cache.room) break;
       else
         this.#running.set(
           job,
@@ -103,7 +120,7 @@ export class Sampler {
   }
 
   #leave(cache: PrefixCache, job: Job): void {
-    cache.release(this.#running.get(job) as CacheNode);
+    for (let node = this.#running.get(job); node; node = node.parent) cache.release(node);
     this.#running.delete(job);
   }
 
@@ -120,40 +137,28 @@ export class Sampler {
     }
     const nodes = [...unread].slice(0, CHUNK_TOKENS);
     if (nodes.length === 0) return;
-    cache.grow();
-    const output = await forward(this.model, { nodes, adapter: this.adapter, keyValues: cache.keyValues });
-    putRows(
-      cache.outputs,
-      nodes.map(({ slot }) => slot),
-      output,
-    );
-    for (const node of nodes) node.computed = true;
+    await cache.grow(GROWTH);
+    // Greedy requests are validation, which is never learned from.
+    const wanted =
+      this.records && !this.overlapped && [...this.#running.keys()].some(({ temperature }) => temperature > 0);
+    const fits = cache.recordedTokens() + nodes.length <= cache.memory.microBatchTokens;
+    await forward({ nodes, weights: this.weights, cache }, wanted && fits);
   }
 
   /** Gives one more token to each job that has been read to its end. */
   async #write(cache: PrefixCache): Promise<void> {
     // Jobs at the same node and temperature draw from the same distribution.
-    const byKey = new Map<string, { slot: number; coldness: number; jobs: Job[] }>();
+    const groups = new Map<string, Position & { jobs: Job[] }>();
     for (const [job, { slot, computed }] of this.#running) {
       if (!computed) continue;
-      const coldness = 1 / (job.temperature || 1);
-      const group = byKey.get(`${slot} ${coldness}`) ?? { slot, coldness, jobs: [] };
+      const temperature = job.temperature || 1;
+      const group = groups.get(`${slot} ${temperature}`) ?? { slot, temperature, jobs: [] };
       group.jobs.push(job);
-      byKey.set(`${slot} ${coldness}`, group);
+      groups.set(`${slot} ${temperature}`, group);
     }
-    for (const groups of inPieces([...byKey.values()], HEAD_ROWS)) {
-      const { probabilities } = await this.model.programs.predict.run({
-        x: takeRows(
-          cache.outputs,
-          groups.map(({ slot }) => slot),
-        ),
-        coldness: { data: Float32Array.from(groups, ({ coldness }) => coldness), shape: [groups.length, 1] },
-      });
-      for (const [i, { jobs }] of groups.entries()) {
-        for (const job of jobs) this.#extend(cache, job, sliceRows(probabilities, i, 1).data);
-      }
-      discard({ probabilities });
-    }
+    await predict(cache.model, cache.outputs, [...groups.values()], ({ jobs }, probabilities) => {
+      for (const job of jobs) this.#extend(cache, job, probabilities);
+    });
   }
 
   #extend(cache: PrefixCache, job: Job, probabilities: Float32Array): void {
@@ -165,7 +170,7 @@ export class Sampler {
     if (Number.isNaN(logprobs.at(-1))) job.reject(diverged());
     else if (finish) job.resolve({ tokens, logprobs, finish, version: this.version });
     // With the cache full, the job makes way for the others, and resumes when it fits again.
-    else if (cache.room === 0) this.#waiting.unshift(job);
+    else if (cache.room <= 0 && this.#running.size > 1) this.#waiting.unshift(job);
     else return void this.#running.set(job, cache.hold(this.#running.get(job), token));
     this.#leave(cache, job);
   }

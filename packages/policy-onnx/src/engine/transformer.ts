@@ -1,145 +1,152 @@
-import { addInto, discard, putRows, sliceRows, type Tensor, type Tensors, takeRows, zeros } from "@agl/gpu-core";
-import type { Architecture } from "../model/architecture.js";
-import type { Adapter } from "../model/lora.js";
-import { ropeAngles } from "../model/rope.js";
-import type { Weights } from "../model/weights.js";
-import { chunkAttention, type LayerCache } from "./attention.js";
-import type { Programs } from "./programs.js";
-import { planAttention, type TreeNode } from "./tiles.js";
+// Takes a chunk of a prefix tree through the layers, forward or backward. The sampler and the learner share this.
+import { setImmediate } from "node:timers/promises";
+import { type Device, type Handle, type KeyValues, range } from "@agl/gpu-core/internal";
+import { factorsOf, type PerMatrix } from "../models/lora.js";
+import type { Activations, Layer, Widths } from "../models/model.js";
+import type { CacheNode, PrefixCache, Tape } from "./prefix-cache.js";
 
 /** Tokens that go through the layers together: enough for the products to run at full speed. */
 export const CHUNK_TOKENS = 512;
-/** Rows of logits that exist at once. */
-export const HEAD_ROWS = 256;
 
-/** The fewest pieces of at most `maxSize`, as even as they can be. */
-export function inPieces<T>(items: readonly T[], maxSize: number): T[][] {
-  const size = Math.ceil(items.length / Math.ceil(items.length / maxSize));
+export function inPieces<T>(items: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size));
 }
 
-export interface Model {
-  architecture: Architecture;
-  weights: Weights;
-  programs: Programs;
+/** Kernels block the thread, so long work stops here to let in new requests, or an abort. */
+export async function takeMessages(signal?: AbortSignal): Promise<void> {
+  await setImmediate();
+  signal?.throwIfAborted();
 }
 
-export type KeyValues = LayerCache[];
-
-/** One large block, which the system takes back when it is freed. Many small ones would stay in the process's heap. */
-export function allocateKeyValues({ layers, kvHeads, headSize }: Architecture, slots: number): KeyValues {
-  const rows = slots * kvHeads;
-  const block = zeros(2 * layers * rows, headSize);
-  const table = (index: number) => sliceRows(block, index * rows, rows);
-  return Array.from({ length: layers }, (_, i) => ({ keys: table(2 * i), values: table(2 * i + 1) }));
+/** LoRA's matrices at one moment, laid out for products. */
+export interface Snapshot {
+  matrices: PerMatrix;
+  /** alpha / rank */
+  scale: number;
 }
 
-/** Every table is a view of the one block, so freeing the first frees them all. */
-export function freeKeyValues([first]: KeyValues): void {
-  if (first) discard(first);
-}
-
-/** What a layer's forward pass leaves for its backward pass. `inner` is computed again if it was not kept. */
-export interface Activations {
-  x: Tensor;
-  q: Tensor;
-  attended: Tensor;
-  inner?: Tensors;
-}
-
-/** Nodes whose ancestors are among them or already in `keyValues`. */
+/** Nodes whose ancestors are among them or have been computed. The cache is that of `weights`. */
 export interface Chunk {
-  nodes: readonly TreeNode[];
-  adapter: Adapter;
-  keyValues: KeyValues;
+  nodes: readonly CacheNode[];
+  weights: Snapshot;
+  cache: PrefixCache;
   signal?: AbortSignal;
 }
 
-function prepare({ architecture, programs }: Model, { nodes, adapter, keyValues }: Chunk) {
-  const positions = nodes.map(({ depth }) => depth);
-  const slots = nodes.map(({ slot }) => slot);
-  return {
-    slots,
-    angles: ropeAngles(architecture.frequencies, positions),
-    attention: chunkAttention(programs, planAttention(nodes, architecture), architecture),
-    layers: programs.layers.map((layer, i) => ({
-      ...layer,
-      lora: adapter.layers[i] as Tensors,
-      cache: keyValues[i] as LayerCache,
-    })),
-  };
+/** `count` sets of tensors, all in one allocation. */
+export function allocateRows(device: Device, rows: number, widths: Widths, count: number): Activations[] {
+  const names = Object.keys(widths);
+  const tensors = device.allocate(range(count).flatMap(() => Object.values(widths).map((width) => [rows, width])));
+  return inPieces(tensors, names.length).map((set) =>
+    Object.fromEntries(names.map((name, i) => [name, set[i] as Handle])),
+  );
 }
 
-/** Where a forward pass leaves its activations. */
-export interface Recording {
-  tape: Activations[];
-  /** How many layers, from the first, keep their `inner` values. */
-  innerLayers: number;
+function layersOf({ nodes, weights, cache }: Chunk, gradients?: PerMatrix): Layer[] {
+  const { device, architecture, layers } = cache.model;
+  const plan = device.plan(nodes, architecture);
+  return layers.map((frozen, index) => ({
+    device,
+    plan,
+    cache: cache.keyValues[index] as KeyValues,
+    norm: (module) => ({ weight: frozen[`${module}.weight`] as Handle, epsilon: architecture.normEpsilon }),
+    linear(module) {
+      const names = factorsOf(architecture.names.layer(index) + module);
+      const pair = (all: PerMatrix) => ({ a: all[names[0]] as Handle, b: all[names[1]] as Handle });
+      const adapted = names[0] in weights.matrices;
+      return {
+        weight: frozen[`${module}.weight`] as Handle,
+        bias: frozen[`${module}.bias`],
+        lora: adapted
+          ? { ...pair(weights.matrices), scale: weights.scale, gradient: gradients && pair(gradients) }
+          : undefined,
+      };
+    },
+  }));
 }
 
-/** Stores the chunk's keys and values, and returns the last layer's output, [nodes, width]. */
-export async function forward(model: Model, chunk: Chunk, recording?: Recording): Promise<Tensor> {
-  const { slots, angles, attention, layers } = prepare(model, chunk);
-  const tokens = chunk.nodes.map(({ token }) => token);
-  let x = takeRows(model.weights.embedding, tokens);
-  let projected: Record<"q" | "k" | "v", Tensor> | undefined;
-  for (const [i, { project, mix, mixKeeping, lora, cache }] of layers.entries()) {
-    chunk.signal?.throwIfAborted();
-    const { q, k, v } = projected ?? (await project.run({ x }, angles, lora));
-    putRows(cache.keys, slots, k);
-    putRows(cache.values, slots, v);
-    const attended = await attention.forward(q, cache);
-
-    const feeds = { x, attended };
-    const bridge = recording ? undefined : model.programs.bridges[i];
-    if (bridge) {
-      ({ y: x, ...projected } = await bridge.run(feeds, angles, chunk.adapter.bridges[i] as Tensors));
-    } else {
-      const keeps = i < (recording?.innerLayers ?? 0);
-      const { y, ...inner } = await (keeps ? mixKeeping : mix).run(feeds, lora);
-      recording?.tape.push({ ...feeds, q, inner: keeps ? inner : undefined });
-      x = y;
+/** Fills the nodes' slots. If asked to `record`, it also leaves a tape in the cache, and returns that. */
+export async function forward(chunk: Chunk, record: boolean): Promise<Tape | undefined> {
+  const { nodes, cache, signal } = chunk;
+  const { device, architecture, embedding } = cache.model;
+  const { block } = architecture;
+  const tokens = nodes.length;
+  const inner = cache.recordedTokens(true) + tokens <= cache.memory.keepTokens;
+  const widths = { ...block.kept, ...(inner && block.inner) };
+  const tape = record
+    ? { tokens, inner, layers: allocateRows(device, tokens, widths, architecture.layers) }
+    : undefined;
+  const [scratch = {}] = allocateRows(device, tokens, { ...block.kept, ...block.scratch.forward }, 1);
+  const inputOf = (layer: number) => (tape?.layers[layer] ?? scratch).x as Handle;
+  try {
+    await device.embed(
+      inputOf(0),
+      embedding,
+      nodes.map(({ token }) => token),
+    );
+    for (const [i, layer] of layersOf(chunk).entries()) {
+      await takeMessages(signal);
+      await block.forward(layer, { ...scratch, ...tape?.layers[i] }, inputOf(i + 1));
     }
-    discard(recording ? { k, v } : { ...feeds, q, k, v });
+    await device.copyRows(
+      cache.outputs,
+      nodes.map(({ slot }) => slot),
+      inputOf(architecture.layers),
+      range(tokens),
+    );
+  } catch (error) {
+    cache.freeTapes(tape ? [tape] : []);
+    throw error;
+  } finally {
+    device.free(Object.values(scratch));
   }
-  return x;
+  if (tape) cache.tapes.add(tape);
+  for (const [row, node] of nodes.entries())
+    Object.assign(node, { computed: true }, tape && { recorded: { tape, row } });
+  return tape;
 }
 
 /**
- * Adds the chunk's share to `gradient`. Its slots must be consecutive, and the chunks of its descendants must have
- * gone first, since they add to `dKeyValues` what its keys and values owe them.
+ * Adds the chunk's share to `gradients`, given that of its output. Every node must be on a tape. The chunks of its
+ * descendants must have gone first, since they add to `dKeyValues` what its keys and values owe them.
  */
 export async function backward(
-  model: Model,
   chunk: Chunk,
-  {
-    tape,
-    dOutput,
-    dKeyValues,
-    gradient,
-  }: { tape: Activations[]; dOutput: Tensor; dKeyValues: KeyValues; gradient: Adapter },
+  dOutput: Handle,
+  dKeyValues: KeyValues[],
+  gradients: PerMatrix,
 ): Promise<void> {
-  const { kvHeads, headSize } = model.architecture;
-  const { slots, angles, attention, layers } = prepare(model, chunk);
-  const own = (table: Tensor) =>
-    sliceRows({ ...table, shape: [-1, kvHeads, headSize] }, slots[0] as number, slots.length);
-  let dY = dOutput;
-  for (const [i, { mixInner, mixBackward, projectBackward, lora, cache }] of [...layers.entries()].reverse()) {
-    chunk.signal?.throwIfAborted();
-    const { x, q, attended, inner } = tape.pop() as Activations;
-    const given = inner ?? (await mixInner.run({ x, attended }, lora));
-    const { dSkip, dAttended, ...dMix } = await mixBackward.run({ x, attended, dY }, given, lora);
-    discard(given);
-
-    const dCache = dKeyValues[i] as LayerCache;
-    const dQ = await attention.backward(q, cache, dAttended, dCache);
-    const upstream = { dSkip, dQ, dK: own(dCache.keys), dV: own(dCache.values) };
-    const { dX, ...dProject } = await projectBackward.run({ x }, upstream, angles, lora);
-    const dLora: Tensors = { ...dMix, ...dProject };
-    for (const [name, { data }] of Object.entries(gradient.layers[i] as Tensors)) {
-      addInto(data, (dLora[name] as Tensor).data);
+  const { nodes, cache, signal } = chunk;
+  const { device, architecture } = cache.model;
+  const { block } = architecture;
+  const sources = new Map<Tape, Record<"from" | "to", number[]>>();
+  for (const [to, { recorded }] of nodes.entries()) {
+    const { tape, row } = recorded as NonNullable<CacheNode["recorded"]>;
+    const rows = sources.get(tape) ?? { from: [], to: [] };
+    rows.from.push(row);
+    rows.to.push(to);
+    sources.set(tape, rows);
+  }
+  const tapes = [...sources.keys()];
+  // A chunk that is exactly one tape is read where it lies. Any other is gathered, a layer at a time.
+  const whole = tapes.find(
+    (tape) =>
+      tape.tokens === nodes.length &&
+      nodes.every(({ recorded }, row) => recorded?.tape === tape && recorded.row === row),
+  );
+  const gathered = whole ? {} : { ...block.kept, ...(tapes.every(({ inner }) => inner) && block.inner) };
+  const [scratch = {}] = allocateRows(device, nodes.length, { ...gathered, ...block.scratch.backward }, 1);
+  try {
+    for (const [i, layer] of [...layersOf(chunk, gradients).entries()].reverse()) {
+      await takeMessages(signal);
+      for (const name of Object.keys(gathered)) {
+        for (const [{ layers }, { from, to }] of sources) {
+          await device.copyRows(scratch[name] as Handle, to, layers[i]?.[name] as Handle, from);
+        }
+      }
+      await block.backward(layer, { ...scratch, ...whole?.layers[i] }, dOutput, dKeyValues[i] as KeyValues);
     }
-    discard({ x, q, attended, dSkip, dAttended, dQ, ...(dY !== dOutput && { dY }) });
-    dY = dX;
+  } finally {
+    device.free(Object.values(scratch));
   }
 }

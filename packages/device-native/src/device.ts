@@ -1,0 +1,399 @@
+// The engine's operations, from kernels. Each runs to its end without yielding, so all can share one set of scratch.
+import type { Tensor } from "@agl/gpu-core";
+import {
+  type Attention,
+  addInto,
+  anglesOf,
+  applyAdam,
+  copyRows,
+  type Device,
+  discard,
+  type Head,
+  type Heads,
+  type Linear,
+  type Norm,
+  type Projection,
+  range,
+  rowOf,
+  type Shape,
+  type Stored,
+  sizeOf,
+  sumOfSquares,
+} from "@agl/gpu-core/internal";
+import { type AttentionGradients, FORMATS, type Kernels, openKernels } from "./kernels.js";
+import { describeTree } from "./tree.js";
+
+interface Packed {
+  shape: Shape;
+  words: Uint32Array;
+}
+
+interface Plan extends Heads, Record<"cos" | "sin", Tensor>, ReturnType<typeof describeTree> {
+  slots: number[];
+  rows: number[];
+}
+
+export interface NativeOptions {
+  threads: number;
+  /** `bfloat16` rounds both sides of each product with frozen weights. */
+  arithmetic?: "float32" | "bfloat16";
+  /** Unset, the fastest that the processor has. */
+  instructionSet?: string;
+}
+
+/** In floats. */
+const CACHE_LINE = 16;
+/** Frozen weights lie together in blocks of this many floats, which can then have huge pages. */
+const SLAB = 1 << 24;
+
+const wholeLines = (floats: number) => Math.ceil(floats / CACHE_LINE) * CACHE_LINE;
+const heightOf = ({ shape }: { shape: Shape }) => shape[0] as number;
+const widthOf = ({ shape }: { shape: Shape }) => shape[1] as number;
+
+export function openNativeDevice(options: NativeOptions): Device {
+  return new NativeDevice(options);
+}
+
+class NativeDevice implements Device<Tensor, Packed, Plan> {
+  readonly name = "cpu";
+  readonly description: string;
+  readonly widensWeights = false;
+  readonly downloadedBytes = 0;
+  readonly #kernels: Kernels;
+  readonly #bfloat16: boolean;
+  readonly #scratches = new Map<string, Float32Array>();
+  #slab: Float32Array = new Float32Array(0);
+
+  constructor({ threads, arithmetic, instructionSet: wanted }: NativeOptions) {
+    const { kernels, instructionSet } = openKernels(threads, wanted);
+    this.#kernels = kernels;
+    this.#bfloat16 = arithmetic === "bfloat16";
+    this.description = `${instructionSet} kernels`;
+  }
+
+  allocate(shapes: Shape[]): Tensor[] {
+    const block = this.#memory(shapes.reduce((floats, shape) => floats + wholeLines(sizeOf(shape)), 0));
+    let end = 0;
+    return shapes.map((shape) => {
+      const data = block.subarray(end, end + sizeOf(shape));
+      end += wholeLines(data.length);
+      return { data, shape };
+    });
+  }
+
+  free = (tensors: Tensor[]) => discard(...tensors);
+  upload = async (tensor: Tensor) => tensor;
+  download = async ({ data, shape }: Tensor) => ({ data: data.slice(), shape });
+  copyRows = async (...args: Parameters<typeof copyRows>) => copyRows(...args);
+
+  async pack(weights: Stored): Promise<Packed> {
+    const packed = this.#pack(weights, (floats) => {
+      if (this.#slab.length < floats) this.#slab = this.#memory(Math.max(SLAB, floats));
+      const memory = this.#slab.subarray(0, floats);
+      this.#slab = this.#slab.subarray(wholeLines(floats));
+      return memory;
+    });
+    discard(weights, ...(weights.scales ? [weights.scales] : []));
+    return packed;
+  }
+
+  async snapshot({ data, shape }: Tensor): Promise<Packed> {
+    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    return this.#pack({ format: "float32", shape, data: bytes }, (floats) => this.#memory(floats));
+  }
+
+  async embed(y: Tensor, table: Packed, tokens: number[]) {
+    this.#kernels.embed(tokens.length, table.words, Int32Array.from(tokens), y.data);
+  }
+
+  project: Device<Tensor, Packed>["project"] = async ({ x, norm, linears, ys, skip }) => {
+    const normed = this.#norm(x, norm);
+    for (const [i, linear] of linears.entries()) this.#linear(normed, linear, ys[i] as Tensor, skip);
+  };
+
+  projectBackward: Device<Tensor, Packed>["projectBackward"] = async (op) =>
+    this.#projectBackward(op, this.#norm(op.x, op.norm), op.dYs, op.dX, op.dSkip);
+
+  mlp: Device<Tensor, Packed>["mlp"] = async ({ x, norm, linears, inner, y }) => {
+    const normed = this.#norm(x, norm);
+    const [gate, up] = [this.#inner("gate", normed, linears, inner), this.#inner("up", normed, linears, inner)];
+    const gated = this.#scratch("gated", gate.shape);
+    this.#kernels.swiglu(heightOf(x), widthOf(gate), gate.data, up.data, gated.data);
+    this.#linear(gated, linears.down, y, x);
+  };
+
+  mlpBackward: Device<Tensor, Packed>["mlpBackward"] = async ({ x, norm, linears, inner, dY, dX }) => {
+    const normed = this.#norm(x, norm);
+    const { gate, up } = inner ?? {
+      gate: this.#inner("gate", normed, linears),
+      up: this.#inner("up", normed, linears),
+    };
+    const [gated, dGate, dUp] = [
+      this.#scratch("gated", up.shape),
+      this.#scratch("dGate", up.shape),
+      this.#scratch("dUp", up.shape),
+    ];
+    // The gradient of `gated` becomes that of `gate` in place.
+    const dNarrow = this.#inputGradient(dY, linears.down, dGate);
+    this.#kernels.swiglu(heightOf(x), widthOf(gate), gate.data, up.data, gated.data, dGate.data, dGate.data, dUp.data);
+    this.#loraGradient(gated, dY, dNarrow, linears.down);
+    this.#projectBackward({ x, norm, linears: [linears.gate, linears.up] }, normed, [dGate, dUp], dX, dY);
+  };
+
+  plan: Device<Tensor, Packed, Plan>["plan"] = (nodes, heads) => ({
+    ...heads,
+    ...anglesOf(nodes, heads),
+    ...describeTree(nodes),
+    slots: nodes.map(({ slot }) => slot),
+    rows: range(nodes.length),
+  });
+
+  attend: Device<Tensor, Packed, Plan>["attend"] = async (op) => {
+    const { cache, plan } = op;
+    copyRows(cache.keys, plan.slots, this.#positioned("k", op), plan.rows);
+    copyRows(cache.values, plan.slots, op.v, plan.rows);
+    this.#attend(op);
+  };
+
+  attendBackward: Device<Tensor, Packed, Plan>["attendBackward"] = async (op) => {
+    const { dCache, dY, dQ, dK, dV, plan } = op;
+    this.#attend(op, dY.data, dQ.data, dCache.keys.data, dCache.values.data);
+    copyRows(dK, plan.rows, dCache.keys, plan.slots);
+    copyRows(dV, plan.rows, dCache.values, plan.slots);
+    for (const [name, gradient] of [
+      ["q", dQ],
+      ["k", dK],
+    ] as const) {
+      this.#rotate(gradient, gradient, plan, true);
+      if (op.norms) this.#normBackward(op[name], op.norms[name], gradient, gradient);
+    }
+  };
+
+  async predict(op: Head<Tensor, Packed>, use: (probabilities: Tensor) => void) {
+    const { logits } = this.#logits(op);
+    this.#kernels.softmax(op.rows.length, widthOf(logits), logits.data, new Float32Array(op.rows.length));
+    use(logits);
+  }
+
+  score: Device<Tensor, Packed>["score"] = async (op) => {
+    const { x, logits } = this.#logits(op);
+    const [rows, vocabulary] = [op.rows.length, widthOf(logits)];
+    if (op.tokens.length !== rows || !op.tokens.every((token) => token >= 0 && token < vocabulary)) {
+      throw new RangeError(`Each of ${rows} rows needs a token below ${vocabulary}.`);
+    }
+    const targets = op.tokens.map((token, row) => row * vocabulary + token);
+    const column = (data: Float32Array) => ({ data, shape: [rows, 1] });
+    const [chosen, normalizer] = [
+      Float32Array.from(targets, (at) => logits.data[at] as number),
+      new Float32Array(rows),
+    ];
+    const entropy = op.entropy ? column(new Float32Array(rows)) : undefined;
+    const dEntropy = entropy && this.#scratch("dEntropy", logits.shape);
+    this.#kernels.softmax(rows, vocabulary, logits.data, normalizer, entropy?.data, dEntropy?.data);
+    addInto(chosen, normalizer, -1);
+    if (!op.derivatives) return { logprobs: column(chosen), entropy };
+
+    const throughHead = (dLogits: Tensor, sign: number) => {
+      const dX = { data: new Float32Array(x.data.length), shape: x.shape };
+      this.#inputGradient(dLogits, op, dX);
+      for (const [row, factor] of op.inverseTemperatures.entries()) scale(rowOf(dX, row), sign * factor);
+      this.#normBackward(x, op.norm, dX, dX);
+      return dX;
+    };
+    // ∂ log p / ∂logits is 1 at the target, less the probabilities.
+    for (const at of targets) (logits.data[at] as number) -= 1;
+    return {
+      logprobs: column(chosen),
+      entropy,
+      dLogprobs: throughHead(logits, -1),
+      dEntropy: dEntropy && throughHead(dEntropy, 1),
+    };
+  };
+
+  add = async (to: Tensor, from: Tensor) => addInto(to.data, from.data);
+  squaredNorm = async (tensors: Tensor[]) => tensors.reduce((total, { data }) => total + sumOfSquares(data), 0);
+
+  adamW: Device<Tensor>["adamW"] = async ({ weights, gradient, mean, square }, step) =>
+    applyAdam(weights.data, gradient.data, { mean: mean.data, square: square.data }, step);
+
+  close = async () => this.#kernels.close();
+
+  /** Zeros that start on a cache line. */
+  #memory(floats: number): Float32Array {
+    const memory = new Float32Array(floats + CACHE_LINE);
+    const start = this.#kernels.prepare(memory);
+    return memory.subarray(start, start + floats);
+  }
+
+  #scratch(name: string, shape: Shape): Tensor {
+    const size = sizeOf(shape);
+    let data = this.#scratches.get(name);
+    if (!data || data.length < size) {
+      if (data) discard({ data });
+      data = this.#memory(size);
+      this.#scratches.set(name, data);
+    }
+    return { data: data.subarray(0, size), shape };
+  }
+
+  #pack({ format, shape, data, scales }: Stored, reserve: (floats: number) => Float32Array): Packed {
+    const sizes = [FORMATS[format], shape[0] as number, shape[1] as number] as const;
+    const { buffer, byteOffset, length } = reserve(this.#kernels.packedLength(...sizes));
+    const words = new Uint32Array(buffer, byteOffset, length);
+    this.#kernels.pack(...sizes, data, scales?.data, words);
+    return { shape, words };
+  }
+
+  #norm(x: Tensor, norm: Norm<Tensor> | undefined): Tensor {
+    if (!norm) return x;
+    const [y, weight] = [this.#scratch("normed", x.shape), norm.weight.data];
+    this.#kernels.norm(x.data.length / weight.length, weight.length, norm.epsilon, weight, x.data, y.data);
+    return y;
+  }
+
+  #normBackward(
+    x: Tensor,
+    { weight: { data: weight }, epsilon }: Norm<Tensor>,
+    dY: Tensor,
+    dX: Tensor,
+    dSkip?: Tensor,
+  ) {
+    this.#kernels.norm(
+      x.data.length / weight.length,
+      weight.length,
+      epsilon,
+      weight,
+      x.data,
+      dX.data,
+      dY.data,
+      dSkip?.data,
+    );
+  }
+
+  /** One side of LoRA's bottleneck: scale · x Aᵀ, or going backward scale · ∂y B. */
+  #narrow(x: Tensor, lora: NonNullable<Linear<Tensor, Packed>["lora"]>, backward: boolean): Float32Array {
+    const [rows, rank] = [heightOf(x), heightOf(lora.a)];
+    const { data } = this.#scratch(backward ? "dNarrow" : "narrow", [rows, rank]);
+    this.#kernels.product(
+      rows,
+      backward,
+      false,
+      rank,
+      data,
+      undefined,
+      undefined,
+      (backward ? lora.b : lora.a).words,
+      x.data,
+    );
+    scale(data, lora.scale);
+    return data;
+  }
+
+  #linear(x: Tensor, { weight, bias, lora }: Linear<Tensor, Packed>, y: Tensor, skip?: Tensor): Tensor {
+    const narrow = lora && this.#narrow(x, lora, false);
+    this.#kernels.product(
+      heightOf(x),
+      false,
+      this.#bfloat16,
+      widthOf(y),
+      y.data,
+      skip?.data,
+      bias?.data,
+      weight.words,
+      x.data,
+      lora?.b.words,
+      narrow,
+    );
+    return y;
+  }
+
+  /** dX = ∂x + dSkip. Returns the gradient at LoRA's bottleneck. */
+  #inputGradient(dY: Tensor, { weight, lora }: Linear<Tensor, Packed>, dX: Tensor, dSkip?: Tensor) {
+    const dNarrow = lora && this.#narrow(dY, lora, true);
+    this.#kernels.product(
+      heightOf(dY),
+      true,
+      this.#bfloat16,
+      widthOf(dX),
+      dX.data,
+      dSkip?.data,
+      undefined,
+      weight.words,
+      dY.data,
+      lora?.a.words,
+      dNarrow,
+    );
+    return dNarrow;
+  }
+
+  #loraGradient(x: Tensor, dY: Tensor, dNarrow: Float32Array | undefined, { lora }: Linear<Tensor, Packed>): void {
+    if (!lora?.gradient || !dNarrow) return;
+    const [rows, rank] = [heightOf(x), heightOf(lora.a)];
+    this.#kernels.outer(rows, rank, widthOf(dY), true, this.#narrow(x, lora, false), dY.data, lora.gradient.b.data);
+    this.#kernels.outer(rows, rank, widthOf(x), false, dNarrow, x.data, lora.gradient.a.data);
+  }
+
+  #projectBackward(
+    { x, norm, linears }: Projection<Tensor, Packed>,
+    normed: Tensor,
+    dYs: Tensor[],
+    dX: Tensor,
+    dSkip?: Tensor,
+  ) {
+    const dNormed = norm ? this.#scratch("dNormed", x.shape) : dX;
+    for (const [i, linear] of linears.entries()) {
+      const [dY, earlier] = [dYs[i] as Tensor, i > 0 ? dNormed : norm ? undefined : dSkip];
+      this.#loraGradient(normed, dY, this.#inputGradient(dY, linear, dNormed, earlier), linear);
+    }
+    if (norm) this.#normBackward(x, norm, dNormed, dX, dSkip);
+  }
+
+  #inner<Name extends string>(
+    name: Name,
+    normed: Tensor,
+    linears: Record<Name, Linear<Tensor, Packed>>,
+    kept?: Record<Name, Tensor>,
+  ) {
+    const y = kept?.[name] ?? this.#scratch(name, [heightOf(normed), heightOf(linears[name].weight)]);
+    return this.#linear(normed, linears[name], y);
+  }
+
+  #rotate(x: Tensor, y: Tensor, { headSize, cos, sin }: Plan, back: boolean): Tensor {
+    this.#kernels.rotate(heightOf(x), widthOf(x) / headSize, headSize / 2, back, cos.data, sin.data, x.data, y.data);
+    return y;
+  }
+
+  /** Queries or keys as they meet. */
+  #positioned(name: "q" | "k", op: Attention<Tensor, Plan>): Tensor {
+    return this.#rotate(this.#norm(op[name], op.norms?.[name]), this.#scratch(name, op[name].shape), op.plan, false);
+  }
+
+  #attend(op: Attention<Tensor, Plan>, ...gradients: Partial<AttentionGradients>): void {
+    const { order, seen, heads, kvHeads, headSize } = op.plan;
+    const [q, { keys, values }] = [this.#positioned("q", op), op.cache];
+    const sizes = [order.length, heads, kvHeads, headSize, heightOf(keys)] as const;
+    this.#kernels.attend(
+      ...sizes,
+      order,
+      seen,
+      q.data,
+      keys.data,
+      values.data,
+      op.y.data,
+      op.normalizer.data,
+      ...gradients,
+    );
+  }
+
+  #logits(op: Head<Tensor, Packed>): { x: Tensor; logits: Tensor } {
+    const x = this.#scratch("picked", [op.rows.length, widthOf(op.x)]);
+    copyRows(x, range(op.rows.length), op.x, op.rows);
+    const state = this.#norm(x, op.norm);
+    for (const [row, factor] of op.inverseTemperatures.entries()) scale(rowOf(state, row), factor);
+    return { x, logits: this.#linear(state, op, this.#scratch("logits", [op.rows.length, heightOf(op.weight)])) };
+  }
+}
+
+function scale(values: Float32Array, factor: number): void {
+  if (factor !== 1) for (let i = 0; i < values.length; i++) (values[i] as number) *= factor;
+}

@@ -1,0 +1,2 @@
+export { openNativeDevice } from "./device.js";
+export { instructionSets } from "./kernels.js";

@@ -1,0 +1,105 @@
+// Loads the compiled kernels. native/kernels.h says what each computes, and native/binding.c checks these arguments.
+import { createRequire } from "node:module";
+import { AglError } from "@agl/types";
+
+type Floats = Float32Array;
+type Optional = Floats | undefined;
+type Term = [matrix: Uint32Array, x: Floats];
+
+/** By their numbers in C. */
+export const FORMATS = { float32: 0, bfloat16: 1, float16: 2, int8: 3, int4: 4 };
+
+export interface Kernels {
+  packedLength(format: number, rows: number, columns: number): number;
+  pack(format: number, rows: number, columns: number, values: Uint8Array, scales: Optional, packed: Uint32Array): void;
+  embed(rows: number, table: Uint32Array, tokens: Int32Array, y: Floats): void;
+  product(
+    ...args: [
+      rows: number,
+      backward: boolean,
+      bfloat16: boolean,
+      width: number,
+      y: Floats,
+      addend: Optional,
+      bias: Optional,
+      ...Term,
+      ...Partial<Term>,
+    ]
+  ): void;
+  outer(rows: number, rank: number, width: number, transposed: boolean, narrow: Floats, wide: Floats, to: Floats): void;
+  norm(
+    rows: number,
+    width: number,
+    epsilon: number,
+    weight: Floats,
+    x: Floats,
+    out: Floats,
+    ...backward: [dY?: Floats, addend?: Floats]
+  ): void;
+  rotate(
+    rows: number,
+    heads: number,
+    half: number,
+    back: boolean,
+    cos: Floats,
+    sin: Floats,
+    x: Floats,
+    y: Floats,
+  ): void;
+  swiglu(
+    rows: number,
+    width: number,
+    gate: Floats,
+    up: Floats,
+    y: Floats,
+    ...backward: [dY?: Floats, dGate?: Floats, dUp?: Floats]
+  ): void;
+  softmax(rows: number, width: number, logits: Floats, normalizer: Floats, entropy?: Floats, dEntropy?: Floats): void;
+  attend(
+    ...args: [
+      ...AttentionSizes,
+      order: Int32Array,
+      seen: Int32Array,
+      ...AttentionArrays,
+      ...Partial<AttentionGradients>,
+    ]
+  ): void;
+  /** Readies new memory for the kernels, and returns the index of its first number that starts a cache line. */
+  prepare(memory: Floats): number;
+  close(): void;
+}
+
+type AttentionSizes = [rows: number, heads: number, kvHeads: number, headSize: number, slots: number];
+type AttentionArrays = [q: Floats, keys: Floats, values: Floats, y: Floats, normalizer: Floats];
+export type AttentionGradients = [dY: Floats, dQ: Floats, dKeys: Floats, dValues: Floats];
+
+interface Library {
+  instructionSets: string[];
+  open(instructionSet: number, threads: number): Kernels;
+}
+
+const SYSTEM = `${process.platform}-${process.arch}`;
+
+function load(): Library {
+  try {
+    // This path leads there from src/ and from dist/ alike.
+    return createRequire(import.meta.url)(`../prebuilds/${SYSTEM}/kernels.node`);
+  } catch (cause) {
+    const remedy = "Install a C compiler, and run build.mjs in @agl/device-native.";
+    throw new AglError("AGL_UNAVAILABLE", `The native kernels have not been built for ${SYSTEM}. ${remedy}`, { cause });
+  }
+}
+
+/** Those that this processor has kernels for, fastest first. */
+export const instructionSets = (): string[] => load().instructionSets;
+
+export function openKernels(threads: number, wanted?: string): { kernels: Kernels; instructionSet: string } {
+  const library = load();
+  const [fastest, all] = [library.instructionSets[0], library.instructionSets];
+  if (!fastest) throw new AglError("AGL_UNAVAILABLE", "The native kernels need a processor with AVX2.");
+  const instructionSet = wanted ?? fastest;
+  if (all.includes(instructionSet))
+    return { kernels: library.open(all.indexOf(instructionSet), threads), instructionSet };
+  const remedy = `Choose one of ${all.join(", ")}.`;
+  throw new AglError("AGL_INVALID_OPTION", `This processor has no kernels named "${instructionSet}". ${remedy}`);
+}

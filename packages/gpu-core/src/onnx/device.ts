@@ -1,0 +1,279 @@
+// The engine's operations as graphs, whose backward passes are derived. They run wherever ONNX Runtime does.
+import { gradients } from "../autodiff.js";
+import {
+  type Attention,
+  anglesOf,
+  type Device,
+  type DeviceName,
+  type Head,
+  type Heads,
+  type Linear,
+  type Norm,
+  type Projection,
+} from "../device.js";
+import {
+  ANY,
+  add,
+  gather,
+  logSumExp,
+  matmul,
+  mul,
+  rmsNorm,
+  rotary,
+  scalar,
+  silu,
+  softmax,
+  sub,
+  sum,
+  transpose,
+  type Value,
+} from "../ops.js";
+import { discard, range, type Tensor } from "../tensor.js";
+import { openRuntime } from "./runtime.js";
+import { type Held, Inputs, indices, Storage } from "./storage.js";
+import { type Batch, planTiles } from "./tiles.js";
+
+interface Plan extends Heads, Record<"cos" | "sin", Tensor> {
+  slots: number[];
+  batches: Batch[];
+}
+
+/**
+ * On a CPU the runtime rearranges a product's right-hand matrix on every run, and reads the left-hand one where it lies.
+ * Up to this many rows, rearranging the weights would be most of the work, so they go on the left: x Wᵀ = (W xᵀ)ᵀ.
+ */
+const FEW_ROWS = 96;
+
+/** A graph in the making. */
+class Graph extends Inputs {
+  /** LoRA's matrices, each with where its gradient goes. */
+  readonly #trained: [gradient: Held, matrix: Value][] = [];
+
+  constructor(readonly weightsFirst = false) {
+    super();
+  }
+
+  norm(x: Value, norm: Norm<Held> | undefined): Value {
+    return norm ? rmsNorm(x, this.of(norm.weight), norm.epsilon) : x;
+  }
+
+  linear(x: Value, { weight, bias, lora }: Linear<Held, Held>): Value {
+    const first = this.weightsFirst;
+    const times = (matrix: Value) => matmul(first ? matrix : x, first ? x : matrix, { transposeB: true });
+    let y = times(this.of(weight));
+    if (lora) {
+      const [a, b] = [this.of(lora.a), this.of(lora.b)];
+      if (lora.gradient) this.#trained.push([lora.gradient.a, a], [lora.gradient.b, b]);
+      const narrow = lora.scale === 1 ? times(a) : mul(times(a), scalar(lora.scale));
+      y = add(y, first ? matmul(b, narrow) : matmul(narrow, b, { transposeB: true }));
+    }
+    if (first) y = transpose(y, [1, 0]);
+    return bias ? add(y, this.of(bias)) : y;
+  }
+
+  products({ x, norm, linears }: Projection<Held, Held>): { x: Value; ys: Value[] } {
+    const source = this.rows(x);
+    const normed = this.norm(source, norm);
+    return { x: source, ys: linears.map((linear) => this.linear(normed, linear)) };
+  }
+
+  /** Queries or keys as they come from their product, and as they meet. Both are [tokens, heads, headSize]. */
+  positioned(name: "q" | "k", op: Attention<Held, Plan>): { x: Value; y: Value } {
+    const { heads, kvHeads, headSize, cos, sin } = op.plan;
+    const x = this.of(op[name], [ANY, name === "q" ? heads : kvHeads, headSize]);
+    return { x, y: rotary(this.norm(x, op.norms?.[name]), this.rows(cos), this.rows(sin)) };
+  }
+
+  /** softmax(Q Kᵀ / √headSize + mask) V, [tiles, key heads, rows, headSize]. Heads that share keys share a product. */
+  tiles(batch: Batch, queries: Held, { cache, plan: { headSize } }: Attention<Held, Plan>) {
+    const [rows, seen] = [this.of(batch.queries, [ANY, ANY, ANY]), this.of(batch.seen, [ANY, ANY, ANY])];
+    const pick = (table: Held, at: Value) => gather(this.of(table, [ANY, headSize]), at);
+    const [q, k, v] = [pick(queries, rows), pick(cache.keys, seen), pick(cache.values, seen)];
+    const scores = matmul(mul(q, scalar(headSize ** -0.5)), k, { transposeB: true });
+    const y = matmul(softmax(add(scores, this.of(batch.mask, [ANY, 1, ANY, ANY]))), v);
+    const unpadded = (x: Value) => mul(x, this.of(batch.counted, [ANY, 1, ANY, 1]));
+    return { q, k, v, y, unpadded, ofQueries: (table: Held) => pick(table, rows) };
+  }
+
+  head({ x, rows, inverseTemperatures, norm }: Head<Held, Held>): { x: Value; state: Value } {
+    const picked = gather(this.rows(x), this.rows(indices(rows)));
+    const factors = this.rows({ data: Float32Array.from(inverseTemperatures), shape: [rows.length, 1] });
+    return { x: picked, state: mul(this.norm(picked, norm), factors) };
+  }
+
+  /** The gradient of `x`, and the new value of each of LoRA's gradients whose matrix has been used since the last call. */
+  backward(seeds: [y: Value, gradient: Value][], x: Value): [dX: Value, updates: [Held, Value][]] {
+    const trained = this.#trained.splice(0);
+    const found: Record<string, Value> = gradients(seeds, {
+      x,
+      ...Object.fromEntries(trained.map(([, of], i) => [i, of])),
+    });
+    return [found.x as Value, trained.map(([held], i) => [held, add(found[i] as Value, this.of(held))])];
+  }
+}
+
+const zip = <A, B>(as: A[], bs: B[]) => as.map((a, i): [A, B] => [a, bs[i] as B]);
+
+export async function openOnnxDevice(name: DeviceName, threads: number): Promise<Device<Held, Held, Plan>> {
+  const storage = new Storage(await openRuntime(name, threads));
+  const forwardGraph = (rows = 0) => new Graph(name === "cpu" && rows <= FEW_ROWS);
+  const free = (...tensors: Held[]) => {
+    for (const held of tensors) storage.set(held, undefined);
+  };
+
+  return {
+    name,
+    description: "ONNX Runtime",
+    widensWeights: true,
+    get downloadedBytes() {
+      return storage.downloadedBytes;
+    },
+    allocate: (shapes) => shapes.map((shape) => ({ shape })),
+    free: (tensors) => free(...tensors),
+    upload: (tensor) => storage.upload(tensor),
+    download: storage.download,
+    pack: (weights) => storage.pack(weights),
+    snapshot: storage.snapshot,
+    copyRows: (...args) => storage.copyRows(...args),
+
+    embed(y, table, tokens) {
+      const graph = new Graph();
+      return storage.assign(graph, [[y, gather(graph.of(table), graph.rows(indices(tokens)))]]);
+    },
+
+    project(op) {
+      const graph = forwardGraph(op.x.shape[0]);
+      const results = graph.products(op).ys.map((y) => (op.skip ? add(graph.rows(op.skip), y) : y));
+      return storage.assign(graph, zip(op.ys, results));
+    },
+
+    projectBackward(op) {
+      const graph = new Graph();
+      const { x, ys } = graph.products(op);
+      const [dX, updates] = graph.backward(zip(ys, op.dYs.map(graph.rows)), x);
+      return storage.assign(graph, [[op.dX, op.dSkip ? add(graph.rows(op.dSkip), dX) : dX], ...updates]);
+    },
+
+    mlp({ linears, inner, ...op }) {
+      const graph = forwardGraph(op.x.shape[0]);
+      const { x, ys } = graph.products({ ...op, linears: [linears.gate, linears.up] });
+      const y = add(x, graph.linear(mul(silu(ys[0] as Value), ys[1] as Value), linears.down));
+      return storage.assign(graph, [[op.y, y], ...(inner ? zip([inner.gate, inner.up], ys) : [])]);
+    },
+
+    mlpBackward({ linears, inner, ...op }) {
+      const graph = new Graph();
+      const { x, ys } = graph.products({ ...op, linears: [linears.gate, linears.up] });
+      // Kept products stand in for those of the graph, which then only pass their gradients on.
+      const [gate, up] = (inner ? [graph.rows(inner.gate), graph.rows(inner.up)] : ys) as [Value, Value];
+      const seed: [Value, Value] = [graph.linear(mul(silu(gate), up), linears.down), graph.rows(op.dY)];
+      const passed = inner ? zip(ys, Object.values(gradients([seed], { gate, up }))) : [];
+      const [dX, updates] = graph.backward([seed, ...passed], x);
+      return storage.assign(graph, [[op.dX, add(seed[1], dX)], ...updates]);
+    },
+
+    plan: (nodes, heads) => ({
+      ...heads,
+      ...anglesOf(nodes, heads),
+      slots: nodes.map(({ slot }) => slot),
+      batches: planTiles(nodes, heads),
+    }),
+
+    async attend(op) {
+      const { slots, batches } = op.plan;
+      const [queries, keys, placing] = [{ shape: op.q.shape }, { shape: op.k.shape }, new Graph()];
+      await storage.assign(placing, [
+        [queries, placing.positioned("q", op).y],
+        [keys, placing.positioned("k", op).y],
+      ]);
+      await storage.copyRows(op.cache.keys, slots, keys, range(slots.length));
+      await storage.copyRows(op.cache.values, slots, op.v, range(slots.length));
+      free(op.y, keys);
+      for (const batch of batches) {
+        const graph = new Graph();
+        const { y, unpadded } = graph.tiles(batch, queries, op);
+        for (const rows of await storage.run(graph, [unpadded(y)]))
+          await storage.addRows(op.y, batch.queries.data, rows);
+      }
+      free(queries);
+    },
+
+    async attendBackward(op) {
+      const { dCache, dQ, dK, dV, plan } = op;
+      const [queries, placing] = [{ shape: op.q.shape }, new Graph()];
+      await storage.assign(placing, [[queries, placing.positioned("q", op).y]]);
+      free(dQ);
+      for (const batch of plan.batches) {
+        const graph = new Graph();
+        const { q, k, v, y, unpadded, ofQueries } = graph.tiles(batch, queries, op);
+        const results = await storage.run(
+          graph,
+          Object.values(gradients([[y, unpadded(ofQueries(op.dY))]], { q, k, v })),
+        );
+        for (const [table, rows] of zip([dQ, dCache.keys, dCache.values], results)) {
+          await storage.addRows(table, (table === dQ ? batch.queries : batch.seen).data, rows);
+        }
+      }
+      free(queries);
+      await storage.copyRows(dK, range(plan.slots.length), dCache.keys, plan.slots);
+      await storage.copyRows(dV, range(plan.slots.length), dCache.values, plan.slots);
+      const graph = new Graph();
+      const unplaced = (name: "q" | "k", gradient: Held) => {
+        const { x, y } = graph.positioned(name, op);
+        return [gradient, gradients([[y, graph.of(gradient, y.shape)]], { x }).x] as const;
+      };
+      await storage.assign(graph, [unplaced("q", dQ), unplaced("k", dK)]);
+    },
+
+    async predict(op, use) {
+      const graph = forwardGraph(op.rows.length);
+      const [probabilities] = await storage.run(graph, [softmax(graph.linear(graph.head(op).state, op))], true);
+      use(probabilities as Tensor);
+      discard(probabilities as Tensor);
+    },
+
+    async score(op) {
+      const graph = new Graph();
+      const [{ x, state }, weight] = [graph.head(op), graph.of(op.weight)];
+      const target = gather(weight, graph.rows(indices(op.tokens)));
+      const logits = matmul(state, weight, { transposeB: true });
+      const [probabilities, normalizer] = [softmax(logits), logSumExp(logits)];
+      // Subtracting inside the sum keeps its terms small. Outside, two large numbers would cancel and lose a digit.
+      const surprise = sub(normalizer, logits);
+      const entropy = sum(mul(probabilities, surprise));
+      const throughState = (gradient: Value) => gradients([[state, gradient]], { x }).x;
+      const outputs = Object.entries({
+        logprobs: sub(sum(mul(state, target)), normalizer),
+        ...(op.entropy && { entropy }),
+        // The target's row less the expected row. Saying so saves another table the size of the logits.
+        ...(op.derivatives && { dLogprobs: throughState(sub(target, matmul(probabilities, weight))) }),
+        ...(op.derivatives &&
+          op.entropy && { dEntropy: throughState(matmul(mul(probabilities, sub(surprise, entropy)), weight)) }),
+      });
+      const results = await storage.run(
+        graph,
+        outputs.map(([, value]) => value),
+        true,
+      );
+      return Object.fromEntries(outputs.map(([key], i) => [key, results[i]])) as never;
+    },
+
+    add(to, from) {
+      const graph = new Graph();
+      return storage.assign(graph, [[to, add(graph.of(to, [ANY]), graph.of(from, [ANY]))]]);
+    },
+
+    async squaredNorm(tensors) {
+      const total: Held = { shape: [1, 1] };
+      for (const tensor of tensors) {
+        const graph = new Graph();
+        const x = graph.of(tensor, [1, ANY]);
+        await storage.assign(graph, [[total, add(graph.of(total), sum(mul(x, x)))]]);
+      }
+      return (await storage.download(total)).data[0] as number;
+    },
+
+    adamW: (tensors, step) => storage.adamW(tensors, step),
+    close: () => storage.runtime.close(),
+  };
+}

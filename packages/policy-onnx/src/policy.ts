@@ -1,0 +1,147 @@
+import { DEVICE_NAMES } from "@agl/gpu-core/internal";
+import {
+  cancellable,
+  checkContextLength,
+  checkFingerprints,
+  commonOptions,
+  createPolicy,
+  DEFAULT_LORA,
+  type Engine,
+  findModel,
+  identifyBase,
+  LORA_LEARNING_RATE,
+  loraSchema,
+  startingPoint,
+  weightFiles,
+  withFingerprints,
+} from "@agl/policy-core";
+import { loadTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
+import { definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
+import { z } from "zod";
+import { readLora } from "./checkpoint.js";
+import type { DeviceEngine } from "./engine/engine.js";
+import { gigabytes, type MemoryPlan, machineBytes, planMemory } from "./engine/memory.js";
+import { microBatches } from "./engine/prefix-tree.js";
+import { architectureOf, storedBytes } from "./models/config.js";
+import { PROJECTIONS } from "./models/model.js";
+import { EngineThread } from "./thread.js";
+
+const optionsSchema = z
+  .strictObject({
+    ...commonOptions,
+    lora: loraSchema(z.enum(PROJECTIONS)).optional(),
+    weights: z
+      .enum(["int8", "int4"])
+      .optional()
+      .describe("Quantises the frozen weights as they are read. Unset, they keep the precision of their files."),
+    device: z
+      .enum([...DEVICE_NAMES, "auto"])
+      .default("cpu")
+      .describe("`auto` times each device that opens, and takes the fastest."),
+    threads: z.int().min(1).max(1024).optional().describe("For the CPU's kernels. Unset, one for each core, up to 16."),
+    arithmetic: z
+      .enum(["float32", "bfloat16"])
+      .default("float32")
+      .describe("`bfloat16` rounds the inputs of the native kernels' frozen products. It pays only with AVX-512 BF16."),
+    samplerPrecision: z
+      .enum(["float32", "int8"])
+      .default("float32")
+      .describe(
+        "`int8` samples from a second, rounded copy of the frozen weights, which is faster for a lone request.",
+      ),
+    microBatchTokens: z.int().min(1).optional().describe("Distinct tokens trained at once. Unset, memory decides."),
+  })
+  .refine(({ weights, samplerPrecision }) => !weights || samplerPrecision === "float32", {
+    path: ["samplerPrecision"],
+    error: "With `weights`, sampling and learning share one quantised copy. Leave this unset",
+  });
+
+export type OnnxPolicyOptions = z.input<typeof optionsSchema>;
+type Options = z.output<typeof optionsSchema>;
+
+/** A language model that samples and trains LoRA weights inside this process. */
+export function onnxPolicy(options: OnnxPolicyOptions): PolicyPlugin {
+  return definePlugin("onnxPolicy", optionsSchema, options, (checked) =>
+    cancellable((context) => open(checked, context)),
+  );
+}
+
+/** Whatever can be refused is refused before the weights are downloaded. */
+async function open(options: Options, context: OpenOptions): Promise<Policy> {
+  const { model, revision, toolFormat, thinking, weights, samplerPrecision, threads, arithmetic } = options;
+  const { seed, log, signal } = context;
+  const from = await startingPoint(options.from, context);
+  const { rank, alpha, targets } = from ? await readLora(from) : { ...DEFAULT_LORA, targets: PROJECTIONS };
+  const lora = {
+    rank: options.lora?.rank ?? rank,
+    alpha: options.lora?.alpha ?? alpha,
+    targets: PROJECTIONS.filter((name) => (options.lora?.targets ?? targets).includes(name)),
+  };
+
+  const source = await findModel(model, revision, context);
+  const { dir, config } = source;
+  const architecture = architectureOf(model, config);
+  checkContextLength(options.contextLength, model, architecture.maxPositions);
+
+  const thread = new EngineThread();
+  const stop = () => thread.close();
+  signal?.addEventListener("abort", stop);
+  try {
+    const device = await thread.method("chooseDevice")({ device: options.device, threads, arithmetic });
+    const memory = planMemory(
+      architecture,
+      lora,
+      device.widensWeights ? 4 : storedBytes(config),
+      machineBytes(),
+      options,
+    );
+    const { contextLength } = memory;
+    if (device.fallback) log.info(`The engine runs on ONNX Runtime, which is slower. ${device.fallback}`);
+    const placement = `${model} runs on the ${device.name} device (${device.description}), with a context of ${contextLength} tokens, in up to about ${gigabytes(memory.bytes)}.`;
+    log[options.device === "auto" ? "info" : "debug"](placement);
+    await Promise.all(TOKENIZER_FILES.map(source.fetch));
+    const files = await weightFiles(model, source);
+    const identity = { ...(await identifyBase(model, source, files)), weights };
+    if (from) await checkFingerprints(from, identity);
+    const settings = {
+      base: { model, revision },
+      dir,
+      config,
+      weights,
+      learns: !context.sampleOnly,
+      lora,
+      from,
+      memory,
+      samplerPrecision,
+      seed,
+    };
+    const [, tokenizer] = await Promise.all([
+      thread.method("open")({ ...settings, weightFiles: files }),
+      loadTokenizer(dir, { toolFormat, thinking }),
+    ]);
+    const info = { model, contextLength, learningRate: LORA_LEARNING_RATE };
+    const engine = withFingerprints(engineIn(thread, memory), identity);
+    return createPolicy({
+      // Other programs would put an adapter on the unrounded weights, so a quantised model is exported whole.
+      engine: weights ? { ...engine, export: (target) => engine.export(target, true) } : engine,
+      tokenizer,
+      info,
+      vocabulary: architecture.vocabulary,
+      seed,
+    });
+  } catch (error) {
+    await stop();
+    throw error;
+  } finally {
+    signal?.removeEventListener("abort", stop);
+  }
+}
+
+function engineIn(thread: EngineThread, memory: MemoryPlan): Engine {
+  const remote = ["sample", "score", "learn", "settle", "optimStep", "publish", "save", "load", "export"] as const;
+  return {
+    ...(Object.fromEntries(remote.map((name) => [name, thread.method(name)])) as DeviceEngine),
+    batches: (rows) => microBatches(rows, memory),
+    close: () => thread.close(),
+  };
+}
