@@ -31,7 +31,7 @@ export async function runBatch(pass: Pass, rows: Row[], learning?: Learning): Pr
     if (learning) makeRoomForTapes(cache, nodes);
     const missing = nodes.filter((node) => (learning ? !cache.tapeOf(node) : !node.computed));
     for (const piece of inPieces(missing, CHUNK_TOKENS)) {
-      const tape = await forward({ ...pass, nodes: piece }, Boolean(learning));
+      const tape = await forward({ ...pass, nodes: piece }, learning && { innerShare: 1 });
       if (tape) ownTapes.push(tape);
     }
 

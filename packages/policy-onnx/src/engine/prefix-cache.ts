@@ -1,4 +1,5 @@
 import { type Handle, type KeyValues, range, type TreeNode } from "@agl/gpu-core/internal";
+import { sum } from "@agl/internal";
 import type { Tokens } from "@agl/types";
 import type { Activations } from "../models/model.js";
 import type { Model } from "../models/weights.js";
@@ -7,8 +8,8 @@ import type { MemoryPlan } from "./memory.js";
 /** What a forward pass over one chunk left for a backward pass. */
 export interface Tape {
   tokens: number;
-  /** Whether it has the blocks' inner activations too. */
-  inner: boolean;
+  /** How many layers, from the first, have their inner activations too. */
+  innerLayers: number;
   layers: Activations[];
 }
 
@@ -99,9 +100,15 @@ export class PrefixCache {
     this.outputs = await moved(this.outputs, architecture.width);
   }
 
-  /** The tokens on all tapes, or on those with inner activations. */
-  recordedTokens(onlyInner = false): number {
-    return [...this.tapes].reduce((total, { tokens, inner }) => total + (inner || !onlyInner ? tokens : 0), 0);
+  get recordedTokens(): number {
+    return sum([...this.tapes].map(({ tokens }) => tokens));
+  }
+
+  /** In how many layers that many more tokens can keep their inner activations. */
+  innerLayersFor(tokens: number): number {
+    const { layers } = this.model.architecture;
+    const kept = sum([...this.tapes].map((tape) => tape.tokens * tape.innerLayers));
+    return Math.min(layers, Math.floor((this.memory.keepTokens * layers - kept) / tokens));
   }
 
   /** The tape that has the node's activations. */

@@ -8,6 +8,8 @@ import { CHUNK_TOKENS, forward, type Snapshot, takeMessages } from "./transforme
 
 /** When the cache's tables must grow, they grow by this much. Rows that are never written take no memory on a CPU. */
 const GROWTH = 4;
+/** It cannot know how many tokens will follow, so it spreads the room for inner activations over twice as many. */
+const RECORDING = { innerShare: 1 / 2 };
 
 export interface Request extends Filters {
   prompt: Tokens;
@@ -141,8 +143,8 @@ export class Sampler {
     // Greedy requests are validation, which is never learned from.
     const wanted =
       this.records && !this.overlapped && [...this.#running.keys()].some(({ temperature }) => temperature > 0);
-    const fits = cache.recordedTokens() + nodes.length <= cache.memory.microBatchTokens;
-    await forward({ nodes, weights: this.weights, cache }, wanted && fits);
+    const fits = cache.recordedTokens + nodes.length <= cache.memory.microBatchTokens;
+    await forward({ nodes, weights: this.weights, cache }, wanted && fits ? RECORDING : undefined);
   }
 
   /** Gives one more token to each job that has been read to its end. */

@@ -37,9 +37,8 @@ export interface Chunk {
 export function allocateRows(device: Device, rows: number, widths: Widths, count: number): Activations[] {
   const names = Object.keys(widths);
   const tensors = device.allocate(range(count).flatMap(() => Object.values(widths).map((width) => [rows, width])));
-  return inPieces(tensors, names.length).map((set) =>
-    Object.fromEntries(names.map((name, i) => [name, set[i] as Handle])),
-  );
+  const set = (index: number) => names.map((name, i) => [name, tensors[index * names.length + i]]);
+  return range(count).map((index) => Object.fromEntries(set(index)));
 }
 
 function layersOf({ nodes, weights, cache }: Chunk, gradients?: PerMatrix): Layer[] {
@@ -65,17 +64,24 @@ function layersOf({ nodes, weights, cache }: Chunk, gradients?: PerMatrix): Laye
   }));
 }
 
-/** Fills the nodes' slots. If asked to `record`, it also leaves a tape in the cache, and returns that. */
-export async function forward(chunk: Chunk, record: boolean): Promise<Tape | undefined> {
+function newTape(cache: PrefixCache, tokens: number, innerShare: number): Tape {
+  const { device, architecture } = cache.model;
+  const { block, layers } = architecture;
+  const innerLayers = Math.min(cache.innerLayersFor(tokens), Math.ceil(innerShare * layers));
+  const full = allocateRows(device, tokens, { ...block.kept, ...block.inner }, innerLayers);
+  return { tokens, innerLayers, layers: [...full, ...allocateRows(device, tokens, block.kept, layers - innerLayers)] };
+}
+
+/**
+ * Fills the nodes' slots. If asked to `record`, it also leaves a tape in the cache, and returns that. Up to `innerShare`
+ * of the layers keep their inner activations, as memory allows.
+ */
+export async function forward(chunk: Chunk, record?: { innerShare: number }): Promise<Tape | undefined> {
   const { nodes, cache, signal } = chunk;
   const { device, architecture, embedding } = cache.model;
   const { block } = architecture;
   const tokens = nodes.length;
-  const inner = cache.recordedTokens(true) + tokens <= cache.memory.keepTokens;
-  const widths = { ...block.kept, ...(inner && block.inner) };
-  const tape = record
-    ? { tokens, inner, layers: allocateRows(device, tokens, widths, architecture.layers) }
-    : undefined;
+  const tape = record && newTape(cache, tokens, record.innerShare);
   const [scratch = {}] = allocateRows(device, tokens, { ...block.kept, ...block.scratch.forward }, 1);
   const inputOf = (layer: number) => (tape?.layers[layer] ?? scratch).x as Handle;
   try {
@@ -134,19 +140,28 @@ export async function backward(
       tape.tokens === nodes.length &&
       nodes.every(({ recorded }, row) => recorded?.tape === tape && recorded.row === row),
   );
-  const gathered = whole ? {} : { ...block.kept, ...(tapes.every(({ inner }) => inner) && block.inner) };
-  const [scratch = {}] = allocateRows(device, nodes.length, { ...gathered, ...block.scratch.backward }, 1);
+  const innerLayers = Math.min(...tapes.map((tape) => tape.innerLayers));
+  const gathering = whole ? [{}, {}] : [block.kept, block.inner];
+  const [scratch = {}, kept = {}, inner = {}] = [block.scratch.backward, ...gathering].map(
+    (widths) => allocateRows(device, nodes.length, widths, 1)[0],
+  );
   try {
     for (const [i, layer] of [...layersOf(chunk, gradients).entries()].reverse()) {
       await takeMessages(signal);
-      for (const name of Object.keys(gathered)) {
+      const gathered = { ...kept, ...(i < innerLayers && inner) };
+      for (const [name, tensor] of Object.entries(gathered)) {
         for (const [{ layers }, { from, to }] of sources) {
-          await device.copyRows(scratch[name] as Handle, to, layers[i]?.[name] as Handle, from);
+          await device.copyRows(tensor, to, layers[i]?.[name] as Handle, from);
         }
       }
-      await block.backward(layer, { ...scratch, ...whole?.layers[i] }, dOutput, dKeyValues[i] as KeyValues);
+      await block.backward(
+        layer,
+        { ...scratch, ...gathered, ...whole?.layers[i] },
+        dOutput,
+        dKeyValues[i] as KeyValues,
+      );
     }
   } finally {
-    device.free(Object.values(scratch));
+    device.free([scratch, kept, inner].flatMap(Object.values));
   }
 }
