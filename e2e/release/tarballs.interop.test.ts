@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { publint } from "publint";
 import { formatMessage } from "publint/utils";
@@ -65,6 +65,7 @@ describe.skipIf(!isPacked)("with every tarball installed", () => {
     const python = readdirSync(inRepository("packages/policy-torch/python")).filter((name) => /\.(py|txt)$/.test(name));
     const expected = [
       ...PACKAGES.flatMap(({ name }) => [`${name}/LICENSE`, `${name}/README.md`]),
+      `@agl/device-native/prebuilds/${process.platform}-${process.arch}/kernels.node`,
       ...python.map((name) => `@agl/policy-torch/python/${name}`),
       ...["index.html", "main.js", "main.css", "THIRD-PARTY-NOTICES.txt"].map((name) => `@agl/cli/dist/page/${name}`),
     ];
@@ -87,6 +88,19 @@ describe.skipIf(!isPacked)("with every tarball installed", () => {
     const train = printed.match(/^ +(npx agl train)$/m)[1];
     const { before, best } = JSON.parse(await user.run(`${train} --json`));
     expect(best.mean - before.mean).toBeGreaterThanOrEqual(0.2);
+  });
+
+  test("it runs on the native kernels, and without them on ONNX Runtime, with one line that says so", async () => {
+    const program = `
+      import { onnxPolicy } from "@agl/policy-onnx";
+      const policy = await onnxPolicy({ model: "HuggingFaceTB/SmolLM2-135M-Instruct" }).open({ seed: 0, log: { ...console, debug() {} } });
+      console.log((await policy.sample({ prompt: await policy.encode("The capital of France is"), temperature: 0, maxTokens: 1 })).text);`;
+    writeFileSync(join(user.dir, "sample.mjs"), program);
+    expect(await user.run("node sample.mjs")).toBe(" Paris\n");
+    const prebuilds = join(user.dir, "node_modules/@agl/device-native/prebuilds");
+    renameSync(prebuilds, `${prebuilds}.away`);
+    onTestFinished(() => renameSync(`${prebuilds}.away`, prebuilds));
+    expect(await user.run("node sample.mjs")).toMatch(/^The engine runs on ONNX Runtime.*C compiler.*\n Paris\n$/);
   });
 
   test.skipIf(!hasNode22)("on Node 22 every module loads, and the starter takes a step", async () => {

@@ -47,6 +47,8 @@ export async function compile(output, sources, options = {}) {
 }
 
 async function build(strict) {
+  // The kernels need POSIX threads and the vector types of GCC or Clang.
+  if (process.platform === "win32" || !INSTRUCTION_SETS[process.arch]) return;
   const dir = here(`prebuilds/${process.platform}-${process.arch}`);
   const hash = createHash("sha256").update(readFileSync(here("build.mjs")));
   for (const file of readdirSync(here("native")).sort()) hash.update(readFileSync(here(`native/${file}`)));

@@ -45,7 +45,7 @@ async function open({ plugin, root, checkpoint }: Located, flags: Flags, { log, 
   const onDownload = (download: { file: string; bytes: number; totalBytes: number }) =>
     progress.show({ type: "download", ...download });
   const policy = await plugin
-    .open({ seed: flags.seed ?? Date.now(), log, signal, root, findCheckpoint, onDownload })
+    .open({ seed: flags.seed ?? Date.now(), log, signal, root, findCheckpoint, onDownload, sampleOnly: true })
     .finally(() => progress.stop());
   if (checkpoint) await policy.load(checkpoint);
   return policy;
@@ -91,6 +91,9 @@ async function locate(dir: string, flags: Flags, { log }: Session): Promise<Loca
   const kinds = "Give --run a run folder, one of its checkpoints, or what `agl export` wrote.";
   throw new AglError("AGL_NOT_FOUND", `There is no model in ${dir}. ${kinds}`);
 }
+
+/** Whether an export is a whole model. Some policies write one even when it was not asked for. */
+export const isWholeModel = (dir: string) => !isIn(dir, ADAPTER_CONFIG);
 
 const isIn = (dir: string, name: string) => existsSync(join(dir, name));
 

@@ -86,7 +86,8 @@ static void mask(float *scores, const Key *seen, int keys, int first_lane, int l
 }
 
 // out[d, lane] = factor · x[lane's head, d], and zero past the last lane.
-static void to_columns(float *out, const Attention *a, const float *x, float factor, int kv_head, int first, int lanes) {
+static void to_columns(float *out, const Attention *a, const float *x, float factor, int kv_head, int first,
+                       int lanes) {
   for (int j = 0; j < lanes; j += LANES) {
     const int count = min(LANES, lanes_of(a) - first - j);
     const float *rows[LANES];

@@ -108,7 +108,8 @@ static float *optional_floats(Call *c, double rows, double columns) {
 
 static const int32_t *indices(Call *c, int count, int limit) {
   const int32_t *values = array(c, napi_int32_array, count);
-  for (int i = 0; !c->failed && i < count; i++) check(c, values[i] >= 0 && values[i] < limit, "has an index out of range");
+  for (int i = 0; !c->failed && i < count; i++)
+    check(c, values[i] >= 0 && values[i] < limit, "has an index out of range");
   return values;
 }
 
@@ -320,7 +321,8 @@ static void free_device(void *device) {
   free(device);
 }
 
-#define METHOD(name, data) {#name, NULL, call_##name, NULL, NULL, NULL, napi_enumerable, data}
+#define METHOD(name, data) \
+  { #name, NULL, call_##name, NULL, NULL, NULL, napi_enumerable, data }
 
 FUNCTION(open) {
   Call c = begin(env, info);

@@ -143,7 +143,9 @@ void pool_run(Pool *pool, Task *task, const void *job, int count, size_t scratch
   for (unsigned turn = 1; pool->unfinished > 0; turn++) relax(turn);
 }
 
-float *pool_shared(Pool *pool, size_t floats) { return reserve(pool, &pool->shared, floats) ? pool->shared.data : NULL; }
+float *pool_shared(Pool *pool, size_t floats) {
+  return reserve(pool, &pool->shared, floats) ? pool->shared.data : NULL;
+}
 
 bool pool_failed(Pool *pool) {
   bool failed = pool->failed;

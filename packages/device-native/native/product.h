@@ -87,7 +87,8 @@ static void clipped_tile(Format format, int rows, int columns, const Tile *t) {
   }
   tile(format, rows, &inner);
   for (int i = 0; i < rows; i++) {
-    for (int v = 0; v < columns; v += LANES) store_some(t->c + i * t->c_row + v, load(full + i * PANEL + v), columns - v);
+    for (int v = 0; v < columns; v += LANES)
+      store_some(t->c + i * t->c_row + v, load(full + i * PANEL + v), columns - v);
   }
 }
 

@@ -185,4 +185,5 @@ static void attend_backward(Pool *pool, const Attention *a) {
   (void)pool;
 }
 
-const Kernels reference = {"reference", 1, product, outer, embed, norm, rotate, swiglu, softmax, attend, attend_backward};
+const Kernels reference = {"reference", 1,      product, outer,  embed,          norm,
+                           rotate,      swiglu, softmax, attend, attend_backward};

@@ -6,4 +6,5 @@
 #define QUOTE(name) #name
 #define NAME_OF(set) QUOTE(set)
 
-const Kernels SET = {NAME_OF(SET), PANEL, product, outer, embed, norm, rotate, swiglu, softmax, attend, attend_backward};
+const Kernels SET = {NAME_OF(SET), PANEL,  product, outer,  embed,          norm,
+                     rotate,       swiglu, softmax, attend, attend_backward};

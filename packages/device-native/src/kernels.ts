@@ -85,7 +85,7 @@ function load(): Library {
     // This path leads there from src/ and from dist/ alike.
     return createRequire(import.meta.url)(`../prebuilds/${SYSTEM}/kernels.node`);
   } catch (cause) {
-    const remedy = "Install a C compiler, and run build.mjs in @agl/device-native.";
+    const remedy = "On Linux or macOS, install a C compiler and run build.mjs in @agl/device-native.";
     throw new AglError("AGL_UNAVAILABLE", `The native kernels have not been built for ${SYSTEM}. ${remedy}`, { cause });
   }
 }

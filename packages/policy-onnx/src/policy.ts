@@ -1,5 +1,8 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { DEVICE_NAMES } from "@agl/gpu-core/internal";
 import {
+  CHECKPOINT,
   cancellable,
   checkContextLength,
   checkFingerprints,
@@ -61,9 +64,20 @@ type Options = z.output<typeof optionsSchema>;
 
 /** A language model that samples and trains LoRA weights inside this process. */
 export function onnxPolicy(options: OnnxPolicyOptions): PolicyPlugin {
-  return definePlugin("onnxPolicy", optionsSchema, options, (checked) =>
-    cancellable((context) => open(checked, context)),
-  );
+  return definePlugin("onnxPolicy", optionsSchema, options, (checked) => ({
+    ...cancellable((context) => open(checked, context)),
+    ...(checked.arithmetic !== "float32" && { exportCheck: exportCheck(checked) }),
+  }));
+}
+
+/** Rounded arithmetic would blur the comparison of an export with what was trained. */
+function exportCheck(options: Options): PolicyPlugin["exportCheck"] {
+  const exact = (changes = {}) => onnxPolicy({ ...options, arithmetic: "float32", ...changes });
+  const whole = (model: string) => exact({ model, from: undefined, weights: undefined });
+  return {
+    trained: exact,
+    exported: (dir) => (existsSync(join(dir, CHECKPOINT.adapter)) ? exact({ from: dir }) : whole(dir)),
+  };
 }
 
 /** Whatever can be refused is refused before the weights are downloaded. */

@@ -3,7 +3,7 @@ import { rename, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { AglError, type Policy, type Row } from "@agl/types";
 import { hint, shellWord } from "../display/hints.js";
-import { findExportable } from "../open-model.js";
+import { findExportable, isWholeModel } from "../open-model.js";
 import type { OverrideFlags } from "../overrides.js";
 import { temperatureOf, writeSampling } from "../scored-sampling.js";
 import type { Session } from "../session.js";
@@ -19,7 +19,7 @@ interface Flags extends OverrideFlags {
 }
 
 export async function exportModel(config: string | undefined, flags: Flags, session: Session): Promise<void> {
-  const { run, out, merged = false } = flags;
+  const { run, out } = flags;
   if (existsSync(out) && !(statSync(out).isDirectory() && readdirSync(out).length === 0)) {
     throw new AglError("AGL_CONFLICT", `${out} already exists, and is not an empty folder. Choose another --out.`);
   }
@@ -35,7 +35,7 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
   try {
     const { probe, trained, base } = await using(model.original(), async (policy) => {
       if (!policy.export) throw new AglError("AGL_UNSUPPORTED", `The policy of ${run} has no format to export to.`);
-      await policy.export(join(draft, "model"), { merged });
+      await policy.export(join(draft, "model"), { merged: flags.merged ?? false });
       await writeSampling(join(draft, "model"), temperature);
       const probe = await probeFor(policy);
       return { probe, trained: await score(policy, probe), base: policy.info.model };
@@ -49,6 +49,7 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
     session.signal.throwIfAborted();
     if (existsSync(out)) await rmdir(out);
     await rename(join(draft, "model"), out);
+    const merged = isWholeModel(out);
     session.report({ dir: out, merged, base, gap, temperature }, describe(out, merged, base, gap, temperature));
   } finally {
     await rm(draft, { recursive: true, force: true });

@@ -5,7 +5,7 @@ import type { Model } from "../models/weights.js";
 import { inPieces, takeMessages } from "./transformer.js";
 
 /** Rows of logits that exist at once. */
-const HEAD_ROWS = 192;
+const HEAD_ROWS = 128;
 
 /** The next token's distribution after the node in `slot`. */
 export interface Position {
