@@ -6,7 +6,7 @@ export default {
   workspaces: {
     ".": { project: [] },
     // `!` marks what is shipped, which under --production must use all of its `dependencies` by itself.
-    "{packages,plugins}/*": { entry: ["src/**/*.ts!", "{test,page}/**/*.{ts,tsx}"] },
+    "{packages,plugins}/*": { entry: ["src/**/*.ts!", "build.mjs!", "{test,page}/**/*.{ts,tsx}"] },
     // Some start the command by its path.
     "{bench,examples}/*": { entry: ["**/*.ts!"], ignoreDependencies: ["@agl/cli"] },
     e2e: { entry: ["**/*.{ts,mjs}"] },

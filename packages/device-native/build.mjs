@@ -13,10 +13,10 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import headers from "node-api-headers";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
@@ -60,8 +60,7 @@ async function build(strict) {
   mkdirSync(dir, { recursive: true });
   const draft = mkdtempSync(join(dir, "draft-"));
   try {
-    const headers = createRequire(import.meta.url)("node-api-headers").include_dir;
-    const flags = ["-fPIC", "-fvisibility=hidden", `-I${headers}`, ...(strict ? ["-Werror"] : [])];
+    const flags = ["-fPIC", "-fvisibility=hidden", `-I${headers.include_dir}`, ...(strict ? ["-Werror"] : [])];
     const linking = ["-shared", ...(process.platform === "darwin" ? ["-undefined", "dynamic_lookup"] : [])];
     await compile(join(draft, "kernels.node"), ["binding.c"], { flags, linking });
     renameSync(join(draft, "kernels.node"), library);
