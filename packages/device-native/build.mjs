@@ -13,6 +13,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -46,6 +47,15 @@ export async function compile(output, sources, options = {}) {
   await run("kernels.c", "pool.c", ...sources, ...objects, ...linking, "-lm", "-o", output);
 }
 
+/** One that was built on a newer system may not. */
+function loads(library) {
+  try {
+    return Boolean(createRequire(import.meta.url)(library));
+  } catch {
+    return false;
+  }
+}
+
 async function build(strict) {
   // The kernels need POSIX threads and the vector types of GCC or Clang.
   if (process.platform === "win32" || !INSTRUCTION_SETS[process.arch]) return;
@@ -53,7 +63,7 @@ async function build(strict) {
   const hash = createHash("sha256").update(readFileSync(here("build.mjs")));
   for (const file of readdirSync(here("native")).sort()) hash.update(readFileSync(here(`native/${file}`)));
   const [library, stamp, digest] = [join(dir, "kernels.node"), join(dir, "sources.sha256"), hash.digest("hex")];
-  if (!strict && existsSync(library) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  if (!strict && existsSync(stamp) && readFileSync(stamp, "utf8") === digest && loads(library)) return;
 
   // A library of older sources must not outlive a failure.
   rmSync(dir, { recursive: true, force: true });

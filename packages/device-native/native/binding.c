@@ -11,7 +11,7 @@
 
 // With these, no count or index of a kernel overflows.
 #define MAX_LENGTH (1 << 24)
-#define MAX_ELEMENTS INT32_MAX
+#define MAX_FLOATS INT32_MAX
 #define MAX_THREADS 1024
 // A packed matrix starts with its format, rows, columns and panel, in one cache line.
 #define HEADER_WORDS 16
@@ -94,7 +94,7 @@ static void *any_array(Call *c, napi_typedarray_type wanted, size_t *count) {
 static void *array(Call *c, napi_typedarray_type type, double expected) {
   size_t count;
   void *data = any_array(c, type, &count);
-  check(c, count == expected && count <= MAX_ELEMENTS, "has the wrong length");
+  check(c, count == expected && (type != napi_float32_array || count <= MAX_FLOATS), "has the wrong length");
   return data;
 }
 

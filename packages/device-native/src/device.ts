@@ -25,7 +25,7 @@ import { describeTree } from "./tree.js";
 
 interface Packed {
   shape: Shape;
-  words: Uint32Array;
+  data: Uint32Array;
 }
 
 interface Plan extends Heads, Record<"cos" | "sin", Tensor>, ReturnType<typeof describeTree> {
@@ -81,7 +81,7 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
     });
   }
 
-  free = (tensors: Tensor[]) => discard(...tensors);
+  free = (tensors: (Tensor | Packed)[]) => discard(...tensors);
   upload = async (tensor: Tensor) => tensor;
   download = async ({ data, shape }: Tensor) => ({ data: data.slice(), shape });
   copyRows = async (...args: Parameters<typeof copyRows>) => copyRows(...args);
@@ -103,7 +103,7 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
   }
 
   async embed(y: Tensor, table: Packed, tokens: number[]) {
-    this.#kernels.embed(tokens.length, table.words, Int32Array.from(tokens), y.data);
+    this.#kernels.embed(tokens.length, table.data, Int32Array.from(tokens), y.data);
   }
 
   project: Device<Tensor, Packed>["project"] = async ({ x, norm, linears, ys, skip }) => {
@@ -241,7 +241,7 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
     const { buffer, byteOffset, length } = reserve(this.#kernels.packedLength(...sizes));
     const words = new Uint32Array(buffer, byteOffset, length);
     this.#kernels.pack(...sizes, data, scales?.data, words);
-    return { shape, words };
+    return { shape, data: words };
   }
 
   #norm(x: Tensor, norm: Norm<Tensor> | undefined): Tensor {
@@ -282,7 +282,7 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
       data,
       undefined,
       undefined,
-      (backward ? lora.b : lora.a).words,
+      (backward ? lora.b : lora.a).data,
       x.data,
     );
     scale(data, lora.scale);
@@ -299,9 +299,9 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
       y.data,
       skip?.data,
       bias?.data,
-      weight.words,
+      weight.data,
       x.data,
-      lora?.b.words,
+      lora?.b.data,
       narrow,
     );
     return y;
@@ -318,9 +318,9 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
       dX.data,
       dSkip?.data,
       undefined,
-      weight.words,
+      weight.data,
       dY.data,
-      lora?.a.words,
+      lora?.a.data,
       dNarrow,
     );
     return dNarrow;

@@ -86,7 +86,11 @@ function load(): Library {
     return createRequire(import.meta.url)(`../prebuilds/${SYSTEM}/kernels.node`);
   } catch (cause) {
     const remedy = "On Linux or macOS, install a C compiler and run build.mjs in @agl/device-native.";
-    throw new AglError("AGL_UNAVAILABLE", `The native kernels have not been built for ${SYSTEM}. ${remedy}`, { cause });
+    throw new AglError(
+      "AGL_UNAVAILABLE",
+      `No native kernels have been built that load on this ${SYSTEM} system. ${remedy}`,
+      { cause },
+    );
   }
 }
 

@@ -103,7 +103,8 @@ export interface Device<T extends Handle = Handle, Matrix extends Handle = Handl
 
   /** Zeros. Tensors that are allocated together must be freed together. */
   allocate(shapes: Shape[]): T[];
-  free(tensors: T[]): void;
+  /** Takes snapshots too. */
+  free(tensors: (T | Matrix)[]): void;
   /** The device may keep the tensor's memory, and change it. */
   upload(tensor: Tensor): Promise<T>;
   download(tensor: T): Promise<Tensor>;

@@ -1,6 +1,6 @@
 // Limits that only a large model or a small machine would reach, so these tests give the engine its memory plan.
 import fc from "fast-check";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { chooseDevice } from "../src/engine/devices.js";
 import { openEngine } from "../src/engine/engine.js";
 import { chooseToken } from "../src/engine/head.js";
@@ -88,6 +88,20 @@ test("a cache too small for all requests at once gives each the same reply", asy
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 20 });
+});
+
+test("requests share a prompt that is longer than the cache was planned for, and its tables seldom move", async () => {
+  const engine = await engineWith({ cacheTokens: 40 });
+  const allocate = vi.spyOn(device, "allocate");
+  const prompt = Array(100).fill(1);
+  const order = [];
+  await Promise.all(
+    [0, 1].map((seed) => engine.sample({ ...settings, prompt, seed, maxTokens: 8 }, undefined, () => order.push(seed))),
+  );
+  expect(order.slice(0, 4)).toEqual([0, 1, 0, 1]);
+  const lengths = allocate.mock.calls.map(([shapes]) => shapes[0]?.[0]).filter((rows) => rows > 100);
+  expect(new Set(lengths).size).toBe(1);
+  allocate.mockRestore();
 });
 
 test("a context that memory cannot train is cut by default, and refused when asked for", () => {

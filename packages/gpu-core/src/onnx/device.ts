@@ -270,7 +270,7 @@ export async function openOnnxDevice(name: DeviceName, threads: number): Promise
         const x = graph.of(tensor, [1, ANY]);
         await storage.assign(graph, [[total, add(graph.of(total), sum(mul(x, x)))]]);
       }
-      return (await storage.download(total)).data[0] as number;
+      return (await storage.download(total).finally(() => free(total))).data[0] as number;
     },
 
     adamW: (tensors, step) => storage.adamW(tensors, step),

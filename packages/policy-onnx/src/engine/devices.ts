@@ -53,7 +53,8 @@ async function openCpu(threads: number, arithmetic: DeviceOptions["arithmetic"])
 /** Milliseconds for a few products of a layer's size, with one result read back. The first round warms the device up. */
 async function probe(device: Device): Promise<number> {
   const [rows, width] = [64, 1024];
-  const weight = await device.snapshot(await device.upload(zeros(width, width)));
+  const source = await device.upload(zeros(width, width));
+  const weight = await device.snapshot(source);
   const [x, y] = device.allocate([
     [rows, width],
     [rows, width],
@@ -65,6 +66,6 @@ async function probe(device: Device): Promise<number> {
     return performance.now() - start;
   }
   const time = Math.min(await round(), await round(), await round());
-  device.free([x, y]);
+  device.free([x, y, source, weight]);
   return time;
 }

@@ -54,10 +54,12 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
 
   // A GPU repeats a forward pass sooner than it gathers one's activations.
   const shares = options.learns && samplersModel === model && device.name === "cpu";
+  const retired = new Set<Sampler>();
   // A new sampler starts with an empty cache. The old one finishes its requests on its own snapshot of the weights.
   function serve(version: number, previous?: Sampler): Sampler {
     const records = shares && !previous?.overlapped;
     previous?.retire();
+    if (previous) retired.add(previous);
     return new Sampler(() => new PrefixCache(samplersModel, memory), learner, version, records);
   }
   let sampler = serve(0);
@@ -65,6 +67,7 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
 
   /** A cache that the sampler filled with the learner's own weights. */
   let inherited: PrefixCache | undefined;
+  let isLearning = false;
   function inherit(cache: PrefixCache | undefined): void {
     inherited?.free();
     inherited = cache;
@@ -87,9 +90,16 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
     }
   }
 
+  /** Snapshots that a sampler may still be reading. A GPU frees nothing by itself. */
+  const replaced = new Set<Snapshot>();
   async function weightsChanged(): Promise<void> {
     inherit(undefined);
+    replaced.add(learner);
     learner = await snapshot();
+    for (const old of retired) if (!old.busy) retired.delete(old);
+    const needed = [initial, ...[sampler, ...retired].map(({ weights }) => weights)];
+    for (const old of replaced)
+      if (!needed.includes(old) && replaced.delete(old)) device.free(Object.values(old.matrices));
   }
 
   return {
@@ -101,6 +111,7 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
         onToken?.(tokens.at(-1) as number);
         return test(tokens);
       };
+      if (isLearning || inherited) sampler.overlapped = true;
       return sampler.sample({ ...request, finished, signal });
     },
 
@@ -112,7 +123,10 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
 
     async learn({ rows, entropy }, derive, signal) {
       relieveSampler();
-      await run(learner, rows, signal, { entropy, derive, gradients: optimizer.pending });
+      isLearning = true;
+      await run(learner, rows, signal, { entropy, derive, gradients: optimizer.pending }).finally(() => {
+        isLearning = false;
+      });
     },
 
     settle: (keep) => optimizer.settle(keep),

@@ -20,7 +20,7 @@ const MIN_ROW_TOKENS = 512;
 export interface MemoryPlan {
   /** The longest sequence. A row this long can be trained. */
   contextLength: number;
-  /** The most tokens that the sampler keeps, unless one sequence is longer. */
+  /** The most tokens that the sampler keeps, unless a sequence is over half as long. */
   cacheTokens: number;
   /** The most distinct tokens that are trained at once. */
   microBatchTokens: number;

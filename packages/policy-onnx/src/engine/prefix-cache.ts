@@ -37,15 +37,21 @@ export class PrefixCache {
   /** Least recently held first. A node always comes before its parent, so the first is a leaf. */
   readonly #idle = new Set<CacheNode>();
   #slots = 0;
+  #longest = 0;
 
   constructor(
     readonly model: Model,
     readonly memory: MemoryPlan,
   ) {}
 
-  /** How many more nodes fit the plan. A lone sequence or a micro-batch may take more. */
+  /** What the plan allows, but always half of that beyond the longest sequence, so that its siblings can run too. */
+  get #capacity(): number {
+    return Math.max(this.memory.cacheTokens, this.#longest + Math.floor(this.memory.cacheTokens / 2));
+  }
+
+  /** How many more nodes can be held. A lone sequence or a micro-batch may take more. */
   get room(): number {
-    return this.memory.cacheTokens - this.#slots + this.#idle.size;
+    return this.#capacity - this.#slots + this.#idle.size;
   }
 
   /** How much room holding `tokens` would take. */
@@ -65,6 +71,7 @@ export class PrefixCache {
     let node = siblings.get(token);
     if (!node) {
       const depth = parent ? parent.depth + 1 : 0;
+      this.#longest = Math.max(this.#longest, depth + 1);
       node = { token, parent, depth, slot: this.#freeSlot(), children: new Map(), readers: 0, computed: false };
       siblings.set(token, node);
     }
@@ -84,7 +91,7 @@ export class PrefixCache {
     const { device, architecture } = this.model;
     const rows = range(this.outputs.shape[0] as number);
     if (this.#slots <= rows.length) return;
-    const slots = Math.max(this.#slots, Math.min(this.memory.cacheTokens, factor * this.#slots));
+    const slots = Math.max(this.#slots, Math.min(2 * this.#capacity, Math.ceil(factor * this.#slots)));
     const moved = async (table: Handle | undefined, width: number) => {
       const [longer] = device.allocate([[slots, width]]) as [Handle];
       if (!table || rows.length === 0) return longer;
@@ -130,7 +137,7 @@ export class PrefixCache {
   }
 
   #freeSlot(): number {
-    const oldest = this.#slots < this.memory.cacheTokens ? undefined : this.#idle.values().next().value;
+    const oldest = this.#slots < this.#capacity ? undefined : this.#idle.values().next().value;
     if (!oldest) return this.#slots++;
     this.#idle.delete(oldest);
     (oldest.parent?.children ?? this.#roots).delete(oldest.token);

@@ -6,8 +6,8 @@ import type { CacheNode, PrefixCache } from "./prefix-cache.js";
 import { compareTokens } from "./prefix-tree.js";
 import { CHUNK_TOKENS, forward, type Snapshot, takeMessages } from "./transformer.js";
 
-/** When the cache's tables must grow, they grow by this much. Rows that are never written take no memory on a CPU. */
-const GROWTH = 4;
+/** How the cache's tables grow. On the host, a row takes no memory until it is written. On WebGPU a write copies them all. */
+const GROWTH = { cpu: 4, cuda: 4, webgpu: 1.25 };
 /** It cannot know how many tokens will follow, so it spreads the room for inner activations over twice as many. */
 const RECORDING = { innerShare: 1 / 2 };
 
@@ -38,7 +38,7 @@ export class Sampler {
   #cache: PrefixCache | undefined;
   #busy = false;
   #retired = false;
-  /** Whether the learner has found it busy. The two then overlap, and the learner cannot take its cache. */
+  /** Whether it has worked while the learner did. Activations are then of no use, and it keeps none. */
   overlapped = false;
 
   constructor(
@@ -55,6 +55,10 @@ export class Sampler {
       this.#waiting.push({ ...request, tokens: [], logprobs: [], random, resolve, reject });
       if (!this.#busy) void this.#run();
     });
+  }
+
+  get busy(): boolean {
+    return this.#busy;
   }
 
   /** Gives up its cache, unless requests are using it. */
@@ -139,7 +143,7 @@ export class Sampler {
     }
     const nodes = [...unread].slice(0, CHUNK_TOKENS);
     if (nodes.length === 0) return;
-    await cache.grow(GROWTH);
+    await cache.grow(GROWTH[cache.model.device.name]);
     // Greedy requests are validation, which is never learned from.
     const wanted =
       this.records && !this.overlapped && [...this.#running.keys()].some(({ temperature }) => temperature > 0);
