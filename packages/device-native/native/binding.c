@@ -1,5 +1,5 @@
-// The kernels as JavaScript functions. JavaScript owns all the memory, so every length and index is checked here, and a
-// call that does not fit throws before anything is read or written. src/kernels.ts has the signatures.
+// The kernels as JavaScript functions. Their arguments are typed arrays, so every length and index is checked here, and
+// a call that does not fit throws before anything is read or written. src/kernels.ts has the signatures.
 #define NAPI_VERSION 8
 #include <node_api.h>
 #include <stdio.h>
@@ -291,16 +291,44 @@ FUNCTION(attend) {
   return finish(&c);
 }
 
-// Asks for huge pages, since faulting in small ones takes about as long as filling them with results.
-FUNCTION(prepare) {
+// A large block is mapped on its own, so that it takes memory only where it is written, and gives it all back when it
+// is freed. From malloc it would do neither.
+#define MAPPED_BYTES (1 << 20)
+
+static void free_block(napi_env env, void *data, void *size) {
+  if ((size_t)size >= MAPPED_BYTES) munmap(data, (size_t)size);
+  if ((size_t)size < MAPPED_BYTES) free(data);
+  (void)env;
+}
+
+FUNCTION(allocate) {
   Call c = begin(env, info);
-  size_t count;
-  const uintptr_t start = (uintptr_t)any_array(&c, napi_float32_array, &count);
+  const double floats = number(&c);
+  check(&c, floats >= 0 && floats <= UINT32_MAX, "is out of range");
+  const bool sparse = flag(&c);
+  if (c.failed) return NULL;
+  const size_t size = 4 * (size_t)floats;
+  void *data = NULL;
+  if (size >= MAPPED_BYTES) {
+    data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 #ifdef MADV_HUGEPAGE
-  const uintptr_t huge = 1 << 21, first = (start + huge - 1) / huge * huge, end = (start + 4 * count) / huge * huge;
-  if (first < end) madvise((void *)first, end - first, MADV_HUGEPAGE);
+    // Faulting in small pages takes about as long as filling them with results.
+    if (data != MAP_FAILED && !sparse) madvise(data, size, MADV_HUGEPAGE);
 #endif
-  return to_number(env, -start % 64 / 4);
+  } else if (posix_memalign(&data, 64, size + 1) == 0) {
+    memset(data, 0, size);
+  }
+  (void)sparse;
+  napi_value buffer = NULL;
+  if (!data || data == MAP_FAILED) napi_throw_error(env, NULL, "The native device ran out of memory.");
+  if (data && data != MAP_FAILED) napi_create_external_arraybuffer(env, data, size, free_block, (void *)size, &buffer);
+  return buffer;
+}
+
+FUNCTION(release) {
+  Call c = begin(env, info);
+  if (!c.failed) napi_detach_arraybuffer(env, c.values[0]);
+  return NULL;
 }
 
 static void close_pool(Device *device) {
@@ -334,9 +362,9 @@ FUNCTION(open) {
   *d = (Device){kernels, pool_open(threads)};
   napi_add_env_cleanup_hook(env, free_device, d);
   const napi_property_descriptor methods[] = {
-      METHOD(packedLength, d), METHOD(pack, d),   METHOD(embed, d),   METHOD(product, d),
-      METHOD(outer, d),        METHOD(norm, d),   METHOD(rotate, d),  METHOD(swiglu, d),
-      METHOD(softmax, d),      METHOD(attend, d), METHOD(prepare, d), METHOD(close, d),
+      METHOD(packedLength, d), METHOD(pack, d),    METHOD(embed, d),  METHOD(product, d), METHOD(outer, d),
+      METHOD(norm, d),         METHOD(rotate, d),  METHOD(swiglu, d), METHOD(softmax, d), METHOD(attend, d),
+      METHOD(allocate, d),     METHOD(release, d), METHOD(close, d),
   };
   napi_value object;
   napi_create_object(env, &object);

@@ -71,8 +71,11 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
     this.description = `${instructionSet} kernels`;
   }
 
-  allocate(shapes: Shape[]): Tensor[] {
-    const block = this.#memory(shapes.reduce((floats, shape) => floats + wholeLines(sizeOf(shape)), 0));
+  allocate(shapes: Shape[], { sparse = false } = {}): Tensor[] {
+    const block = this.#memory(
+      shapes.reduce((floats, shape) => floats + wholeLines(sizeOf(shape)), 0),
+      sparse,
+    );
     let end = 0;
     return shapes.map((shape) => {
       const data = block.subarray(end, end + sizeOf(shape));
@@ -81,7 +84,10 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
     });
   }
 
-  free = (tensors: (Tensor | Packed)[]) => discard(...tensors);
+  free(tensors: { data: ArrayBufferView }[]): void {
+    for (const buffer of new Set(tensors.map(({ data }) => data.buffer))) this.#kernels.release(buffer);
+  }
+
   upload = async (tensor: Tensor) => tensor;
   download = async ({ data, shape }: Tensor) => ({ data: data.slice(), shape });
   copyRows = async (...args: Parameters<typeof copyRows>) => copyRows(...args);
@@ -218,18 +224,15 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
 
   close = async () => this.#kernels.close();
 
-  /** Zeros that start on a cache line. */
-  #memory(floats: number): Float32Array {
-    const memory = new Float32Array(floats + CACHE_LINE);
-    const start = this.#kernels.prepare(memory);
-    return memory.subarray(start, start + floats);
+  #memory(floats: number, sparse = false): Float32Array {
+    return new Float32Array(this.#kernels.allocate(floats, sparse));
   }
 
   #scratch(name: string, shape: Shape): Tensor {
     const size = sizeOf(shape);
     let data = this.#scratches.get(name);
     if (!data || data.length < size) {
-      if (data) discard({ data });
+      if (data) this.free([{ data }]);
       data = this.#memory(size);
       this.#scratches.set(name, data);
     }

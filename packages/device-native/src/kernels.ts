@@ -64,8 +64,10 @@ export interface Kernels {
       ...Partial<AttentionGradients>,
     ]
   ): void;
-  /** Readies new memory for the kernels, and returns the index of its first number that starts a cache line. */
-  prepare(memory: Floats): number;
+  /** Zeros that start on a cache line. `sparse` says that much of them may never be written. */
+  allocate(floats: number, sparse: boolean): ArrayBuffer;
+  /** Frees a buffer without waiting for the collector. Its views become empty. */
+  release(buffer: ArrayBufferLike): void;
   close(): void;
 }
 

@@ -101,8 +101,8 @@ export interface Device<T extends Handle = Handle, Matrix extends Handle = Handl
   /** Bytes that have been read back from a GPU. */
   readonly downloadedBytes: number;
 
-  /** Zeros. Tensors that are allocated together must be freed together. */
-  allocate(shapes: Shape[]): T[];
+  /** Zeros, which must be freed together. `sparse` is for tables, many of whose rows may never be written. */
+  allocate(shapes: Shape[], options?: { sparse: boolean }): T[];
   /** Takes snapshots too. */
   free(tensors: (T | Matrix)[]): void;
   /** The device may keep the tensor's memory, and change it. */

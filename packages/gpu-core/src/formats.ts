@@ -1,5 +1,5 @@
 // The number formats in which frozen weights are kept.
-import { type Shape, sizeOf, type Tensor, zeros } from "./tensor.js";
+import { discard, type Shape, sizeOf, type Tensor, zeros } from "./tensor.js";
 
 export const BITS = { float32: 32, bfloat16: 16, float16: 16, int8: 8, int4: 4 };
 export type Format = keyof typeof BITS;
@@ -74,6 +74,7 @@ export function quantize({ data, shape }: Tensor, format: IntegerFormat): Stored
   const pairs = new Uint8Array(data.length / 2);
   for (let i = 0; i < pairs.length; i++)
     pairs[i] = ((levels[2 * i] as number) & 15) | ((levels[2 * i + 1] as number) << 4);
+  discard({ data: levels });
   return { format, shape, data: pairs, scales };
 }
 

@@ -1,4 +1,4 @@
-import type { Device, IntegerFormat } from "@agl/gpu-core/internal";
+import { type Device, discard, type IntegerFormat } from "@agl/gpu-core/internal";
 import { type Base, type Engine, finishTest } from "@agl/policy-core";
 import { type ChatTokenizer, loadTokenizer } from "@agl/tokenizer";
 import type { Row, Tokens } from "@agl/types";
@@ -151,6 +151,7 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
       ];
       const progress = { version: sampler.version, optimizerSteps: optimizer.steps };
       await writeCheckpoint(target, { adapter, mean, square, ...progress }, lora, base);
+      discard(...[adapter, mean, square].flatMap(Object.values));
     },
 
     async load(source) {

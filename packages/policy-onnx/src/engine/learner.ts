@@ -8,7 +8,7 @@ import type { PerMatrix } from "../models/lora.js";
 import { score } from "./head.js";
 import type { CacheNode, PrefixCache, Tape } from "./prefix-cache.js";
 import { packRows, type Target } from "./prefix-tree.js";
-import { allocateRows, backward, CHUNK_TOKENS, type Chunk, forward, inPieces } from "./transformer.js";
+import { backward, CHUNK_TOKENS, type Chunk, forward, inPieces } from "./transformer.js";
 
 export interface Learning {
   entropy: boolean;
@@ -85,10 +85,10 @@ async function learn(
   if (nodes.length === 0) return;
   const { model, keyValues } = pass.cache;
   const { device, architecture } = model;
-  const [slots = 0, width = 0] = keyValues[0]?.keys.shape ?? [];
-  const dKeyValues = keyValues.flatMap(() =>
-    allocateRows(device, slots, { keys: width, values: width }, 1),
-  ) as KeyValues[];
+  const dKeyValues = keyValues.map(({ keys: { shape } }) => {
+    const [keys, values] = device.allocate([shape, shape], { sparse: true });
+    return { keys, values } as KeyValues;
+  });
   try {
     for (const [index, piece] of [...inPieces(nodes, CHUNK_TOKENS).entries()].reverse()) {
       const dOutput = zeros(piece.length, architecture.width);

@@ -11,7 +11,7 @@ const FLOAT = 4;
 const OVERHEAD = 0.6 * GB;
 /** LoRA's weights, three snapshots of them, two gradients and two Adam moments. */
 const ADAPTER_COPIES = 8;
-/** The most for a micro-batch, and for the cache. Whoever quantises weights is short of memory, and gets a third. */
+/** The most for a micro-batch, and for the cache. Whoever quantises weights is short of memory, and gets a fifth. */
 const [BATCH_BYTES, CACHE_BYTES] = [2.6 * GB, 2 * GB];
 /** Shorter than this, and hardly a prompt would fit. */
 const MIN_ROW_TOKENS = 512;
@@ -81,7 +81,7 @@ export function planMemory(
     const problem = `\`${option}\` is ${asked[option]}, but ${gigabytes(available)} of memory trains ${fitting} tokens.`;
     throw new AglError("AGL_OUT_OF_MEMORY", `${problem} Lower it or leave it unset.`);
   }
-  const share = asked.weights ? 1 / 3 : 1;
+  const share = asked.weights ? 1 / 5 : 1;
   const {
     contextLength = Math.min(architecture.maxPositions, fitting),
     microBatchTokens = Math.floor(Math.min(share * BATCH_BYTES, spare / 2) / trainedToken),

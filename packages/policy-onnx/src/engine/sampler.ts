@@ -38,6 +38,7 @@ export class Sampler {
   #cache: PrefixCache | undefined;
   #busy = false;
   #retired = false;
+  #hasRecorded = false;
   /** Whether it has worked while the learner did. Activations are then of no use, and it keeps none. */
   overlapped = false;
 
@@ -85,6 +86,11 @@ export class Sampler {
       while (this.#waiting.length + this.#running.size > 0) {
         // Requests that were sent together start together.
         await takeMessages();
+        // What validation left has no activations, and would only take the learner's memory.
+        if (this.#running.size === 0 && !this.#hasRecorded && this.#recordsFor(this.#waiting)) {
+          this.#cache?.free();
+          this.#cache = undefined;
+        }
         const cache = this.#cache ?? this.newCache();
         this.#cache = cache;
         this.#admit(cache);
@@ -144,11 +150,17 @@ export class Sampler {
     const nodes = [...unread].slice(0, CHUNK_TOKENS);
     if (nodes.length === 0) return;
     await cache.grow(GROWTH[cache.model.device.name]);
-    // Greedy requests are validation, which is never learned from.
-    const wanted =
-      this.records && !this.overlapped && [...this.#running.keys()].some(({ temperature }) => temperature > 0);
-    const fits = cache.recordedTokens + nodes.length <= cache.memory.microBatchTokens;
-    await forward({ nodes, weights: this.weights, cache }, wanted && fits ? RECORDING : undefined);
+    const wanted = this.#recordsFor([...this.#running.keys()]);
+    this.#hasRecorded ||= wanted;
+    // A chunk that would not fit on the tapes is cut, so that its start does.
+    const room = wanted ? cache.memory.microBatchTokens - cache.recordedTokens : 0;
+    const chunk = { nodes: room > 0 ? nodes.slice(0, room) : nodes, weights: this.weights, cache };
+    await forward(chunk, room > 0 ? RECORDING : undefined);
+  }
+
+  /** Greedy requests are validation, which is never learned from. */
+  #recordsFor(jobs: Job[]): boolean {
+    return this.records && !this.overlapped && jobs.some(({ temperature }) => temperature > 0);
   }
 
   /** Gives one more token to each job that has been read to its end. */

@@ -34,7 +34,7 @@ export interface Chunk {
 }
 
 /** `count` sets of tensors, all in one allocation. */
-export function allocateRows(device: Device, rows: number, widths: Widths, count: number): Activations[] {
+function allocateRows(device: Device, rows: number, widths: Widths, count: number): Activations[] {
   const names = Object.keys(widths);
   const tensors = device.allocate(range(count).flatMap(() => Object.values(widths).map((width) => [rows, width])));
   const set = (index: number) => names.map((name, i) => [name, tensors[index * names.length + i]]);
