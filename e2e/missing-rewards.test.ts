@@ -7,11 +7,12 @@ import { randomStream } from "@agl/internal";
 import { listen } from "@agl/internal/http";
 import { sqliteStore } from "@agl/store-sqlite";
 import { bigramPolicy } from "@agl/testing";
+import { AglError } from "@agl/types";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { agl, aglJson, project } from "./support/agl.js";
 import { agent, ask, questions } from "./support/toy.js";
-import { idle, never, oneGroup, setUp, stepOf } from "./support/trainer.js";
+import { altered, idle, never, oneGroup, setUp, stepOf } from "./support/trainer.js";
 
 const copyOf = ({ rollout }) => Number(rollout.id.split("-").at(-1));
 const each = (score) => (group) => group.results.map((result) => score(result, group));
@@ -68,6 +69,49 @@ describe("in a group", () => {
     const hooks = { onTraceEnd: () => stray(), onRolloutEnd: () => stray() };
     const { results } = await oneGroup({ agent: careless, hooks, rewardMode }, 1);
     expect(results).toMatchObject([{ rewards: [1], reward: 1 }]);
+  });
+});
+
+describe("an agent that catches the error of a model call", () => {
+  /** A policy that fails with `code` whenever `isDown()`. */
+  const flaky = (isDown, code = "AGL_UPSTREAM") =>
+    altered(({ sample }) => ({
+      sample: (request) => (isDown() ? Promise.reject(new AglError(code, "Overloaded.")) : sample(request)),
+    }));
+  const tryTo = (llm, text) =>
+    ask(llm, text).then(
+      () => 1,
+      () => 0,
+    );
+
+  test.each([
+    ["gives up", "AGL_UPSTREAM", ["a"], null],
+    ["goes on to another question", "AGL_UPSTREAM", ["a", "b"], null],
+    ["finds that the key has expired", "AGL_UNAUTHORIZED", ["a"], null],
+    ["asks again", "AGL_UPSTREAM", ["a", "a"], 3],
+    ["was itself at fault", "AGL_CONTEXT_LENGTH", ["a"], 2],
+  ])("and %s (%s, %j) has the reward %s", async (_, code, texts, expected) => {
+    let calls = 0;
+    async function forgiving(_, { llm }) {
+      let reward = 0;
+      for (const text of texts) reward = await tryTo(llm, text);
+      return reward;
+    }
+    const policy = flaky(() => calls++ === 0, code);
+    const { rewards, logger } = await oneGroup({ agent: forgiving, policy, rewards: { two: each(() => 2) } }, 1);
+    expect(rewards).toEqual([expected]);
+    expect(logger.warn.mock.calls.some(([line]) => /has no reward.*Overloaded/.test(line))).toBe(expected === null);
+  });
+
+  test("shows no gain over an outage in the first validation", async () => {
+    let isDown = false;
+    function forgiving(_, ctx) {
+      isDown = ctx.rollout.mode === "val" && stepOf(ctx) === 0;
+      return tryTo(ctx.llm, "?");
+    }
+    const { before, after } = await setUp({ agent: forgiving, policy: flaky(() => isDown), algorithm: idle(1) }).fit();
+    expect(before).toMatchObject({ missing: 20, metrics: { "val/failed": 20 } });
+    expect([after.mean, after.metrics["val/paired"], after.metrics["val/gain"]]).toEqual([1, 0, undefined]);
   });
 });
 

@@ -5,7 +5,8 @@ import { randomStream } from "@agl/internal";
 import { listen } from "@agl/internal/http";
 import { sqliteStore } from "@agl/store-sqlite";
 import { callSpan } from "@agl/types";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { transcriptOf } from "../packages/cli/src/inspect/transcript.js";
 import { restore } from "./release/formats/fixtures.js";
 import { agl, aglJson, project, readMetrics, start, toyProject } from "./support/agl.js";
 import { tinyProject } from "./support/tiny-run.js";
@@ -72,6 +73,12 @@ test("a run and its exports are served as they were validated, whatever the base
     expect(own).not.toBe(greedy);
   }
 }, 180_000);
+
+test.each(["onnx", "empo2"])("the %s run of 0.1.0 is served", async (run) => {
+  const llm = await serve(restore("0.1.0"), run);
+  const reply = (options) => ask(llm, "red", { max_tokens: 4, seed: 1, ...options });
+  expect(await reply({})).toBe(await reply({ temperature: 0 }));
+});
 
 test("a run that got worse says so, and ships the starting model", async () => {
   // Training pays for the replies that validation calls wrong.
@@ -197,4 +204,12 @@ test("the diagnosis reads more rollouts than its memory could hold at once", asy
     .finally(() => store.close());
   const { findings } = await aglJson(".", ["inspect", out], { env: { NODE_OPTIONS: "--max-old-space-size=96" } });
   expect(findings[0].message).toMatch(/offered tools in 48 late calls/);
+});
+
+test("a transcript does not write out each stored call to find the judges' reasons", () => {
+  const get = vi.fn();
+  const call = Object.defineProperty({}, "agl.call.json", { get, enumerable: true });
+  const spans = [{ attributes: call }, { attributes: { "agl.score.reason": "Too curt." } }];
+  const { reasons } = transcriptOf({ rollout: {}, calls: [], spans, reward: 0, metrics: {} } as never);
+  expect([reasons, get.mock.calls]).toEqual([["Too curt."], []]);
 });

@@ -3,7 +3,6 @@ import type { AlgorithmContext, RolloutResult } from "@agl/types";
 import type { Ask } from "./model.js";
 import type { Config } from "./options.js";
 import { keepsSlots, type Prompt } from "./prompt.js";
-import { fairReward } from "./scores.js";
 
 /** Of any one text that the critic is shown. */
 const MAX_CHARACTERS = 4000;
@@ -64,15 +63,14 @@ export async function rewrite(
   return text && keepsSlots(prompt, text) ? text : null;
 }
 
-function evidenceOf(result: RolloutResult): unknown {
-  const { rollout, spans, output } = result;
+function evidenceOf({ rollout, spans, output, reward }: RolloutResult): unknown {
   const evidence = {
     task: rollout.input,
     status: rollout.status,
     error: rollout.attempt?.error?.message,
     messages: transcript(spans),
     output,
-    reward: fairReward(result),
+    reward,
     reasons: spans.flatMap(({ attributes }) => attributes["agl.score.reason"] ?? attributes["agl.reward.reason"] ?? []),
   };
   return JSON.parse(JSON.stringify(evidence), (_, value) => (typeof value === "string" ? shortened(value) : value));

@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
-import { mean } from "@agl/internal";
+import { mean, outageIn } from "@agl/internal";
 import type { RolloutResult } from "@agl/types";
 
 /** Scores closer than this differ only by the order of addition. */
@@ -13,20 +12,11 @@ const known = (rewards: (number | null | undefined)[]) => rewards.filter((reward
 /** NaN when no rollout has a reward. */
 export const scoreOf = ({ rewards }: Trial) => mean(known(rewards));
 
-function wasRefused({ calls }: RolloutResult): boolean {
-  const answered = calls.filter(({ outcome }) => outcome === "ok");
-  const refused = calls.filter(({ error }) => error?.code === "AGL_UPSTREAM");
-  return refused.some((call) => !answered.some(({ request }) => isDeepStrictEqual(request, call.request)));
-}
-
-/** Null also when the model's provider refused a call for good, and the agent made a reward of that. */
-export const fairReward = (result: RolloutResult) => (wasRefused(result) ? null : result.reward);
-
 export function trialOf(text: string, results: RolloutResult[]): Trial {
   const failures = results.flatMap((result, task) =>
-    result.rollout.status === "failed" && result.reward === null && !wasRefused(result) ? task : [],
+    result.rollout.status === "failed" && result.reward === null && !outageIn(result.calls) ? task : [],
   );
-  return { text, rewards: results.map(fairReward), failures };
+  return { text, rewards: results.map(({ reward }) => reward), failures };
 }
 
 /**

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { totalReward } from "@agl/internal";
-import { AglError, type AlgorithmInputs, type Call, type Rollout, type Store } from "@agl/types";
+import { AglError, type AlgorithmInputs, type Call, type Rollout, readCall, type Store } from "@agl/types";
 import { z } from "zod";
 import type { Example } from "./example.js";
 
@@ -28,7 +28,7 @@ export async function readRollouts(
   try {
     for (const { id, input, attempt } of await candidates(store, runId)) {
       const spans = await store.listSpans(id, { attemptId: attempt?.attemptId });
-      const reward = totalReward(spans, rewardMode);
+      const reward = totalReward({ spans, calls: spans.flatMap((span) => readCall(span) ?? []) }, rewardMode);
       highest = Math.max(highest, reward ?? -Infinity);
       if (reward === null || reward < minReward) continue;
       if (heldOut.has(JSON.stringify(input))) leaked++;

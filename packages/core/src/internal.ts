@@ -5,3 +5,4 @@ export { RunReader, readResults, type StoredResult } from "./folder/run-reader.j
 export { claimStray } from "./runner/strays.js";
 export { lowEndOfBest, studentInterval } from "./trainer/intervals.js";
 export { checkSameBase } from "./trainer/record.js";
+export { lossOf } from "./trainer/results.js";

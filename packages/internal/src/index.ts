@@ -16,5 +16,5 @@ export { withoutUndefined } from "./objects.js";
 export { parseOrRefuse } from "./parse.js";
 export { killTree, ownGroup, pythonNames } from "./processes.js";
 export { deriveSeed, randomStream, shuffled } from "./random.js";
-export { isScore, isVerdictSpan, readVerdicts, totalReward, type Verdict, verdictSpan } from "./scores.js";
+export { isScore, isVerdictSpan, outageIn, readVerdicts, totalReward, type Verdict, verdictSpan } from "./scores.js";
 export { dot, packVector, unit, unpackVector } from "./vectors.js";

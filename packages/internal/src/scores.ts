@@ -1,8 +1,11 @@
 // How the verdicts of a config's `rewards` are stored with a rollout, and how they add up with the agent's own.
-import { type AttemptRef, createSpan, type NewSpan, readReward, type Span } from "@agl/types";
+import { isDeepStrictEqual } from "node:util";
+import { type AttemptRef, type Call, createSpan, type Failure, type NewSpan, readReward, type Span } from "@agl/types";
 import { sum } from "./numbers.js";
 
 const NAME = "agl.score";
+/** Refusals that the request earned. They would come again, so an agent may score them. */
+const EARNED = new Set(["AGL_INVALID_INPUT", "AGL_CONTEXT_LENGTH", "AGL_UNSUPPORTED"]);
 
 /** Within ±2⁵³, no sum or square of rewards overflows. */
 export const isScore = (value: unknown): value is number =>
@@ -38,8 +41,24 @@ export function readVerdicts(spans: readonly Span[]): Verdict[] {
   return [...new Map(all.map((verdict) => [verdict.name, verdict])).values()];
 }
 
-/** The agent's own reward plus each weighted verdict. A sum that lacks one of its terms is no score, so it is null. */
-export function totalReward(spans: readonly Span[], rewardMode: "final" | "stepSum"): number | null {
+/** The first failure of the model, and not of a request, that no retry of that request made up for. */
+export function outageIn(calls: readonly Call[]): Failure | undefined {
+  const asked = (call: Call) => call.request ?? call.prompt;
+  return calls.find((call, index) => {
+    if (call.outcome !== "error" || EARNED.has(call.error?.code ?? "")) return false;
+    return !calls.slice(index).some((later) => later.outcome === "ok" && isDeepStrictEqual(asked(later), asked(call)));
+  })?.error;
+}
+
+/**
+ * The agent's own reward plus each weighted verdict. A sum that lacks one of its terms is no score, so it is null.
+ * Nor is whatever was made of a reply that never came.
+ */
+export function totalReward(
+  { spans, calls }: { spans: readonly Span[]; calls: readonly Call[] },
+  rewardMode: "final" | "stepSum",
+): number | null {
+  if (outageIn(calls)) return null;
   const reported = spans.flatMap((span) => readReward(span) ?? []);
   const terms = [
     ...(rewardMode === "final" ? reported.slice(-1) : reported),

@@ -1,4 +1,4 @@
-import { lowEndOfBest, type MetricsLine, type RunReader, type StoredResult } from "@agl/core/internal";
+import { lossOf, lowEndOfBest, type MetricsLine, type RunReader, type StoredResult } from "@agl/core/internal";
 import { mean, sum } from "@agl/internal";
 import { decimal } from "../display/format.js";
 
@@ -37,7 +37,8 @@ export async function gatherEvidence(run: RunReader): Promise<Evidence> {
 /** The little that a diagnosis keeps of a rollout. */
 export type Digest = ReturnType<typeof digestOf>;
 
-function digestOf({ rollout, reward, calls }: StoredResult) {
+function digestOf(result: StoredResult) {
+  const { reward, calls } = result;
   const answered = calls.filter(({ outcome }) => outcome === "ok");
   const offered = answered.filter(({ request }) => request?.tools?.length && request.toolChoice !== "none");
   const unparsed = offered.filter(({ reply }) => !reply?.tool_calls?.length).map(({ reply }) => reply?.content ?? "");
@@ -47,7 +48,7 @@ function digestOf({ rollout, reward, calls }: StoredResult) {
   ];
   return {
     reward,
-    error: rollout.status === "failed" && reward === null ? rollout.attempt?.error?.message : undefined,
+    error: lossOf(result),
     isCut: calls.some(({ selected, sample }) => selected && sample?.finish === "length"),
     tools: { offered: offered.length, parsed: offered.length - unparsed.length, broken: broken.length },
     brokenCall: broken[0] && JSON.stringify(broken[0].slice(0, 200)),

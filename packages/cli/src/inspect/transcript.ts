@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { StoredResult } from "@agl/core/internal";
+import { lossOf, type StoredResult } from "@agl/core/internal";
 import type { Attributes, Call, ChatMessage, Json, Metrics } from "@agl/types";
 import { counted } from "../display/format.js";
 
@@ -33,7 +33,8 @@ export interface Transcript {
   turns: Turn[];
 }
 
-export function transcriptOf({ rollout, calls, spans, reward, metrics }: StoredResult): Transcript {
+export function transcriptOf(result: StoredResult): Transcript {
+  const { rollout, calls, spans, reward, metrics } = result;
   const turns: Turn[] = [];
   let shown: Turn[][] = [];
   for (const call of calls) {
@@ -46,12 +47,14 @@ export function transcriptOf({ rollout, calls, spans, reward, metrics }: StoredR
     const reply = call.reply ? [turnOf(call.reply)] : [];
     shown = [prompt, call.request?.messages.map(turnOf) ?? []].map((past) => [...past, ...reply]);
   }
+  // Names first, since reading a call's text puts its whole conversation together.
   const reasons = spans.flatMap(({ attributes }) =>
-    Object.entries(attributes).flatMap(([name, value]) => (name.endsWith(".reason") ? String(value) : [])),
+    Object.keys(attributes).flatMap((name) => (name.endsWith(".reason") ? String(attributes[name]) : [])),
   );
   const notes = spans.findLast(({ name }) => name === "agl.note")?.attributes ?? {};
   const { id, groupId: group, input: task, status, attempt } = rollout;
-  return { id, group, task, status, error: attempt?.error?.message ?? null, reward, metrics, reasons, notes, turns };
+  const error = attempt?.error?.message ?? lossOf(result) ?? null;
+  return { id, group, task, status, error, reward, metrics, reasons, notes, turns };
 }
 
 function turnOf({ role, content, tool_calls: calls = [] }: ChatMessage): Turn {
@@ -83,7 +86,7 @@ export function describeGroup(transcripts: Transcript[]): string {
     `Task: ${JSON.stringify(first.task)}`,
     ...first.turns.slice(0, shared).map(describeTurn),
     ...ranked.flatMap(({ id, reward, status, error, reasons, notes, turns }) => [
-      `\nReward ${reward ?? "none"}  ${id}${status === "succeeded" ? "" : `  ${status}: ${error ?? ""}`}`,
+      `\nReward ${reward ?? "none"}  ${id}${status === "succeeded" && !error ? "" : `  ${status}: ${error ?? ""}`}`,
       ...turns.slice(shared).map(describeTurn),
       ...reasons.map((reason) => describeTurn({ role: "reason", text: reason })),
       ...Object.entries(notes).map(([name, value]) => describeTurn({ role: "note", text: `${name}: ${value}` })),

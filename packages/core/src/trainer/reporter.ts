@@ -1,7 +1,7 @@
 import { failureOf } from "@agl/types";
 import type { Settings } from "../config.js";
 import type { Phase, TrainerEvent } from "../events.js";
-import { isLost, overflowed, type Scored } from "./results.js";
+import { lossOf, overflowed, type Scored } from "./results.js";
 
 const MAX_DISTINCT_FAILURES = 20;
 
@@ -45,13 +45,14 @@ export class Reporter {
   finished(results: readonly Scored[]): void {
     this.#finished += results.length;
     this.emit({ type: "rollouts", finished: this.#finished, total: this.#total });
-    for (const result of results.filter(isLost)) {
-      const { rollout } = result;
-      this.lastFailure = rollout.attempt?.error?.message ?? `Its last attempt ended as ${rollout.attempt?.status}.`;
+    for (const result of results) {
+      const loss = lossOf(result);
+      if (loss === undefined) continue;
+      this.lastFailure = loss;
       if (overflowed(result)) this.lastFailure += " To train against long episodes, set `overflowReward`.";
       // The preflight explains its own failures.
       if (this.phase === "checking") continue;
-      this.warnOnce(`Rollout ${rollout.id} failed, and has no reward: ${this.lastFailure}`, this.lastFailure);
+      this.warnOnce(`Rollout ${result.rollout.id} failed, and has no reward: ${this.lastFailure}`, this.lastFailure);
     }
   }
 

@@ -1,4 +1,4 @@
-import { readVerdicts, totalReward } from "@agl/internal";
+import { outageIn, readVerdicts, totalReward } from "@agl/internal";
 import {
   type Metrics,
   type Rollout,
@@ -21,7 +21,7 @@ export const AGENT = "(agent)";
 /** A result with the numbers that are logged beside its reward. */
 export type Scored = RolloutResult & {
   metrics: Metrics;
-  /** Whose scores add up to the reward. Null for a rollout that did not succeed. */
+  /** Whose scores add up to the reward. Null when the agent failed, which an outage of the model is not. */
   scorers: string[] | null;
 };
 
@@ -52,17 +52,23 @@ export function withSpans(
     ...prefixed("reward/", Object.fromEntries(verdicts)),
   };
   const result = { rollout, spans, calls, output: returned.output, rewards, metrics };
+  if (outageIn(calls)) return { ...result, reward: null, scorers: [] };
   if (rollout.status !== "succeeded") {
     return { ...result, reward: overflowed(result) ? (overflowReward ?? null) : null, scorers: null };
   }
   // Under `stepSum` an agent that reports nothing has a sum of 0, so its score is never absent.
   const own = rewards.length > 0 || rewardMode === "stepSum" ? [AGENT] : [];
-  return { ...result, reward: totalReward(spans, rewardMode), scorers: [...own, ...verdicts.map(([name]) => name)] };
+  return { ...result, reward: totalReward(result, rewardMode), scorers: [...own, ...verdicts.map(([name]) => name)] };
 }
 
 export function overflowed({ rollout, calls }: Pick<RolloutResult, "rollout" | "calls">): boolean {
   return rollout.attempt?.status === "failed" && calls.at(-1)?.error?.code === "AGL_CONTEXT_LENGTH";
 }
 
-/** Whether a rollout failed in a way that leaves nothing to learn from. */
-export const isLost = ({ rollout, reward }: Scored) => rollout.status === "failed" && reward === null;
+/** Why a rollout failed in a way that leaves nothing to learn from, if it did. */
+export function lossOf({ rollout: { status, attempt }, calls, reward }: RolloutResult): string | undefined {
+  if (reward !== null || status === "cancelled") return undefined;
+  if (status === "failed") return attempt?.error?.message ?? `Its last attempt ended as ${attempt?.status}.`;
+  const outage = outageIn(calls);
+  return outage && `The agent went on without a reply that the model failed to give: ${outage.message}`;
+}

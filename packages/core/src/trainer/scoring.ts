@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { isScore, isVerdictSpan, untilAborted, type Verdict, verdictSpan } from "@agl/internal";
+import { isScore, isVerdictSpan, outageIn, untilAborted, type Verdict, verdictSpan } from "@agl/internal";
 import { failureOf, isObject, type RewardFunction, type Rollout, type Store } from "@agl/types";
 import type { Settings } from "../config.js";
 import { AGENT, type Rules, resultOf, type Scored, spansOf, withSpans } from "./results.js";
@@ -61,7 +61,7 @@ export async function scoreGroup(
   );
 }
 
-const hasSucceeded = ({ rollout }: Scored) => rollout.status === "succeeded";
+const hasSucceeded = ({ rollout, calls }: Scored) => rollout.status === "succeeded" && !outageIn(calls);
 
 /** For each result a score, whose value is null if the function misbehaved, or null if it chose to give none. */
 async function callRewardFunction(

@@ -2,7 +2,7 @@ import { mean, sum } from "@agl/internal";
 import type { Metrics } from "@agl/types";
 import { standardDeviation } from "./intervals.js";
 import { averageMetrics, prefixed } from "./metrics.js";
-import { isLost, overflowed, type Scored } from "./results.js";
+import { lossOf, overflowed, type Scored } from "./results.js";
 
 /** The little that is kept of a rollout until its step is logged. */
 export interface Outcome {
@@ -27,7 +27,7 @@ export function outcomeOf(result: Scored): Outcome {
     id: rollout.id,
     reward,
     scorers,
-    failed: isLost(result),
+    failed: lossOf(result) !== undefined,
     overflowed: overflowed(result),
     logprob: logprobs.length > 0 ? mean(logprobs) : null,
     calls: calls.length,

@@ -1,3 +1,4 @@
+import { outageIn } from "@agl/internal";
 import { AglError, type RolloutResult } from "@agl/types";
 import type { Settings } from "../config.js";
 import { overflowed } from "./results.js";
@@ -65,6 +66,8 @@ export class WiringCheck {
       // An evaluation can count them as missing, where training would have nothing to learn from.
       return this.purpose.trains ? `The agent outgrew the context in ${tried}. ${remedy}` : null;
     }
+    const outages = ran.flatMap((result) => outageIn(result.calls) ?? []);
+    if (outages.length === ran.length) return `The model failed to answer in ${tried}: ${outages.at(-1)?.message}`;
     // A reward function may compare siblings, and so have nothing to say of one rollout.
     if (Object.keys(rewards).length > 0) return null;
     return `The agent gave no reward in ${tried}. Return a number from it, call \`ctx.reward\`, or set \`rewards\`.`;
