@@ -103,6 +103,28 @@ describe("an agent that catches the error of a model call", () => {
     expect(logger.warn.mock.calls.some(([line]) => /has no reward.*Overloaded/.test(line))).toBe(expected === null);
   });
 
+  test.each([
+    ["its only call", ["slow"], null],
+    ["each try of a call", ["a", "slow", "slow"], null],
+    ["a call that it can do without", ["a", "slow"], 1],
+  ])("after it stops waiting for %s", async (_, texts, expected) => {
+    let patience: AbortController | null = null;
+    const policy = altered(({ sample }) => ({
+      sample(request) {
+        patience?.abort();
+        return patience ? never() : sample(request);
+      },
+    }));
+    async function impatient(_, { llm }) {
+      for (const text of texts) {
+        patience = text === "slow" ? new AbortController() : null;
+        await ask(llm, text, {}, patience?.signal).catch(() => {});
+      }
+      return 1;
+    }
+    expect((await oneGroup({ agent: impatient, policy }, 1)).rewards).toEqual([expected]);
+  });
+
   test("shows no gain over an outage in the first validation", async () => {
     let isDown = false;
     function forgiving(_, ctx) {

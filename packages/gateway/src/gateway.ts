@@ -26,8 +26,8 @@ export interface Gateway {
   readonly url: string;
   /** A `proxy_llm` for `bindLlm`. Its key opens every attempt, and dies with this gateway. */
   readonly resource: LlmResource;
-  /** Frees what is held for a finished rollout, and aborts its pending calls. */
-  release(rolloutId: string): void;
+  /** Frees what is held for a finished rollout, and aborts its pending calls. Resolves once those are stored. */
+  release(rolloutId: string): Promise<void>;
   close(): Promise<void>;
 }
 

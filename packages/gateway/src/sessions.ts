@@ -32,8 +32,8 @@ export function perSession<State>(create: () => State): (visit: Visit) => State 
 }
 
 interface Session {
-  /** The unanswered requests. */
-  pending: Set<AbortController>;
+  /** The unanswered requests, each with its work. */
+  pending: Map<AbortController, Promise<unknown>>;
 }
 
 export function createSessions(store: Store) {
@@ -42,20 +42,22 @@ export function createSessions(store: Store) {
 
   function open({ rolloutId, attemptId }: AttemptRef): Session {
     const attempts = byRollout.get(rolloutId) ?? new Map<string, Session>();
-    const session = attempts.get(attemptId) ?? { pending: new Set() };
+    const session = attempts.get(attemptId) ?? { pending: new Map() };
     byRollout.set(rolloutId, attempts.set(attemptId, session));
     return session;
   }
 
   function end(ref: AttemptRef): void {
     const attempts = byRollout.get(ref.rolloutId);
-    for (const request of attempts?.get(ref.attemptId)?.pending ?? []) request.abort(ended(ref));
+    for (const request of attempts?.get(ref.attemptId)?.pending.keys() ?? []) request.abort(ended(ref));
     attempts?.delete(ref.attemptId);
     if (attempts?.size === 0) byRollout.delete(ref.rolloutId);
   }
 
-  function release(rolloutId: string): void {
-    for (const attemptId of byRollout.get(rolloutId)?.keys() ?? []) end({ rolloutId, attemptId });
+  async function release(rolloutId: string): Promise<void> {
+    const attempts = [...(byRollout.get(rolloutId) ?? [])];
+    for (const [attemptId] of attempts) end({ rolloutId, attemptId });
+    await Promise.allSettled(attempts.flatMap(([, { pending }]) => [...pending.values()]));
   }
 
   async function runningRollout(ref: AttemptRef): Promise<Rollout> {
@@ -73,20 +75,20 @@ export function createSessions(store: Store) {
     visit<T>(ref: AttemptRef, request: AbortController, work: (visit: AttemptVisit) => Promise<T>): Promise<T> {
       // The session opens before the store is asked, so that a release in between finds it.
       const session = open(ref);
-      session.pending.add(request);
       const result = runningRollout(ref)
         .then((rollout) => work({ ref, rollout, session, signal: request.signal }))
         .finally(() => {
           session.pending.delete(request);
           running.delete(result);
         });
+      session.pending.set(request, result);
       running.add(result);
       return result;
     },
 
     /** Resolves once no request will write to the store again. */
     async close(): Promise<void> {
-      for (const rolloutId of byRollout.keys()) release(rolloutId);
+      for (const rolloutId of byRollout.keys()) void release(rolloutId);
       await Promise.allSettled(running);
     },
   };

@@ -41,12 +41,19 @@ export function readVerdicts(spans: readonly Span[]): Verdict[] {
   return [...new Map(all.map((verdict) => [verdict.name, verdict])).values()];
 }
 
-/** The first failure of the model, and not of a request, that no retry of that request made up for. */
+/**
+ * The first failure of the model, and not of a request, that no retry of that request made up for. An agent may drop
+ * a call by choice, so that is the model's failure only if the agent kept asking, or was never answered at all.
+ */
 export function outageIn(calls: readonly Call[]): Failure | undefined {
+  const isAnswered = ({ outcome }: Call) => outcome === "ok";
   const asked = (call: Call) => call.request ?? call.prompt;
   return calls.find((call, index) => {
-    if (call.outcome !== "error" || EARNED.has(call.error?.code ?? "")) return false;
-    return !calls.slice(index).some((later) => later.outcome === "ok" && isDeepStrictEqual(asked(later), asked(call)));
+    if (isAnswered(call) || EARNED.has(call.error?.code ?? "")) return false;
+    const isSame = (other: Call) => isDeepStrictEqual(asked(other), asked(call));
+    if (call.outcome === "error") return !calls.slice(index).filter(isSame).some(isAnswered);
+    const tries = calls.filter(isSame);
+    return !(tries.length > 1 ? tries : calls).some(isAnswered);
   })?.error;
 }
 

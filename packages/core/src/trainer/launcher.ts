@@ -134,7 +134,8 @@ export class Launcher {
       signal.throwIfAborted();
       finished = await store.wait(ids, { waitMs: POLL_MS, signal });
     }
-    for (const id of ids) gateway?.release(id);
+    // A call that the agent gave up on must be in the store before the rollout is scored.
+    await Promise.all(ids.map((id) => gateway?.release(id)));
     const results = await scoreGroup(store, task, finished, { ...settings, warn: (line) => reporter.warnOnce(line) });
     for (const id of ids) ledger.add(id);
     reporter.finished(results);
@@ -149,7 +150,7 @@ export class Launcher {
       statuses: ["queuing", "requeuing", "preparing", "running"],
     });
     await Promise.all(items.map(({ id }) => store.updateRollout(id, { status: "cancelled" })));
-    for (const { id } of items) gateway?.release(id);
+    for (const { id } of items) void gateway?.release(id);
   }
 }
 
