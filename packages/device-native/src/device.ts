@@ -7,7 +7,6 @@ import {
   applyAdam,
   copyRows,
   type Device,
-  discard,
   type Head,
   type Heads,
   type Linear,
@@ -16,17 +15,11 @@ import {
   range,
   rowOf,
   type Shape,
-  type Stored,
-  sizeOf,
   sumOfSquares,
 } from "@agl/gpu-core/internal";
-import { type AttentionGradients, FORMATS, type Kernels, openKernels } from "./kernels.js";
+import { type AttentionGradients, openKernels } from "./kernels.js";
+import { type Packed, Storage } from "./storage.js";
 import { describeTree } from "./tree.js";
-
-interface Packed {
-  shape: Shape;
-  data: Uint32Array;
-}
 
 interface Plan extends Heads, Record<"cos" | "sin", Tensor>, ReturnType<typeof describeTree> {
   slots: number[];
@@ -41,12 +34,6 @@ export interface NativeOptions {
   instructionSet?: string;
 }
 
-/** In floats. */
-const CACHE_LINE = 16;
-/** Frozen weights lie together in blocks of this many floats, which can then have huge pages. */
-const SLAB = 1 << 24;
-
-const wholeLines = (floats: number) => Math.ceil(floats / CACHE_LINE) * CACHE_LINE;
 const heightOf = ({ shape }: { shape: Shape }) => shape[0] as number;
 const widthOf = ({ shape }: { shape: Shape }) => shape[1] as number;
 
@@ -54,62 +41,22 @@ export function openNativeDevice(options: NativeOptions): Device {
   return new NativeDevice(options);
 }
 
-class NativeDevice implements Device<Tensor, Packed, Plan> {
+class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
   readonly name = "cpu";
   readonly description: string;
   readonly widensWeights = false;
   readonly downloadedBytes = 0;
-  readonly #kernels: Kernels;
   readonly #bfloat16: boolean;
-  readonly #scratches = new Map<string, Float32Array>();
-  #slab: Float32Array = new Float32Array(0);
 
   constructor({ threads, arithmetic, instructionSet: wanted }: NativeOptions) {
     const { kernels, instructionSet } = openKernels(threads, wanted);
-    this.#kernels = kernels;
+    super(kernels);
     this.#bfloat16 = arithmetic === "bfloat16";
     this.description = `${instructionSet} kernels`;
   }
 
-  allocate(shapes: Shape[], { sparse = false } = {}): Tensor[] {
-    const block = this.#memory(
-      shapes.reduce((floats, shape) => floats + wholeLines(sizeOf(shape)), 0),
-      sparse,
-    );
-    let end = 0;
-    return shapes.map((shape) => {
-      const data = block.subarray(end, end + sizeOf(shape));
-      end += wholeLines(data.length);
-      return { data, shape };
-    });
-  }
-
-  free(tensors: { data: ArrayBufferView }[]): void {
-    for (const buffer of new Set(tensors.map(({ data }) => data.buffer))) this.#kernels.release(buffer);
-  }
-
-  upload = async (tensor: Tensor) => tensor;
-  download = async ({ data, shape }: Tensor) => ({ data: data.slice(), shape });
-  copyRows = async (...args: Parameters<typeof copyRows>) => copyRows(...args);
-
-  async pack(weights: Stored): Promise<Packed> {
-    const packed = this.#pack(weights, (floats) => {
-      if (this.#slab.length < floats) this.#slab = this.#memory(Math.max(SLAB, floats));
-      const memory = this.#slab.subarray(0, floats);
-      this.#slab = this.#slab.subarray(wholeLines(floats));
-      return memory;
-    });
-    discard(weights, ...(weights.scales ? [weights.scales] : []));
-    return packed;
-  }
-
-  async snapshot({ data, shape }: Tensor): Promise<Packed> {
-    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-    return this.#pack({ format: "float32", shape, data: bytes }, (floats) => this.#memory(floats));
-  }
-
   async embed(y: Tensor, table: Packed, tokens: number[]) {
-    this.#kernels.embed(tokens.length, table.data, Int32Array.from(tokens), y.data);
+    this.kernels.embed(tokens.length, table.data, Int32Array.from(tokens), y.data);
   }
 
   project: Device<Tensor, Packed>["project"] = async ({ x, norm, linears, ys, skip }) => {
@@ -123,8 +70,8 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
   mlp: Device<Tensor, Packed>["mlp"] = async ({ x, norm, linears, inner, y }) => {
     const normed = this.#norm(x, norm);
     const [gate, up] = [this.#inner("gate", normed, linears, inner), this.#inner("up", normed, linears, inner)];
-    const gated = this.#scratch("gated", gate.shape);
-    this.#kernels.swiglu(heightOf(x), widthOf(gate), gate.data, up.data, gated.data);
+    const gated = this.scratch("gated", gate.shape);
+    this.kernels.swiglu(heightOf(x), widthOf(gate), gate.data, up.data, gated.data);
     this.#linear(gated, linears.down, y, x);
   };
 
@@ -135,13 +82,13 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
       up: this.#inner("up", normed, linears),
     };
     const [gated, dGate, dUp] = [
-      this.#scratch("gated", up.shape),
-      this.#scratch("dGate", up.shape),
-      this.#scratch("dUp", up.shape),
+      this.scratch("gated", up.shape),
+      this.scratch("dGate", up.shape),
+      this.scratch("dUp", up.shape),
     ];
     // The gradient of `gated` becomes that of `gate` in place.
     const dNarrow = this.#inputGradient(dY, linears.down, dGate);
-    this.#kernels.swiglu(heightOf(x), widthOf(gate), gate.data, up.data, gated.data, dGate.data, dGate.data, dUp.data);
+    this.kernels.swiglu(heightOf(x), widthOf(gate), gate.data, up.data, gated.data, dGate.data, dGate.data, dUp.data);
     this.#loraGradient(gated, dY, dNarrow, linears.down);
     this.#projectBackward({ x, norm, linears: [linears.gate, linears.up] }, normed, [dGate, dUp], dX, dY);
   };
@@ -177,7 +124,7 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
 
   async predict(op: Head<Tensor, Packed>, use: (probabilities: Tensor) => void) {
     const { logits } = this.#logits(op);
-    this.#kernels.softmax(op.rows.length, widthOf(logits), logits.data, new Float32Array(op.rows.length));
+    this.kernels.softmax(op.rows.length, widthOf(logits), logits.data, new Float32Array(op.rows.length));
     use(logits);
   }
 
@@ -194,8 +141,8 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
       new Float32Array(rows),
     ];
     const entropy = op.entropy ? column(new Float32Array(rows)) : undefined;
-    const dEntropy = entropy && this.#scratch("dEntropy", logits.shape);
-    this.#kernels.softmax(rows, vocabulary, logits.data, normalizer, entropy?.data, dEntropy?.data);
+    const dEntropy = entropy && this.scratch("dEntropy", logits.shape);
+    this.kernels.softmax(rows, vocabulary, logits.data, normalizer, entropy?.data, dEntropy?.data);
     addInto(chosen, normalizer, -1);
     if (!op.derivatives) return { logprobs: column(chosen), entropy };
 
@@ -222,35 +169,12 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
   adamW: Device<Tensor>["adamW"] = async ({ weights, gradient, mean, square }, step) =>
     applyAdam(weights.data, gradient.data, { mean: mean.data, square: square.data }, step);
 
-  close = async () => this.#kernels.close();
-
-  #memory(floats: number, sparse = false): Float32Array {
-    return new Float32Array(this.#kernels.allocate(floats, sparse));
-  }
-
-  #scratch(name: string, shape: Shape): Tensor {
-    const size = sizeOf(shape);
-    let data = this.#scratches.get(name);
-    if (!data || data.length < size) {
-      if (data) this.free([{ data }]);
-      data = this.#memory(size);
-      this.#scratches.set(name, data);
-    }
-    return { data: data.subarray(0, size), shape };
-  }
-
-  #pack({ format, shape, data, scales }: Stored, reserve: (floats: number) => Float32Array): Packed {
-    const sizes = [FORMATS[format], shape[0] as number, shape[1] as number] as const;
-    const { buffer, byteOffset, length } = reserve(this.#kernels.packedLength(...sizes));
-    const words = new Uint32Array(buffer, byteOffset, length);
-    this.#kernels.pack(...sizes, data, scales?.data, words);
-    return { shape, data: words };
-  }
+  close = async () => this.kernels.close();
 
   #norm(x: Tensor, norm: Norm<Tensor> | undefined): Tensor {
     if (!norm) return x;
-    const [y, weight] = [this.#scratch("normed", x.shape), norm.weight.data];
-    this.#kernels.norm(x.data.length / weight.length, weight.length, norm.epsilon, weight, x.data, y.data);
+    const [y, weight] = [this.scratch("normed", x.shape), norm.weight.data];
+    this.kernels.norm(x.data.length / weight.length, weight.length, norm.epsilon, weight, x.data, y.data);
     return y;
   }
 
@@ -261,7 +185,7 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
     dX: Tensor,
     dSkip?: Tensor,
   ) {
-    this.#kernels.norm(
+    this.kernels.norm(
       x.data.length / weight.length,
       weight.length,
       epsilon,
@@ -276,8 +200,8 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
   /** One side of LoRA's bottleneck: scale · x Aᵀ, or going backward scale · ∂y B. */
   #narrow(x: Tensor, lora: NonNullable<Linear<Tensor, Packed>["lora"]>, backward: boolean): Float32Array {
     const [rows, rank] = [heightOf(x), heightOf(lora.a)];
-    const { data } = this.#scratch(backward ? "dNarrow" : "narrow", [rows, rank]);
-    this.#kernels.product(
+    const { data } = this.scratch(backward ? "dNarrow" : "narrow", [rows, rank]);
+    this.kernels.product(
       rows,
       backward,
       false,
@@ -294,7 +218,7 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
 
   #linear(x: Tensor, { weight, bias, lora }: Linear<Tensor, Packed>, y: Tensor, skip?: Tensor): Tensor {
     const narrow = lora && this.#narrow(x, lora, false);
-    this.#kernels.product(
+    this.kernels.product(
       heightOf(x),
       false,
       this.#bfloat16,
@@ -313,7 +237,7 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
   /** dX = ∂x + dSkip. Returns the gradient at LoRA's bottleneck. */
   #inputGradient(dY: Tensor, { weight, lora }: Linear<Tensor, Packed>, dX: Tensor, dSkip?: Tensor) {
     const dNarrow = lora && this.#narrow(dY, lora, true);
-    this.#kernels.product(
+    this.kernels.product(
       heightOf(dY),
       true,
       this.#bfloat16,
@@ -332,8 +256,8 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
   #loraGradient(x: Tensor, dY: Tensor, dNarrow: Float32Array | undefined, { lora }: Linear<Tensor, Packed>): void {
     if (!lora?.gradient || !dNarrow) return;
     const [rows, rank] = [heightOf(x), heightOf(lora.a)];
-    this.#kernels.outer(rows, rank, widthOf(dY), true, this.#narrow(x, lora, false), dY.data, lora.gradient.b.data);
-    this.#kernels.outer(rows, rank, widthOf(x), false, dNarrow, x.data, lora.gradient.a.data);
+    this.kernels.outer(rows, rank, widthOf(dY), true, this.#narrow(x, lora, false), dY.data, lora.gradient.b.data);
+    this.kernels.outer(rows, rank, widthOf(x), false, dNarrow, x.data, lora.gradient.a.data);
   }
 
   #projectBackward(
@@ -343,7 +267,7 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
     dX: Tensor,
     dSkip?: Tensor,
   ) {
-    const dNormed = norm ? this.#scratch("dNormed", x.shape) : dX;
+    const dNormed = norm ? this.scratch("dNormed", x.shape) : dX;
     for (const [i, linear] of linears.entries()) {
       const [dY, earlier] = [dYs[i] as Tensor, i > 0 ? dNormed : norm ? undefined : dSkip];
       this.#loraGradient(normed, dY, this.#inputGradient(dY, linear, dNormed, earlier), linear);
@@ -357,25 +281,25 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
     linears: Record<Name, Linear<Tensor, Packed>>,
     kept?: Record<Name, Tensor>,
   ) {
-    const y = kept?.[name] ?? this.#scratch(name, [heightOf(normed), heightOf(linears[name].weight)]);
+    const y = kept?.[name] ?? this.scratch(name, [heightOf(normed), heightOf(linears[name].weight)]);
     return this.#linear(normed, linears[name], y);
   }
 
   #rotate(x: Tensor, y: Tensor, { headSize, cos, sin }: Plan, back: boolean): Tensor {
-    this.#kernels.rotate(heightOf(x), widthOf(x) / headSize, headSize / 2, back, cos.data, sin.data, x.data, y.data);
+    this.kernels.rotate(heightOf(x), widthOf(x) / headSize, headSize / 2, back, cos.data, sin.data, x.data, y.data);
     return y;
   }
 
   /** Queries or keys as they meet. */
   #positioned(name: "q" | "k", op: Attention<Tensor, Plan>): Tensor {
-    return this.#rotate(this.#norm(op[name], op.norms?.[name]), this.#scratch(name, op[name].shape), op.plan, false);
+    return this.#rotate(this.#norm(op[name], op.norms?.[name]), this.scratch(name, op[name].shape), op.plan, false);
   }
 
   #attend(op: Attention<Tensor, Plan>, ...gradients: Partial<AttentionGradients>): void {
     const { order, seen, heads, kvHeads, headSize } = op.plan;
     const [q, { keys, values }] = [this.#positioned("q", op), op.cache];
     const sizes = [order.length, heads, kvHeads, headSize, heightOf(keys)] as const;
-    this.#kernels.attend(
+    this.kernels.attend(
       ...sizes,
       order,
       seen,
@@ -389,11 +313,11 @@ class NativeDevice implements Device<Tensor, Packed, Plan> {
   }
 
   #logits(op: Head<Tensor, Packed>): { x: Tensor; logits: Tensor } {
-    const x = this.#scratch("picked", [op.rows.length, widthOf(op.x)]);
+    const x = this.scratch("picked", [op.rows.length, widthOf(op.x)]);
     copyRows(x, range(op.rows.length), op.x, op.rows);
     const state = this.#norm(x, op.norm);
     for (const [row, factor] of op.inverseTemperatures.entries()) scale(rowOf(state, row), factor);
-    return { x, logits: this.#linear(state, op, this.#scratch("logits", [op.rows.length, heightOf(op.weight)])) };
+    return { x, logits: this.#linear(state, op, this.scratch("logits", [op.rows.length, heightOf(op.weight)])) };
   }
 }
 
