@@ -71,7 +71,7 @@ static void per_key(float *out, const float *rows, const float *columns, int key
 static void over_keys(float *out, const float *rows, const float *weights, int keys, int size, int lanes) {
   Tile t = {.c = out, .c_row = lanes, .a = rows, .a_row = 1, .a_step = size, .b = weights, .b_step = lanes};
   t.depth = keys;
-  t.accumulate = true;
+  t.onto = CHAIN;
   multiply(size, lanes, t);
 }
 
@@ -240,7 +240,7 @@ static void lay_out_task(const void *argument, int index, float *scratch) {
 static void over_lanes(float *out, const float *weights, const float *rows, int keys, int padded) {
   Tile t = {.c = out, .c_row = padded, .a = weights, .a_row = BACKWARD_LANES, .a_step = 1, .b = rows, .b_step = padded};
   t.depth = BACKWARD_LANES;
-  t.accumulate = true;
+  t.onto = CHAIN;
   multiply(keys, padded, t);
 }
 

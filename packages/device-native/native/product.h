@@ -82,7 +82,7 @@ static void clipped_tile(Format format, int rows, int columns, const Tile *t) {
   Tile inner = *t;
   inner.c = full;
   inner.c_row = PANEL;
-  for (int i = 0; t->accumulate && i < rows; i++) {
+  for (int i = 0; t->onto != REPLACE && i < rows; i++) {
     for (int v = 0; v < PANEL; v += LANES) store(full + i * PANEL + v, load_some(t->c + i * t->c_row + v, columns - v));
   }
   tile(format, rows, &inner);
@@ -111,7 +111,7 @@ static void add_block(const Product *p, int term, Part part, int k, int depth, b
   if (!in_place) unpack(scratch, w, p->backward, k, depth, part.from, part.to);
   if (!in_place && paired) pair_panels(scratch, depth, part.to - part.from);
 
-  Tile t = {.c_row = width, .accumulate = accumulate, .a_step = 1, .b_step = PANEL};
+  Tile t = {.c_row = width, .onto = accumulate ? ADD : REPLACE, .a_step = 1, .b_step = PANEL};
   t.depth = paired ? ceil_div(depth, 2) : depth;
   t.a_row = paired ? BLOCK_DEPTH / 2 : x_row;
   const size_t block_bytes = (size_t)depth * PANEL * bits_of(w.format) / 8;
@@ -191,7 +191,7 @@ static void outer_task(const void *argument, int index, float *scratch) {
   for (int row = 0; row < o->rows; row += OUTER_DEPTH) {
     t.depth = min(OUTER_DEPTH, o->rows - row);
     t.a = o->narrow + (size_t)row * o->rank;
-    t.accumulate = row > 0;
+    t.onto = row > 0 ? ADD : REPLACE;
     for (int i = 0; i < t.depth; i++) {
       const float *source = o->wide + (size_t)(row + i) * o->width + from;
       for (int j = 0; j < padded; j += LANES) store(wide + i * OUTER_WIDTH + j, load_some(source + j, columns - j));

@@ -8,10 +8,14 @@
 // Not a format of weights: both A and B hold pairs of bfloat16 numbers, and the depth counts pairs.
 #define PAIRS FORMATS
 
+// How the products meet C. CHAIN carries on from it, so the result does not depend on where the depth was cut. ADD sums
+// them apart, which loses fewer of their digits when C is large, as a residual stream is.
+typedef enum { REPLACE, ADD, CHAIN } Onto;
+
 typedef struct {
   float *c;
   ptrdiff_t c_row;
-  bool accumulate;  // Else C starts from zero.
+  Onto onto;
   const float *a;
   ptrdiff_t a_row, a_step;
   const void *b;
@@ -54,7 +58,7 @@ INLINE void tile_body(Format format, int rows, const Tile *t) {
   vec sums[ROWS][VECTORS];
   UNROLL for (int i = 0; i < rows; i++) {
     UNROLL for (int v = 0; v < VECTORS; v++) {
-      sums[i][v] = t->accumulate ? load(t->c + i * t->c_row + v * LANES) : splat(0);
+      sums[i][v] = t->onto == CHAIN ? load(t->c + i * t->c_row + v * LANES) : splat(0);
     }
   }
   const int per_word = format == PAIRS ? 1 : 32 / bits_of(format);
@@ -70,6 +74,11 @@ INLINE void tile_body(Format format, int rows, const Tile *t) {
   for (int j = 0; k + j < t->depth; j++) step(format, rows, t, sums, a + j * a_step, b, k, j);
   float *c = t->c;
   const ptrdiff_t c_row = t->c_row;
+  if (t->onto == ADD) {
+    UNROLL for (int i = 0; i < rows; i++) {
+      UNROLL for (int v = 0; v < VECTORS; v++) sums[i][v] += load(c + i * c_row + v * LANES);
+    }
+  }
   UNROLL for (int i = 0; i < rows; i++) {
     UNROLL for (int v = 0; v < VECTORS; v++) store(c + i * c_row + v * LANES, sums[i][v]);
   }
