@@ -50,7 +50,7 @@ const optionsSchema = z
       .enum(["float32", "int8"])
       .default("float32")
       .describe(
-        "`int8` samples from a second, rounded copy of the frozen weights, which is faster for a lone request.",
+        "`int8` samples from a second, rounded copy of the frozen weights. Learning stays exact.",
       ),
     microBatchTokens: z.int().min(1).optional().describe("Distinct tokens trained at once. Unset, memory decides."),
   })
