@@ -49,9 +49,7 @@ const optionsSchema = z
     samplerPrecision: z
       .enum(["float32", "int8"])
       .default("float32")
-      .describe(
-        "`int8` samples from a second, rounded copy of the frozen weights. Learning stays exact.",
-      ),
+      .describe("`int8` samples from a second, rounded copy of the frozen weights. Learning stays exact."),
     microBatchTokens: z.int().min(1).optional().describe("Distinct tokens trained at once. Unset, memory decides."),
   })
   .refine(({ weights, samplerPrecision }) => !weights || samplerPrecision === "float32", {
