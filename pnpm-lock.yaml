@@ -85,33 +85,30 @@ importers:
       '@agl/empo2-memory':
         specifier: workspace:^
         version: link:../../plugins/empo2-memory
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../../packages/internal
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
 
   bench/env:
     devDependencies:
       '@agl/env-alfworld':
         specifier: workspace:^
         version: link:../../plugins/env-alfworld
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../../packages/internal
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
 
   bench/gateway:
     devDependencies:
       '@agl/gateway':
         specifier: workspace:^
         version: link:../../packages/gateway
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../../packages/internal
       '@agl/store-sqlite':
         specifier: workspace:^
         version: link:../../packages/store-sqlite
@@ -121,6 +118,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
 
   bench/schedule:
     devDependencies:
@@ -130,12 +130,12 @@ importers:
       '@agl/core':
         specifier: workspace:^
         version: link:../../packages/core
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../../packages/internal
       '@agl/testing':
         specifier: workspace:^
         version: link:../../packages/testing
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
 
   bench/soak:
     devDependencies:
@@ -205,15 +205,15 @@ importers:
       '@agl/gpu-core':
         specifier: workspace:^
         version: link:../../packages/gpu-core
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../../packages/internal
       '@agl/policy-onnx':
         specifier: workspace:^
         version: link:../../packages/policy-onnx
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
 
   bench/trainer:
     devDependencies:
@@ -283,9 +283,6 @@ importers:
       '@agl/gateway-lightning':
         specifier: workspace:^
         version: link:../packages/gateway-lightning
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../packages/internal
       '@agl/policy-onnx':
         specifier: workspace:^
         version: link:../packages/policy-onnx
@@ -319,6 +316,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../packages/types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../packages/utils
       '@ai-sdk/openai':
         specifier: 3.0.141
         version: 3.0.141(zod@4.6.7)
@@ -707,12 +707,12 @@ importers:
       '@agl/adapter-triplet':
         specifier: workspace:^
         version: link:../adapter-triplet
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       openai:
         specifier: 6.49.0
         version: 6.49.0(ws@8.23.4)(zod@4.6.7)
@@ -737,24 +737,24 @@ importers:
       '@agl/algo-grpo':
         specifier: workspace:^
         version: link:../algo-grpo
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       zod:
         specifier: 4.6.7
         version: 4.6.7
 
   packages/algo-grpo:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -771,15 +771,15 @@ importers:
       '@agl/gateway':
         specifier: workspace:^
         version: link:../gateway
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/store-sqlite':
         specifier: workspace:^
         version: link:../store-sqlite
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       '@exodus/bytes':
         specifier: 1.16.0
         version: 1.16.0
@@ -798,9 +798,6 @@ importers:
       '@agl/gateway-lightning':
         specifier: workspace:^
         version: link:../gateway-lightning
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/store-http':
         specifier: workspace:^
         version: link:../store-http
@@ -813,6 +810,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       commander:
         specifier: 14.0.3
         version: 14.0.3
@@ -853,9 +853,6 @@ importers:
       '@agl/gateway':
         specifier: workspace:^
         version: link:../gateway
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/store-memory':
         specifier: workspace:^
         version: link:../store-memory
@@ -865,6 +862,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       '@exodus/bytes':
         specifier: 1.16.0
         version: 1.16.0
@@ -920,12 +920,12 @@ importers:
 
   packages/gateway:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       lru-cache:
         specifier: 11.6.6
         version: 11.6.6
@@ -945,12 +945,12 @@ importers:
       '@agl/gateway':
         specifier: workspace:^
         version: link:../gateway
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       '@hono/node-server':
         specifier: 2.1.13
         version: 2.1.13(hono@4.13.28)
@@ -980,35 +980,17 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
 
-  packages/internal:
-    dependencies:
-      '@agl/types':
-        specifier: workspace:^
-        version: link:../types
-      '@hono/node-server':
-        specifier: 2.1.13
-        version: 2.1.13(hono@4.13.28)
-      hono:
-        specifier: 4.13.28
-        version: 4.13.28
-      undici:
-        specifier: 7.30.4
-        version: 7.30.4
-      zod:
-        specifier: 4.6.7
-        version: 4.6.7
-
   packages/policy-core:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/tokenizer':
         specifier: workspace:^
         version: link:../tokenizer
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       p-limit:
         specifier: 7.3.0
         version: 7.3.0
@@ -1021,9 +1003,6 @@ importers:
       '@agl/gpu-core':
         specifier: workspace:^
         version: link:../gpu-core
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/policy-core':
         specifier: workspace:^
         version: link:../policy-core
@@ -1033,6 +1012,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       birpc:
         specifier: 4.2.0
         version: 4.2.0
@@ -1049,9 +1031,6 @@ importers:
 
   packages/policy-torch:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/policy-core':
         specifier: workspace:^
         version: link:../policy-core
@@ -1061,30 +1040,33 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       zod:
         specifier: 4.6.7
         version: 4.6.7
 
   packages/store-core:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       zod:
         specifier: 4.6.7
         version: 4.6.7
 
   packages/store-http:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       '@bufbuild/protobuf':
         specifier: 2.17.0
         version: 2.17.0
@@ -1151,15 +1133,15 @@ importers:
 
   packages/store-sqlite:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/store-core':
         specifier: workspace:^
         version: link:../store-core
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       libsql:
         specifier: 0.5.29
         version: 0.5.29
@@ -1176,12 +1158,12 @@ importers:
 
   packages/testing:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../internal
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -1220,9 +1202,9 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
-      '@agl/internal':
+      '@agl/utils':
         specifier: workspace:^
-        version: link:../internal
+        version: link:../utils
       '@langchain/core':
         specifier: 1.5.1
         version: 1.5.1(@opentelemetry/api@1.10.0)(@opentelemetry/exporter-trace-otlp-proto@0.223.3(@opentelemetry/api@1.10.0))(@opentelemetry/sdk-trace-base@2.12.2(@opentelemetry/api@1.10.0))(openai@7.79.0(undici@8.14.1)(ws@8.23.4)(zod@4.6.7))(ws@8.23.4)
@@ -1242,14 +1224,32 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
 
+  packages/utils:
+    dependencies:
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../types
+      '@hono/node-server':
+        specifier: 2.1.13
+        version: 2.1.13(hono@4.13.28)
+      hono:
+        specifier: 4.13.28
+        version: 4.13.28
+      undici:
+        specifier: 7.30.4
+        version: 7.30.4
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
+
   plugins/code-exec:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../../packages/internal
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
       p-limit:
         specifier: 7.3.0
         version: 7.3.0
@@ -1269,12 +1269,12 @@ importers:
 
   plugins/empo2-embedding:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../../packages/internal
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
       '@huggingface/transformers':
         specifier: 4.3.2
         version: 4.3.2(@types/node@20.19.43)
@@ -1287,24 +1287,24 @@ importers:
 
   plugins/empo2-memory:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../../packages/internal
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
       zod:
         specifier: 4.6.7
         version: 4.6.7
 
   plugins/env-alfworld:
     dependencies:
-      '@agl/internal':
-        specifier: workspace:^
-        version: link:../../packages/internal
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
       jsonc-parser:
         specifier: 3.3.1
         version: 3.3.1
@@ -1364,9 +1364,9 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
-      '@agl/internal':
+      '@agl/utils':
         specifier: workspace:^
-        version: link:../../packages/internal
+        version: link:../../packages/utils
 
 packages:
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { apo } from "@agl/algo-apo";
 import { Trainer } from "@agl/core";
-import { listen } from "@agl/internal/http";
+import { listen } from "@agl/utils/http";
 import OpenAI from "openai";
 import { describe, expect, onTestFinished, test } from "vitest";
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { sft } from "@agl/algo-sft";
 import { Trainer } from "@agl/core";
-import { listen } from "@agl/internal/http";
 import { sqliteStore } from "@agl/store-sqlite";
 import { bigramPolicy, checkLoss } from "@agl/testing";
 import { callSpan } from "@agl/types";
+import { listen } from "@agl/utils/http";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { setUp, tools } from "../packages/gateway/test/harness.js";
 import { PLAIN, tinyTokenizer } from "../packages/tokenizer/test/tiny-model.js";

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { launchEmbedder, localEmbedder } from "@agl/empo2-embedding";
-import { dot, unit } from "@agl/internal";
+import { dot, unit } from "@agl/utils";
 import { expect, onTestFinished, test } from "vitest";
 import { python } from "./support/needs.js";
 

@@ -1,6 +1,6 @@
 import { Trainer } from "@agl/core";
-import { listen } from "@agl/internal/http";
 import { bigramPolicy } from "@agl/testing";
+import { listen } from "@agl/utils/http";
 import { onTestFinished } from "vitest";
 import { inRepository } from "./support/agl.js";
 

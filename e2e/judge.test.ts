@@ -1,9 +1,9 @@
 import { grpo } from "@agl/algo-grpo";
 import { Trainer } from "@agl/core";
-import { listen } from "@agl/internal/http";
 import { judge } from "@agl/reward-judge";
 import { memoryStore } from "@agl/store-memory";
 import { bigramPolicy } from "@agl/testing";
+import { listen } from "@agl/utils/http";
 import OpenAI from "openai";
 import { expect, onTestFinished, test } from "vitest";
 

@@ -1,10 +1,10 @@
 // What a run reports is what it ships: the same step, sampled in the same way.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { randomStream } from "@agl/internal";
-import { listen } from "@agl/internal/http";
 import { sqliteStore } from "@agl/store-sqlite";
 import { callSpan } from "@agl/types";
+import { randomStream } from "@agl/utils";
+import { listen } from "@agl/utils/http";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { transcriptOf } from "../packages/cli/src/inspect/transcript.js";
 import { restore } from "./release/formats/fixtures.js";

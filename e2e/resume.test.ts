@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { randomStream } from "@agl/internal";
+import { randomStream } from "@agl/utils";
 import { expect, test } from "vitest";
 import { agl, aglJson, readMetrics, start, toyProject, withoutTimes } from "./support/agl.js";
 

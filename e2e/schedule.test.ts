@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { grpo } from "@agl/algo-grpo";
 import { Trainer } from "@agl/core";
-import { sum } from "@agl/internal";
 import { memoryStore } from "@agl/store-memory";
 import { readCall } from "@agl/types";
+import { sum } from "@agl/utils";
 import { expect, onTestFinished, test } from "vitest";
 import { ask, agent as lastTurn, toy } from "./support/toy.js";
 

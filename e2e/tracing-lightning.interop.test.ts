@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { tripletAdapter } from "@agl/adapter-triplet";
-import { randomStream, shuffled } from "@agl/internal";
 import { createSpan } from "@agl/types";
+import { randomStream, shuffled } from "@agl/utils";
 import { describe, expect, test } from "vitest";
 import { python } from "./support/needs.js";
 

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { grpo } from "@agl/algo-grpo";
-import { randomStream } from "@agl/internal";
+import { randomStream } from "@agl/utils";
 import { beforeAll, describe, expect, test } from "vitest";
 import { python } from "./support/needs.js";
 

@@ -4,8 +4,8 @@ import { empo2 } from "@agl/algo-empo2";
 import { Trainer } from "@agl/core";
 import { localEmbedder } from "@agl/empo2-embedding";
 import { launchMemory, tipMemory } from "@agl/empo2-memory";
-import { randomStream, sum } from "@agl/internal";
 import type { Memory, Metrics } from "@agl/types";
+import { randomStream, sum } from "@agl/utils";
 import quickstart from "../../examples/quickstart/agl.config.js";
 
 const [ENTRIES, DIMENSIONS, SEARCHES] = [1000, 384, 1000];

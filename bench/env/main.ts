@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type AlfworldTask, alfworld, generateGames } from "@agl/env-alfworld";
-import { mean } from "@agl/internal";
 import type { Episode } from "@agl/types";
+import { mean } from "@agl/utils";
 
 const OPEN_EPISODES = 1000;
 const SPLITS = ["valid_train", "valid_seen", "valid_unseen"] as const;

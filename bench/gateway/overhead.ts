@@ -1,9 +1,9 @@
 // A call through the gateway, beside the same bytes from a bare HTTP server.
 import { join } from "node:path";
 import { bindLlm, startGateway } from "@agl/gateway";
-import { listenNode } from "@agl/internal/http";
 import { sqliteStore } from "@agl/store-sqlite";
 import { readCall, type Sampler } from "@agl/types";
+import { listenNode } from "@agl/utils/http";
 import { opening, toolResult, tools } from "./workload.js";
 
 const WORKLOADS = [

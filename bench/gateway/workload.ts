@@ -1,5 +1,5 @@
-import { randomStream } from "@agl/internal";
 import type { ChatMessage } from "@agl/types";
+import { randomStream } from "@agl/utils";
 
 const random = randomStream("bench");
 const WORDS = "the river of a northern town floods in spring, and its 3 bridges were rebuilt after 1927.".split(" ");

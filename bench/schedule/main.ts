@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type GrpoOptions, grpo } from "@agl/algo-grpo";
 import { defineAgent, Trainer } from "@agl/core";
-import { mean, randomStream } from "@agl/internal";
 import { bigramPolicy } from "@agl/testing";
+import { mean, randomStream } from "@agl/utils";
 
 const TOOL_MS = 1000;
 const TARGET = 0.9;

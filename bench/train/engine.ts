@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { grpo } from "@agl/algo-grpo";
 import { Trainer } from "@agl/core";
-import { mean } from "@agl/internal";
 import { type OnnxPolicyOptions, onnxPolicy } from "@agl/policy-onnx";
 import type { Policy, Row, Tokens } from "@agl/types";
+import { mean } from "@agl/utils";
 import { agent, type Problem } from "../../examples/quickstart/agent.js";
 import { type Cost, MODEL, quiet, type Script } from "./workloads.js";
 

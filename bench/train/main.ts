@@ -2,7 +2,7 @@
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
 import type { DeviceName } from "@agl/gpu-core";
-import { mean } from "@agl/internal";
+import { mean } from "@agl/utils";
 import { prompt } from "../../examples/quickstart/agent.js";
 import type { Job, Result } from "./engine.js";
 import { LLAMA_FORMATS, llamaSeconds } from "./llama.js";

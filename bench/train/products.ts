@@ -1,7 +1,7 @@
 import { zeros } from "@agl/gpu-core";
 import type { DeviceName, Handle } from "@agl/gpu-core/internal";
-import { sum } from "@agl/internal";
 import type { Row } from "@agl/types";
+import { sum } from "@agl/utils";
 import { chooseDevice } from "../../packages/policy-onnx/src/engine/devices.js";
 import { packRows } from "../../packages/policy-onnx/src/engine/prefix-tree.js";
 

@@ -1,5 +1,5 @@
-import { mean } from "@agl/internal";
 import { type OnnxPolicyOptions, onnxPolicy } from "@agl/policy-onnx";
+import { mean } from "@agl/utils";
 import { MODEL, quiet } from "./workloads.js";
 
 const TOPICS = ["tides", "a sorting algorithm", "bread", "17 times 23", "the moon", "chess", "a SQL join", "rain"];

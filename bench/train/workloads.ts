@@ -1,4 +1,4 @@
-import { randomStream } from "@agl/internal";
+import { randomStream } from "@agl/utils";
 
 export const MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";
 

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { listenNode } from "@agl/internal/http";
+import { listenNode } from "@agl/utils/http";
 import { expect } from "vitest";
 import { inRepository } from "../support/agl.js";
 import { PACKAGES } from "./packages.js";

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { randomStream } from "@agl/internal";
 import { readReward } from "@agl/types";
+import { randomStream } from "@agl/utils";
 import { expect, onTestFinished, vi } from "vitest";
 import { stopProcess } from "../support/servers.js";
 

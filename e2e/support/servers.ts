@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { listenNode } from "@agl/internal/http";
+import { listenNode } from "@agl/utils/http";
 
 export const AGL = fileURLToPath(new URL("../../packages/cli/dist/bin.js", import.meta.url));
 

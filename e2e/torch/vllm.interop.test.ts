@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
-import { sum } from "@agl/internal";
 import { policyContract } from "@agl/testing";
+import { sum } from "@agl/utils";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { expectClose, given, scratch, tinyModel } from "../../packages/policy-onnx/test/support.js";
 import { freePort } from "../support/servers.js";

@@ -1,4 +1,3 @@
-import { shuffled } from "@agl/internal";
 import {
   AglError,
   type Algorithm,
@@ -7,6 +6,7 @@ import {
   definePlugin,
   failureOf,
 } from "@agl/types";
+import { shuffled } from "@agl/utils";
 import { affordable, checkBudget } from "./budget.js";
 import { connect } from "./model.js";
 import { type ApoOptions, type Config, optionsSchema } from "./options.js";

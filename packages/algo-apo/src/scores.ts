@@ -1,5 +1,5 @@
-import { mean, outageIn } from "@agl/internal";
 import type { RolloutResult } from "@agl/types";
+import { mean, outageIn } from "@agl/utils";
 
 /** Scores closer than this differ only by the order of addition. */
 const ROUNDING = 1e-12;

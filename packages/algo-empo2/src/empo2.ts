@@ -1,6 +1,6 @@
 import { countSteps, type FinishedGroup, type Hooks, planOf, train } from "@agl/algo-grpo/internal";
-import { mean, sum } from "@agl/internal";
 import { type Algorithm, type AlgorithmContext, type AlgorithmInputs, definePlugin, type Metrics } from "@agl/types";
+import { mean, sum } from "@agl/utils";
 import { countTips } from "./block.js";
 import type { Episode } from "./episode.js";
 import { label, labelOf, MODES, modeAt, slotOf } from "./modes.js";

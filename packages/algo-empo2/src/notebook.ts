@@ -1,4 +1,3 @@
-import { mean, sum } from "@agl/internal";
 import {
   AglError,
   type AlgorithmContext,
@@ -11,6 +10,7 @@ import {
   type Rollout,
   type RolloutResult,
 } from "@agl/types";
+import { mean, sum } from "@agl/utils";
 import { countTips, tipBlock } from "./block.js";
 import { type Episode, episodeOf, keyTextOf, type Step } from "./episode.js";
 import { labelOf } from "./modes.js";

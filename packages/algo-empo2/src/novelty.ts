@@ -1,5 +1,5 @@
-import { dot, packVector, sum, unit, unpackVector } from "@agl/internal";
 import { AglError, type Embedder } from "@agl/types";
+import { dot, packVector, sum, unit, unpackVector } from "@agl/utils";
 import type { Episode } from "./episode.js";
 
 const CAPACITY = 1000;

@@ -1,7 +1,7 @@
 import type { TrainingRow } from "@agl/algo-grpo";
 import { type FinishedGroup, hasGradient, type MergedRow, type Revision } from "@agl/algo-grpo/internal";
-import { sum } from "@agl/internal";
 import type { Loss, Policy } from "@agl/types";
+import { sum } from "@agl/utils";
 import { labelOf } from "./modes.js";
 import type { Empo2Config } from "./options.js";
 

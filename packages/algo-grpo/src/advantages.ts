@@ -1,4 +1,4 @@
-import { mean, sum } from "@agl/internal";
+import { mean, sum } from "@agl/utils";
 import type { GrpoConfig } from "./config.js";
 
 export type AdvantageOptions = Partial<Pick<GrpoConfig, "normalizeByStd" | "stdDdof" | "advEps">> & {

@@ -1,4 +1,4 @@
-import { sum } from "@agl/internal";
+import { sum } from "@agl/utils";
 import type { GrpoConfig } from "./config.js";
 import type { TrainingRow } from "./rows.js";
 

@@ -1,5 +1,5 @@
-import { sum } from "@agl/internal";
 import { AglError, type AlgorithmContext, type Metrics, type RolloutResult } from "@agl/types";
+import { sum } from "@agl/utils";
 import type { Account } from "./account.js";
 import { groupAdvantages, isTied } from "./advantages.js";
 import type { Credit, GrpoConfig } from "./config.js";

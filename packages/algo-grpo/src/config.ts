@@ -1,5 +1,5 @@
-import { withoutUndefined } from "@agl/internal";
 import { isObject, type Loss, type RolloutResult, type Sampling } from "@agl/types";
+import { withoutUndefined } from "@agl/utils";
 import { z } from "zod";
 import type { TrainingRow } from "./rows.js";
 

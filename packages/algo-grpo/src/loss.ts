@@ -1,5 +1,5 @@
-import { sum } from "@agl/internal";
 import { type Loss, parseOptions } from "@agl/types";
+import { sum } from "@agl/utils";
 import { type GrpoConfig, type GrpoOptions, grpoSchema } from "./config.js";
 import type { TrainingRow } from "./rows.js";
 

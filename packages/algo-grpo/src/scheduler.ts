@@ -1,5 +1,5 @@
-import { mean, sum } from "@agl/internal";
 import { AglError, type AlgorithmContext, type Group, type Metrics, type RolloutResult } from "@agl/types";
+import { mean, sum } from "@agl/utils";
 import type { Account, Discard } from "./account.js";
 import { isTied } from "./advantages.js";
 import { type FinishedGroup, rewardOf } from "./batch.js";

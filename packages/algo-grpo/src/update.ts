@@ -1,5 +1,5 @@
-import { mean, shuffled } from "@agl/internal";
 import type { AlgorithmContext, Loss, Metrics, Policy } from "@agl/types";
+import { mean, shuffled } from "@agl/utils";
 import { rowWeights } from "./aggregate.js";
 import { hasGradient } from "./batch.js";
 import type { GrpoConfig } from "./config.js";

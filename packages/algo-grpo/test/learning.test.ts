@@ -1,5 +1,5 @@
-import { deriveSeed, mean, randomStream } from "@agl/internal";
 import { bigramPolicy } from "@agl/testing";
+import { deriveSeed, mean, randomStream } from "@agl/utils";
 import { expect, test } from "vitest";
 import { call, simulate } from "./simulation.js";
 

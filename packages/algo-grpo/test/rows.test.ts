@@ -1,4 +1,4 @@
-import { sum } from "@agl/internal";
+import { sum } from "@agl/utils";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { call, dropped, oneGroup } from "./simulation.js";

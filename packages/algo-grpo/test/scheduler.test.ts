@@ -1,4 +1,4 @@
-import { randomStream, sum } from "@agl/internal";
+import { randomStream, sum } from "@agl/utils";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { call, dropped, scriptedPolicy, simulate } from "./simulation.js";

@@ -1,7 +1,7 @@
 import { tripletAdapter } from "@agl/adapter-triplet";
 import { grpo } from "@agl/algo-grpo";
-import { randomStream } from "@agl/internal";
 import { callSpan } from "@agl/types";
+import { randomStream } from "@agl/utils";
 import { vi } from "vitest";
 
 let callCount = 0;

@@ -1,8 +1,8 @@
 import { readFile, stat } from "node:fs/promises";
 import { parseChat } from "@agl/gateway/internal";
-import { type Exact, parseOrRefuse, readJson, respell, spellingAt, writeJson } from "@agl/internal";
 import { AglError, failureOf, isObject } from "@agl/types";
 import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types/internal";
+import { type Exact, parseOrRefuse, readJson, respell, spellingAt, writeJson } from "@agl/utils";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { z } from "zod";
 import type { Example } from "./example.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { totalReward } from "@agl/internal";
 import { AglError, type AlgorithmInputs, type Call, type Rollout, readCall, type Store } from "@agl/types";
+import { totalReward } from "@agl/utils";
 import { z } from "zod";
 import type { Example } from "./example.js";
 

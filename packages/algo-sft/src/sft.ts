@@ -1,6 +1,5 @@
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
-import { shuffled, sum } from "@agl/internal";
 import {
   AglError,
   type Algorithm,
@@ -11,6 +10,7 @@ import {
   type Loss,
   type Row,
 } from "@agl/types";
+import { shuffled, sum } from "@agl/utils";
 import { readChats, whySkipped } from "./chat-file.js";
 import { type Example, rowsOf } from "./example.js";
 import { type Config, optionsSchema, type SftOptions } from "./options.js";

@@ -1,8 +1,8 @@
 import { dirname, join, relative } from "node:path";
 import { type Config, Trainer } from "@agl/core";
 import type { RunRecord } from "@agl/core/internal";
-import { withoutUndefined } from "@agl/internal";
 import { AglError, type Store } from "@agl/types";
+import { withoutUndefined } from "@agl/utils";
 import { Progress } from "./display/progress.js";
 import { findConfig, loadConfig } from "./load-config.js";
 import { openStore } from "./open-store.js";

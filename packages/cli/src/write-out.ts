@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { mkdtemp } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { dirname, resolve } from "node:path";
-import { makeFolder } from "@agl/internal";
 import { AglError, failureOf } from "@agl/types";
+import { makeFolder } from "@agl/utils";
 
 /** Makes the folder above what `--out` names, and gives `write` its whole path. */
 export async function writeOut<T>(out: string, write: (path: string) => Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
 import type { ChildProcess, ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
-import { killTree, ownGroup } from "@agl/internal";
+import { killTree, ownGroup } from "@agl/utils";
 import spawn from "cross-spawn";
 
 export interface Exit {

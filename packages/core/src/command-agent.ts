@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { pythonNames } from "@agl/internal";
 import { type Agent, type AgentContext, type AgentResult, AglError, jsonSchema, parseOptions } from "@agl/types";
 import { hideKnown } from "@agl/types/internal";
+import { pythonNames } from "@agl/utils";
 import { z } from "zod";
 import { runProcess } from "./command-agent-process.js";
 

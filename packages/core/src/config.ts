@@ -1,4 +1,3 @@
-import { isScore } from "@agl/internal";
 import {
   type Adapter,
   type Agent,
@@ -16,6 +15,7 @@ import {
   type Triplet,
 } from "@agl/types";
 import { isLlmResource } from "@agl/types/internal";
+import { isScore } from "@agl/utils";
 import { z } from "zod";
 import type { TrainerEvent } from "./events.js";
 import { hooksSchema } from "./runner/hooks.js";

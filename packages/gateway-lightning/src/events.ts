@@ -1,5 +1,5 @@
 // An event is a span that keeps its type and data whole. Rewards are read and written in the store's own form as well.
-import { readJson, respell, type Spelling, writeJson } from "@agl/internal";
+
 import {
   type AttemptRef,
   createSpan,
@@ -10,6 +10,7 @@ import {
   type Store,
 } from "@agl/types";
 import { hideKnown } from "@agl/types/internal";
+import { readJson, respell, type Spelling, writeJson } from "@agl/utils";
 import type { NewEvent } from "./wire.js";
 
 const [EVENT, REWARD] = ["agentlightning.event", "agentlightning.annotation"];

@@ -1,6 +1,6 @@
 import type { RequestListener } from "node:http";
-import { createGuard, type Listening, listenNode } from "@agl/internal/http";
 import { failureOf, type Json, parseOptions, type Store } from "@agl/types";
+import { createGuard, type Listening, listenNode } from "@agl/utils/http";
 import { getRequestListener } from "@hono/node-server";
 import { type LightningGatewayOptions, optionsSchema } from "./options.js";
 import { RESOURCES_ID, Rollouts } from "./rollouts.js";

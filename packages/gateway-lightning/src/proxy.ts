@@ -1,6 +1,6 @@
 import { parseJson, postWithRetries } from "@agl/gateway/internal";
-import { type Exact, respell, spellingOf } from "@agl/internal";
 import { type AttemptRef, isFinished, isObject, type JsonObject, type Store } from "@agl/types";
+import { type Exact, respell, spellingOf } from "@agl/utils";
 import { addEvent } from "./events.js";
 import type { Options } from "./options.js";
 import type { Rollouts } from "./rollouts.js";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { type Exact, spellingAt, spellingOf } from "@agl/internal";
 import type { Rollout, Store } from "@agl/types";
+import { type Exact, spellingAt, spellingOf } from "@agl/utils";
 import type { z } from "zod";
 import type { Options } from "./options.js";
 import { TerminalLog } from "./terminal-log.js";

@@ -1,6 +1,6 @@
-import { type Exact, readJson, spellingAt, writeJson } from "@agl/internal";
-import { readBytes } from "@agl/internal/http";
 import { AglError, jsonObjectSchema } from "@agl/types";
+import { type Exact, readJson, spellingAt, writeJson } from "@agl/utils";
+import { readBytes } from "@agl/utils/http";
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";

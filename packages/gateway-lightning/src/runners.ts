@@ -1,6 +1,6 @@
 import { attemptsApp, badRequest, forwardingModel } from "@agl/gateway/internal";
-import { type Exact, readJson, writeJson } from "@agl/internal";
 import { AglError, type Attempt, type JsonObject, type Rollout } from "@agl/types";
+import { type Exact, readJson, writeJson } from "@agl/utils";
 import { HTTPException } from "hono/http-exception";
 import { forward, type Parts } from "./proxy.js";
 

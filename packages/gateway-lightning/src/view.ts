@@ -1,6 +1,7 @@
 // A rollout of the store as Agent Lightning 1.0 sees it.
-import { respell, type Spelling } from "@agl/internal";
+
 import { AglError, type JsonObject, type Rollout, type RolloutStatus } from "@agl/types";
+import { respell, type Spelling } from "@agl/utils";
 import type { Config, State } from "./wire.js";
 
 /** Rollouts made here have a queue of their own, since a controller fails any that it can list and cannot run. */

@@ -1,6 +1,7 @@
 // What Agent Lightning 1.0's clients send, and how they are refused.
-import { parseOrRefuse } from "@agl/internal";
+
 import { jsonObjectSchema, jsonSchema } from "@agl/types";
+import { parseOrRefuse } from "@agl/utils";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { z } from "zod";

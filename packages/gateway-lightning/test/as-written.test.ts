@@ -1,6 +1,6 @@
 // What the trainer and the model server send reaches the other side whole.
 import { text } from "node:stream/consumers";
-import { listenNode } from "@agl/internal/http";
+import { listenNode } from "@agl/utils/http";
 import { expect, onTestFinished, test } from "vitest";
 import { KEY, startGateway } from "./support.js";
 

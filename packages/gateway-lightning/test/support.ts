@@ -1,8 +1,8 @@
 import { EventEmitter } from "node:events";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { listenNode } from "@agl/internal/http";
 import { memoryStore } from "@agl/store-memory";
+import { listenNode } from "@agl/utils/http";
 import { onTestFinished } from "vitest";
 import { serveLightningGateway } from "../src/index.js";
 

@@ -1,8 +1,8 @@
 import { createHmac } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { unescape as decode } from "node:querystring";
-import { sameSecret } from "@agl/internal/http";
 import { AglError, type AttemptRef, type Llm, type LlmResource } from "@agl/types";
+import { sameSecret } from "@agl/utils/http";
 
 // Who is calling is written into URLs and keys by `bindLlm`, and read back by `identify`.
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
-import { writeJson } from "@agl/internal";
 import { AglError, failureOf, type Logger } from "@agl/types";
+import { writeJson } from "@agl/utils";
 import { routeOf } from "./access.js";
 import type { Api, ApiRequest } from "./apis/api.js";
 import { chatApi } from "./apis/chat.js";

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { readJson, respell } from "@agl/internal";
-import { readBytes } from "@agl/internal/http";
 import { AglError, failureOf, isObject } from "@agl/types";
 import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types/internal";
+import { readJson, respell } from "@agl/utils";
+import { readBytes } from "@agl/utils/http";
 
 /** Several times the text of a million-token context. */
 const MAX_BODY_MIB = 32;

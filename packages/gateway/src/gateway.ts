@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { listenNode } from "@agl/internal/http";
 import { isObject, type LlmResource, parseOptions, type Sampler } from "@agl/types";
+import { listenNode } from "@agl/utils/http";
 import { z } from "zod";
 import { identify } from "./access.js";
 import { createApp } from "./app.js";

@@ -1,5 +1,5 @@
-import { type Address, createGuard, type Listening, listenNode } from "@agl/internal/http";
 import type { Logger, Sampler } from "@agl/types";
+import { type Address, createGuard, type Listening, listenNode } from "@agl/utils/http";
 import { createApp } from "./app.js";
 import { withTemperature } from "./models/model.js";
 import { sampledModel } from "./models/sampled.js";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { bindLlm } from "@agl/gateway";
-import { randomStream } from "@agl/internal";
+import { randomStream } from "@agl/utils";
 import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
 import { ask, continues, setUp } from "./harness.js";

@@ -1,4 +1,4 @@
-import { listen } from "@agl/internal/http";
+import { listen } from "@agl/utils/http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ADD, ask, setUp, tools } from "./harness.js";
 import { inTurn } from "./scripted-sampler.js";

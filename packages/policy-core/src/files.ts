@@ -1,7 +1,7 @@
 import { readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { makeFolder } from "@agl/internal";
 import { AglError } from "@agl/types";
+import { makeFolder } from "@agl/utils";
 import { z } from "zod";
 
 const isMissing = (error: unknown) => ["ENOENT", "ENOTDIR"].includes((error as { code: string }).code);

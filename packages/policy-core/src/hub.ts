@@ -6,8 +6,8 @@ import { constants, createReadStream, existsSync, statSync } from "node:fs";
 import { copyFile, type FileHandle, open, readFile, rename, rm, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { hubSettings, makeFolder, proxiedFetch } from "@agl/internal";
 import { AglError, type OpenOptions } from "@agl/types";
+import { hubSettings, makeFolder, proxiedFetch } from "@agl/utils";
 import { z } from "zod";
 import { readJson, replaceFile, storageError } from "./files.js";
 

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { deriveSeed } from "@agl/internal";
 import type { ChatTokenizer } from "@agl/tokenizer";
 import {
   AglError,
@@ -12,6 +11,7 @@ import {
   samplingSchema,
   type Tokens,
 } from "@agl/types";
+import { deriveSeed } from "@agl/utils";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { type Derivatives, type Engine, withText } from "./engine.js";

@@ -1,5 +1,5 @@
-import { pythonNames } from "@agl/internal";
 import { AglError } from "@agl/types";
+import { pythonNames } from "@agl/utils";
 import { inPython, type NodeProcess } from "./node-process.js";
 import type { Fault } from "./peer.js";
 

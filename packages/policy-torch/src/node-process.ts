@@ -2,8 +2,8 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { killTree, ownGroup } from "@agl/internal";
 import type { Logger } from "@agl/types";
+import { killTree, ownGroup } from "@agl/utils";
 
 /** This path leads to the folder from src/ and from dist/ alike. */
 export const inPython = (file: string) => fileURLToPath(new URL(`../python/${file}`, import.meta.url));

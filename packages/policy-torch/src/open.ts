@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { pythonNames } from "@agl/internal";
 import {
   CHECKPOINT,
   cancellable,
@@ -21,6 +20,7 @@ import {
 } from "@agl/policy-core";
 import { loadTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
 import { AglError, definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
+import { pythonNames } from "@agl/utils";
 import { checkNodes } from "./check.js";
 import { Cluster } from "./cluster.js";
 import { createEngine } from "./engine.js";

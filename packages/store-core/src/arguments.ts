@@ -1,4 +1,3 @@
-import { parseOrRefuse } from "@agl/internal";
 import {
   AglError,
   attemptSchema,
@@ -10,6 +9,7 @@ import {
   spanSchema,
 } from "@agl/types";
 import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types/internal";
+import { parseOrRefuse } from "@agl/utils";
 import { z } from "zod";
 
 // Databases index these, and cut text at a NUL or replace half of a surrogate pair.

@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
-import { type Exact, parseOrRefuse, readJson, roundedInteger, writeJson } from "@agl/internal";
-import { readBytes } from "@agl/internal/http";
 import { AglError, type ErrorCode, type Logger } from "@agl/types";
+import { type Exact, parseOrRefuse, readJson, roundedInteger, writeJson } from "@agl/utils";
+import { readBytes } from "@agl/utils/http";
 import type { z } from "zod";
 import { excessIn, MAX_BODY_BYTES, MAX_BODY_MIB } from "./limits.js";
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { unescape as unescapeSegment } from "node:querystring";
-import { createGuard, listenNode } from "@agl/internal/http";
 import { isObject, type Logger, parseOptions, type Store } from "@agl/types";
+import { createGuard, listenNode } from "@agl/utils/http";
 import { TrieRouter } from "hono/router/trie-router";
 import { z } from "zod";
 import { lightning } from "./lightning/routes.js";

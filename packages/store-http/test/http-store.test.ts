@@ -1,6 +1,6 @@
-import { listenNode } from "@agl/internal/http";
 import { memoryStore } from "@agl/store-memory";
 import { AglError, createSpan } from "@agl/types";
+import { listenNode } from "@agl/utils/http";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { httpStore } from "../src/index.js";
 import { serving, startAttempt } from "./serving.js";

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { makeFolder } from "@agl/internal";
 import { AglError } from "@agl/types";
+import { makeFolder } from "@agl/utils";
 import type Database from "libsql";
 
 /** libsql aborts the process when it is given a boolean. */

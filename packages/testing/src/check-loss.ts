@@ -1,5 +1,5 @@
-import { randomStream } from "@agl/internal";
 import { AglError, type Loss, parseOptions, type Row, type Scores } from "@agl/types";
+import { randomStream } from "@agl/utils";
 import { z } from "zod";
 
 const optionsSchema = z.strictObject({

@@ -1,7 +1,7 @@
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { mean, sum } from "@agl/internal";
+import { mean, sum } from "@agl/utils";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { score, zeros } from "../src/bigram/table.js";

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import { randomStream } from "@agl/internal";
 import { spanSchema } from "@agl/types";
+import { randomStream } from "@agl/utils";
 import { context, ROOT_CONTEXT, SpanStatusCode, trace } from "@opentelemetry/api";
 import {
   AlwaysOffSampler,

@@ -5,8 +5,8 @@ import { mkdtemp, realpath, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { killTree, ownGroup, pythonNames } from "@agl/internal";
 import { AglError, parseOptions } from "@agl/types";
+import { killTree, ownGroup, pythonNames } from "@agl/utils";
 import { z } from "zod";
 import { createExecutor, type Executor, limitFields, MAX_PRINTED, type Run } from "./executor.js";
 

@@ -1,5 +1,5 @@
-import { clientSchema, connect, launch } from "@agl/internal/service";
 import { type Embedder, parseOptions } from "@agl/types";
+import { clientSchema, connect, launch } from "@agl/utils/service";
 import { z } from "zod";
 import { COMMAND, MAX_CHARACTERS, MAX_TEXTS, serverSchema } from "./schemas.js";
 

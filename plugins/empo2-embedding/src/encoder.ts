@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join, resolve } from "node:path";
-import { hubSettings, proxiedFetch, unit } from "@agl/internal";
 import { AglError, failureOf, type Tokens } from "@agl/types";
+import { hubSettings, proxiedFetch, unit } from "@agl/utils";
 import { MAX_CHARACTERS, MAX_PIECES } from "./schemas.js";
 
 export interface Encoder {

@@ -1,5 +1,5 @@
-import { parseBody, serveRoutes } from "@agl/internal/service";
 import { AglError, isObject, parseOptions } from "@agl/types";
+import { parseBody, serveRoutes } from "@agl/utils/service";
 import { z } from "zod";
 import { localEmbedder } from "./embedder.js";
 import { MAX_TEXTS, serverSchema } from "./schemas.js";

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { runCommand } from "@agl/internal/service";
+import { runCommand } from "@agl/utils/service";
 import { COMMAND, serverSchema } from "./schemas.js";
 import { serveMemory } from "./server.js";
 

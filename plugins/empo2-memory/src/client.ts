@@ -1,5 +1,5 @@
-import { clientSchema, connect, launch } from "@agl/internal/service";
 import { type Memory, parseOptions } from "@agl/types";
+import { clientSchema, connect, launch } from "@agl/utils/service";
 import { z } from "zod";
 import { COMMAND, FORMAT, MAX_SLOTS, serverSchema, snapshotSchema } from "./schemas.js";
 import { parseSnapshot } from "./slots.js";

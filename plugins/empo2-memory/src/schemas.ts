@@ -1,4 +1,4 @@
-import { addressSchema } from "@agl/internal/service";
+import { addressSchema } from "@agl/utils/service";
 import { z } from "zod";
 
 export const COMMAND = "agl-empo2-memory";

@@ -1,5 +1,5 @@
-import { parseBody, serveRoutes } from "@agl/internal/service";
 import { AglError, parseOptions } from "@agl/types";
+import { parseBody, serveRoutes } from "@agl/utils/service";
 import { z } from "zod";
 import { keySchema, MAX_SLOTS, serverSchema, snapshotSchema, tipSchema } from "./schemas.js";
 import { Slots } from "./slots.js";

@@ -1,5 +1,5 @@
-import { dot, packVector, parseOrRefuse, unit, unpackVector } from "@agl/internal";
 import { AglError, type Tip } from "@agl/types";
+import { dot, packVector, parseOrRefuse, unit, unpackVector } from "@agl/utils";
 import { FORMAT, keySchema, type Rules, type SavedSlot, type Snapshot, snapshotSchema, tipSchema } from "./schemas.js";
 
 interface Slot {

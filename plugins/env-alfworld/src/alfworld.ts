@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { randomStream } from "@agl/internal";
 import { AglError, type Environment, type Episode, parseOptions } from "@agl/types";
+import { randomStream } from "@agl/utils";
 import { z } from "zod";
 import { Game } from "./engine/game.js";
 import { expert } from "./expert.js";

@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
-import { parseOrRefuse } from "@agl/internal";
 import { AglError, failureOf } from "@agl/types";
+import { parseOrRefuse } from "@agl/utils";
 import { z } from "zod";
 import { badGame, Source } from "./engine/source.js";
 

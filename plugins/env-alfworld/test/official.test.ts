@@ -1,7 +1,7 @@
 // ALFWorld's own games, and episodes recorded from TextWorld. They are not in the repository.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { randomStream, shuffled } from "@agl/internal";
+import { randomStream, shuffled } from "@agl/utils";
 import { describe, expect, test } from "vitest";
 import { alfworld } from "../src/index.js";
 import { tasksIn } from "./other-tasks.js";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { listen } from "@agl/internal/http";
 import { callSpan } from "@agl/types";
+import { listen } from "@agl/utils/http";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { judge } from "../src/index.js";

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { makeFolder } from "@agl/internal";
 import { AglError, failureOf } from "@agl/types";
+import { makeFolder } from "@agl/utils";
 import { hint, howToInstall } from "../display/hints.js";
 import { canImport } from "../importer.js";
 import type { Session } from "../session.js";

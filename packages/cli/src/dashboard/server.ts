@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
-import { type Address, createGuard, type Listening, listenNode } from "@agl/internal/http";
 import { AglError, failureOf, type Logger } from "@agl/types";
+import { type Address, createGuard, type Listening, listenNode } from "@agl/utils/http";
 import { toCsv } from "../inspect/csv.js";
 import { type Query, type Source, summaries, tables, views } from "./views.js";
 

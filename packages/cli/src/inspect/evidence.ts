@@ -1,5 +1,5 @@
 import { lossOf, lowEndOfBest, type MetricsLine, type RunReader, type StoredResult } from "@agl/core/internal";
-import { mean, sum } from "@agl/internal";
+import { mean, sum } from "@agl/utils";
 import { decimal } from "../display/format.js";
 
 const RECENT_ROLLOUTS = 512;

@@ -1,6 +1,6 @@
 // Faults in what the agent does. Each wastes rollouts, and several can hold at once.
 import type { MetricsLine } from "@agl/core/internal";
-import { mean, sum } from "@agl/internal";
+import { mean, sum } from "@agl/utils";
 import { counted, decimal, percent } from "../display/format.js";
 import { type Digest, type Evidence, share, total } from "./evidence.js";
 

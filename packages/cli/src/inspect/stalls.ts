@@ -1,5 +1,5 @@
 // Reasons why the reward does not rise. They are tried in order, and the first that holds is the explanation.
-import { mean } from "@agl/internal";
+import { mean } from "@agl/utils";
 import { counted, decimal, percent } from "../display/format.js";
 import { describeChange, type Evidence, rewardOf, riseBetween, share, tiedShare, total, valuesOf } from "./evidence.js";
 

@@ -1,7 +1,7 @@
 import { relative, resolve } from "node:path";
 import { type MetricsLine, type RunRecord, studentInterval } from "@agl/core/internal";
-import { mean } from "@agl/internal";
 import { isObject } from "@agl/types";
+import { mean } from "@agl/utils";
 
 export interface ComparedRun {
   dir: string;

@@ -1,5 +1,5 @@
-import { mean, sum } from "@agl/internal";
 import { type Agent, type AgentContext, AglError, type ChatMessage, type Environment, parseOptions } from "@agl/types";
+import { mean, sum } from "@agl/utils";
 import { having } from "../shapes.js";
 import { type EnvironmentAgentOptions, optionsSchema } from "./options.js";
 import { play, type Turn } from "./play.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { appendFile, readFile, rmdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { makeFolder } from "@agl/internal";
 import { AglError, jsonObjectSchema, type Logger, type Metrics } from "@agl/types";
+import { makeFolder } from "@agl/utils";
 import { z } from "zod";
 import { Checkpoints } from "./checkpoints.js";
 import { FORMAT, readRecord, replaceFile, toJson, writing } from "./files.js";

@@ -1,6 +1,5 @@
 import { basename } from "node:path";
 import { bindLlm } from "@agl/gateway";
-import { deriveSeed, untilAborted } from "@agl/internal";
 import {
   type Agent,
   type AgentContext,
@@ -16,6 +15,7 @@ import {
   type Tracer,
 } from "@agl/types";
 import { isLlmResource, redactSpan, rememberSecrets } from "@agl/types/internal";
+import { deriveSeed, untilAborted } from "@agl/utils";
 import { fire, type Hooks } from "./hooks.js";
 import { Reports } from "./reports.js";
 import { supervise } from "./strays.js";

@@ -1,5 +1,4 @@
 import { inspect } from "node:util";
-import { isScore } from "@agl/internal";
 import {
   type AgentContext,
   AglError,
@@ -15,6 +14,7 @@ import {
   type Span,
   type Store,
 } from "@agl/types";
+import { isScore } from "@agl/utils";
 import { z } from "zod";
 
 const RESULT = "agl.result";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
-import { pause } from "@agl/internal";
 import { otelTracer } from "@agl/tracer-otel";
 import { type Abortable, type Agent, AglError, failureOf, parseOptions, type Store, type Tracer } from "@agl/types";
+import { pause } from "@agl/utils";
 import { z } from "zod";
 import { aFunction, having, loggerSchema } from "../shapes.js";
 import { type Claimed, runAttempt, type Workplace } from "./attempt.js";

@@ -1,5 +1,5 @@
-import { randomStream, shuffled } from "@agl/internal";
 import { AglError } from "@agl/types";
+import { randomStream, shuffled } from "@agl/utils";
 
 /** Deals tasks without end, shuffled afresh for each pass. Its whole state is the count dealt. */
 export class Deck<Task> {

@@ -1,5 +1,5 @@
-import { mean } from "@agl/internal";
 import { AglError } from "@agl/types";
+import { mean } from "@agl/utils";
 import { wilson } from "./intervals.js";
 import type { Outcome } from "./tally.js";
 

@@ -1,4 +1,4 @@
-import { mean, sum } from "@agl/internal";
+import { mean, sum } from "@agl/utils";
 
 const Z = 1.959964;
 

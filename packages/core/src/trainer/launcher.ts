@@ -1,6 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Gateway } from "@agl/gateway";
-import { deriveSeed, untilAborted, withoutUndefined } from "@agl/internal";
 import {
   AglError,
   type Call,
@@ -13,6 +12,7 @@ import {
   type RolloutRequest,
   type Store,
 } from "@agl/types";
+import { deriveSeed, untilAborted, withoutUndefined } from "@agl/utils";
 import type { Settings } from "../config.js";
 import type { Ledger } from "./ledger.js";
 import type { Reporter } from "./reporter.js";

@@ -1,5 +1,5 @@
-import { mean } from "@agl/internal";
 import type { Metrics } from "@agl/types";
+import { mean } from "@agl/utils";
 
 export const prefixed = (prefix: string, metrics: Metrics): Metrics =>
   Object.fromEntries(Object.entries(metrics).map(([name, value]) => [prefix + name, value]));

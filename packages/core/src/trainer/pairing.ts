@@ -1,6 +1,7 @@
 // Compares two validations task by task, which cancels out how hard each task is.
-import { isScore, mean, sum } from "@agl/internal";
+
 import type { Metrics } from "@agl/types";
+import { isScore, mean, sum } from "@agl/utils";
 import { z } from "zod";
 import { gainInterval } from "./intervals.js";
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import { deriveSeed } from "@agl/internal";
 import type { LaunchOptions, Resources } from "@agl/types";
+import { deriveSeed } from "@agl/utils";
 import type { Launched } from "./launcher.js";
 import type { Rig } from "./rig.js";
 import { WiringCheck } from "./wiring.js";

@@ -1,4 +1,3 @@
-import { outageIn, readVerdicts, totalReward } from "@agl/internal";
 import {
   type Metrics,
   type Rollout,
@@ -9,6 +8,7 @@ import {
   type Store,
 } from "@agl/types";
 import { readRewardParts } from "@agl/types/internal";
+import { outageIn, readVerdicts, totalReward } from "@agl/utils";
 import type { Settings } from "../config.js";
 import { readReturned } from "../runner/reports.js";
 import { averageMetrics, prefixed } from "./metrics.js";

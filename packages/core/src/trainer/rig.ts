@@ -1,6 +1,5 @@
 import { setMaxListeners } from "node:events";
 import { startGateway } from "@agl/gateway";
-import { untilAborted } from "@agl/internal";
 import { memoryStore } from "@agl/store-memory";
 import {
   type Agent,
@@ -11,6 +10,7 @@ import {
   type RolloutResult,
   type Store,
 } from "@agl/types";
+import { untilAborted } from "@agl/utils";
 import type { Settings } from "../config.js";
 import type { Checkpoint } from "../folder/checkpoints.js";
 import { findCheckpoint } from "../folder/run-folder.js";

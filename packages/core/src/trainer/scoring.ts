@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
-import { isScore, isVerdictSpan, outageIn, untilAborted, type Verdict, verdictSpan } from "@agl/internal";
 import { failureOf, isObject, type RewardFunction, type Rollout, type Store } from "@agl/types";
+import { isScore, isVerdictSpan, outageIn, untilAborted, type Verdict, verdictSpan } from "@agl/utils";
 import type { Settings } from "../config.js";
 import { AGENT, type Rules, resultOf, type Scored, spansOf, withSpans } from "./results.js";
 

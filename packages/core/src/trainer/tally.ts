@@ -1,5 +1,5 @@
-import { mean, sum } from "@agl/internal";
 import type { Metrics } from "@agl/types";
+import { mean, sum } from "@agl/utils";
 import { standardDeviation } from "./intervals.js";
 import { averageMetrics, prefixed } from "./metrics.js";
 import { lossOf, overflowed, type Scored } from "./results.js";

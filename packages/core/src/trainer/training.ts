@@ -1,4 +1,3 @@
-import { deriveSeed, randomStream, untilAborted } from "@agl/internal";
 import {
   AglError,
   type Algorithm,
@@ -10,6 +9,7 @@ import {
   type Metrics,
   type Resources,
 } from "@agl/types";
+import { deriveSeed, randomStream, untilAborted } from "@agl/utils";
 import { checkResources, noPolicy } from "../config.js";
 import type { TrainerState } from "../folder/checkpoints.js";
 import type { RunFolder } from "../folder/run-folder.js";

@@ -1,5 +1,5 @@
-import { deriveSeed, mean } from "@agl/internal";
 import type { ChatMessage, Resources } from "@agl/types";
+import { deriveSeed, mean } from "@agl/utils";
 import { z } from "zod";
 import { confidenceInterval } from "./intervals.js";
 import { prefixed } from "./metrics.js";

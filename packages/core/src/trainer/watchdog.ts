@@ -1,5 +1,5 @@
-import { pause } from "@agl/internal";
 import type { Attempt, Store } from "@agl/types";
+import { pause } from "@agl/utils";
 import type { Settings } from "../config.js";
 import type { Gate } from "./gate.js";
 import type { Reporter } from "./reporter.js";

@@ -1,5 +1,5 @@
-import { outageIn } from "@agl/internal";
 import { AglError, type RolloutResult } from "@agl/types";
+import { outageIn } from "@agl/utils";
 import type { Settings } from "../config.js";
 import { overflowed } from "./results.js";
 

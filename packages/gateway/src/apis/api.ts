@@ -1,4 +1,3 @@
-import { parseOrRefuse } from "@agl/internal";
 import {
   AglError,
   type Chat,
@@ -10,6 +9,7 @@ import {
   type ToolCall,
   type ToolChoice,
 } from "@agl/types";
+import { parseOrRefuse } from "@agl/utils";
 import { z } from "zod";
 import type { Body } from "../body.js";
 import type { Answer, Query } from "../models/model.js";

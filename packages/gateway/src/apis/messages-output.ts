@@ -1,5 +1,5 @@
-import { readJson, respell, writeJson } from "@agl/internal";
 import { type ChatMessage, isObject, type ToolCall } from "@agl/types";
+import { readJson, respell, writeJson } from "@agl/utils";
 import { parseJson } from "../json.js";
 import { namedEvent, type Served } from "./api.js";
 

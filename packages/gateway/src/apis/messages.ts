@@ -1,5 +1,5 @@
-import { writeJson } from "@agl/internal";
 import { type Chat, type ChatMessage, jsonObjectSchema } from "@agl/types";
+import { writeJson } from "@agl/utils";
 import { z } from "zod";
 import { perSession, recent, type Visit } from "../sessions.js";
 import {

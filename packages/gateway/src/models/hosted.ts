@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
-import { parseOrRefuse } from "@agl/internal";
 import { AglError, type Chat, type ChatMessage, type Logger, parseOptions } from "@agl/types";
+import { parseOrRefuse } from "@agl/utils";
 import { z } from "zod";
 import { assistantMessageSchema } from "../apis/chat-schema.js";
 import { parseJson } from "../json.js";

@@ -1,5 +1,5 @@
-import { deriveSeed } from "@agl/internal";
 import { AglError, type Chat, type ChatMessage, isObject, type Sample, type Sampler } from "@agl/types";
+import { deriveSeed } from "@agl/utils";
 import { perSession, type Visit } from "../sessions.js";
 import { createHistory, type Prompt, promptOf } from "./history.js";
 import { isChat, type Model, type Query } from "./model.js";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { writeJson } from "@agl/internal";
 import { AglError, failureOf, isObject, type Logger } from "@agl/types";
+import { writeJson } from "@agl/utils";
 import { parseJson } from "../json.js";
 
 const TRIES = 6;

@@ -1,9 +1,9 @@
 // Scores rows as one prefix tree, and learns from them. Whatever the cache already holds of that tree is not computed again.
 import { zeros } from "@agl/gpu-core";
 import { addInto, type KeyValues, rowOf } from "@agl/gpu-core/internal";
-import { sum } from "@agl/internal";
 import type { Derivatives } from "@agl/policy-core";
 import type { Row, Scores } from "@agl/types";
+import { sum } from "@agl/utils";
 import type { PerMatrix } from "../models/lora.js";
 import { score } from "./head.js";
 import type { CacheNode, PrefixCache, Tape } from "./prefix-cache.js";

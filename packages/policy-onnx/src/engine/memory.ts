@@ -1,7 +1,7 @@
 import { totalmem } from "node:os";
 import { BITS, type IntegerFormat, SCALE_BLOCK, sizeOf } from "@agl/gpu-core/internal";
-import { sum } from "@agl/internal";
 import { AglError } from "@agl/types";
+import { sum } from "@agl/utils";
 import { type Lora, loraShapes } from "../models/lora.js";
 import { type Architecture, modelShapes, type Shapes } from "../models/model.js";
 

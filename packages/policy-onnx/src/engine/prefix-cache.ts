@@ -1,6 +1,6 @@
 import { type Handle, type KeyValues, range, type TreeNode } from "@agl/gpu-core/internal";
-import { sum } from "@agl/internal";
 import type { Tokens } from "@agl/types";
+import { sum } from "@agl/utils";
 import type { Activations } from "../models/model.js";
 import type { Model } from "../models/weights.js";
 import type { MemoryPlan } from "./memory.js";

@@ -1,6 +1,6 @@
-import { randomStream } from "@agl/internal";
 import { diverged, type Reply } from "@agl/policy-core";
 import type { Sample, Tokens } from "@agl/types";
+import { randomStream } from "@agl/utils";
 import { chooseToken, type Filters, type Position, predict } from "./head.js";
 import type { CacheNode, PrefixCache } from "./prefix-cache.js";
 import { compareTokens } from "./prefix-tree.js";

@@ -1,7 +1,7 @@
 import { type Tensor, type Tensors, zeros } from "@agl/gpu-core";
 import { addInto, type Handle, rowOf, type Shape } from "@agl/gpu-core/internal";
-import { randomStream } from "@agl/internal";
 import type { Lora as AnyLora } from "@agl/policy-core";
+import { randomStream } from "@agl/utils";
 import type { Architecture, Projection, Shapes } from "./model.js";
 
 export type Lora = AnyLora<Projection>;

@@ -1,4 +1,4 @@
-import { mean } from "@agl/internal";
+import { mean } from "@agl/utils";
 import type { VllmClient } from "./client.js";
 
 export const PROBE_TEXT = "A box has 26 pens and a bag has 7, so there are 33. The answer is 33.";

@@ -1,5 +1,5 @@
 // Agent Lightning 0.3's records, to and from the store's.
-import { respell, type Spelling, spellingAt, spellingOf } from "@agl/internal";
+
 import {
   type Attempt,
   attemptSchema,
@@ -14,6 +14,7 @@ import {
   type Worker,
 } from "@agl/types";
 import { isLlmResource } from "@agl/types/internal";
+import { respell, type Spelling, spellingAt, spellingOf } from "@agl/utils";
 import { z } from "zod";
 
 /** That protocol can set a rollout's metadata to null, where the store always holds an object. */

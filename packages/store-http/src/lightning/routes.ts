@@ -1,5 +1,5 @@
-import { type Exact, spellingAt } from "@agl/internal";
 import { AglError, type Attempt, isObject, jsonObjectSchema, type Store } from "@agl/types";
+import { type Exact, spellingAt } from "@agl/utils";
 import { z } from "zod";
 import { ingest } from "../ingest.js";
 import { type Call, type Handler, HttpError, json, Malformed, type Protocol, parse } from "../protocol.js";

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import { sum } from "@agl/internal";
 import type { Logger, NewSpan, Store } from "@agl/types";
+import { sum } from "@agl/utils";
 import { ingest } from "../ingest.js";
 import { type Call, json, Malformed, type Protocol, type Reply } from "../protocol.js";
 import { decodeRequest, encodePartialSuccess, encodeStatus } from "./protobuf.js";

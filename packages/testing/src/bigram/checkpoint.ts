@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { makeFolder } from "@agl/internal";
 import { AglError, failureOf, isObject } from "@agl/types";
+import { makeFolder } from "@agl/utils";
 import { z } from "zod";
 import type { Learner } from "./adamw.js";
 import { TABLE_SIZE, type Table } from "./table.js";

@@ -1,4 +1,3 @@
-import { randomStream, sum } from "@agl/internal";
 import {
   AglError,
   definePlugin,
@@ -8,6 +7,7 @@ import {
   type Row,
   type Tokens,
 } from "@agl/types";
+import { randomStream, sum } from "@agl/utils";
 import { z } from "zod";
 import { adamw, type Learner } from "./adamw.js";
 import { readCheckpoint, writeCheckpoint } from "./checkpoint.js";

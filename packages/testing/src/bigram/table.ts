@@ -1,5 +1,5 @@
-import { sum } from "@agl/internal";
 import type { Loss, Row, Scores } from "@agl/types";
+import { sum } from "@agl/utils";
 import { END, VOCABULARY } from "./tokenizer.js";
 
 /** The whole model, [previous byte, next byte]: logits, or their gradient. */

@@ -1,5 +1,5 @@
-import { sum } from "@agl/internal";
 import type { Loss } from "@agl/types";
+import { sum } from "@agl/utils";
 import { gradNormOf, learn, likelihood, logprobsOf, rowOf, type Suite } from "./suite.js";
 
 export function learningCases({ it, expect, expectClose }: Suite): void {

@@ -1,5 +1,5 @@
-import { sum } from "@agl/internal";
 import type { Loss, Policy, Row } from "@agl/types";
+import { sum } from "@agl/utils";
 import type { ExpectStatic } from "vitest";
 
 export interface Suite {

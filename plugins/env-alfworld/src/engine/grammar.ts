@@ -1,4 +1,4 @@
-import { parseOrRefuse } from "@agl/internal";
+import { parseOrRefuse } from "@agl/utils";
 import { z } from "zod";
 import type { Atom } from "./pddl.js";
 import { type Part, parsePhrase, parseQuery } from "./phrase.js";

@@ -1,4 +1,4 @@
-import { shuffled } from "@agl/internal";
+import { shuffled } from "@agl/utils";
 import type { Entity } from "./facts.js";
 import type { Task } from "./pddl.js";
 

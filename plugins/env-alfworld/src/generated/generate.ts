@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { randomStream, shuffled } from "@agl/internal";
 import { parseOptions } from "@agl/types";
+import { randomStream, shuffled } from "@agl/utils";
 import { z } from "zod";
 import { TASK_TYPES, type TaskType } from "../options.js";
 import { GAME_FILE, RELEASE, SPLITS } from "../splits.js";
