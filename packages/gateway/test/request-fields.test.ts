@@ -30,7 +30,6 @@ test.each([
     top_logprobs: 2,
     stop_token_ids: [7],
     min_tokens: 1,
-    structured_outputs: { regex: "a" },
     frequency_penalty: 0.5,
     logit_bias: { 7: 1 },
     web_search_options: {},

@@ -1,6 +1,6 @@
 import { type Chat, type ChatMessage, isObject, type Tool } from "@agl/types";
 import { respace } from "./json-text.js";
-import { END_THINK, splitThought, THINK, THOUGHT_CLOSING } from "./reasoning.js";
+import { END_THINK, isOpened, splitThought, THINK, THOUGHT_CLOSING } from "./reasoning.js";
 import type { ChatTemplate } from "./template.js";
 import { openCall, type ToolFormat, writeCall } from "./tool-formats.js";
 
@@ -31,7 +31,7 @@ export function writePrompt(chat: Chat, { template, format, quote }: Dialect, ge
   const shownTools = templateKnowsTools ? tools : undefined;
   const text = template.render(quoteAll(turns, quote), quoteAll(shownTools, quote), generationPrompt);
   const opening = generationPrompt ? forcedOpening(chat, format) : "";
-  const endOfThought = opening && template.reasoning === "opened" ? THOUGHT_CLOSING : "";
+  const endOfThought = opening && isOpened(template.reasoning) ? THOUGHT_CLOSING : "";
   return text + endOfThought + quote(opening);
 }
 
@@ -60,17 +60,19 @@ export function writeExchange(chat: Chat, dialect: Dialect): { prompt: string; r
   const thought = mayThink ? quote(reply.reasoning_content?.trim() ?? "") : "";
   const whole = writePrompt({ ...chat, messages: [...past.messages, reply] }, dialect, false);
   const templated = whole.slice(prompt.length);
-  const isOpened = template.reasoning === "opened";
-  const keepsThought = templated.includes(END_THINK) ? templated.includes(thought) : !thought && !isOpened;
+  const opened = isOpened(template.reasoning);
+  const keepsThought = templated.includes(END_THINK) ? templated.includes(thought) : !thought && !opened;
   if (whole.startsWith(prompt) && keepsThought) return { prompt, reply: templated };
 
-  const reasoning = isOpened ? thought + THOUGHT_CLOSING : thought && `${THINK}\n${thought}${THOUGHT_CLOSING}`;
+  const reasoning = opened ? thought + THOUGHT_CLOSING : thought && `${THINK}\n${thought}${THOUGHT_CLOSING}`;
   return { prompt, reply: reasoning + quote(withCallsAsText(reply, format).content) + template.closing };
 }
 
 /** Nothing stops a model from calling a tool that it can see, so `toolChoice: "none"` hides them. */
 export function offeredTools({ tools, toolChoice }: Chat): Tool[] | undefined {
-  return tools?.length && toolChoice !== "none" ? tools : undefined;
+  if (!tools?.length || toolChoice === "none") return undefined;
+  // `strict` is for the sampler.
+  return tools.map(({ type, function: { strict: _, ...shown } }) => ({ type, function: shown }));
 }
 
 /** The start of a forced tool call, which is given to the model as prompt. Empty when the model may choose. */

@@ -1,5 +1,5 @@
-/** Whether a reply begins with a `<think>` block, and whether its prompt has already opened that. */
-export type Reasoning = "none" | "optional" | "opened";
+/** The marks around the reasoning with which a reply may begin, and whether its prompt has already opened that. */
+export type Reasoning = "none" | { open: string; close: string; isOpened: boolean };
 
 export const THINK = "<think>";
 export const END_THINK = "</think>";
@@ -8,8 +8,12 @@ export const THOUGHT_CLOSING = `\n${END_THINK}\n\n`;
 
 /** A reply's reasoning, and the answer with which its text ends. The answer is empty until the reasoning is closed. */
 export function splitThought(text: string, reasoning: Reasoning): { thought?: string; answer: string } {
-  const opening = /^\s*<think>/.exec(text)?.[0] ?? "";
-  if (reasoning === "none" || (reasoning === "optional" && !opening)) return { answer: text };
-  const [thought = "", ...after] = text.slice(opening.length).split(END_THINK);
-  return { thought: thought.trim(), answer: after.join(END_THINK).replace(/^\n+/, "") };
+  if (reasoning === "none") return { answer: text };
+  const { open, close, isOpened } = reasoning;
+  const opens = text.trimStart().startsWith(open);
+  if (!opens && !isOpened) return { answer: text };
+  const [thought = "", ...after] = (opens ? text.trimStart().slice(open.length) : text).split(close);
+  return { thought: thought.trim(), answer: after.join(close).replace(/^\n+/, "") };
 }
+
+export const isOpened = (reasoning: Reasoning) => reasoning !== "none" && reasoning.isOpened;

@@ -52,7 +52,7 @@ export function createTemplate({ template: source, config }: TokenizerFiles, thi
   return {
     render,
     toolFormat: detectToolFormat(probe),
-    reasoning: opened ? "opened" : source?.includes(END_THINK) ? "optional" : "none",
+    reasoning: opened || source?.includes(END_THINK) ? { open: THINK, close: END_THINK, isOpened: opened } : "none",
     closing,
   };
 }

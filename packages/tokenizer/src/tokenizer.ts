@@ -2,12 +2,12 @@ import { AglError, type Chat, type ChatMessage, parseOptions, type Tokens } from
 import { z } from "zod";
 import { readTokenizerFiles } from "./files.js";
 import { createPiecer } from "./pieces.js";
-import { type Dialect, writeExchange, writePrompt } from "./prompt.js";
-import type { Reasoning } from "./reasoning.js";
+import { type Dialect, forcedOpening, writeExchange, writePrompt } from "./prompt.js";
+import { isOpened, type Reasoning } from "./reasoning.js";
 import { readReply, reasoningAfter } from "./reply.js";
 import { createTemplate } from "./template.js";
-import { TOOL_FORMATS } from "./tool-formats.js";
-import { createVocabulary, quoteMarks } from "./vocabulary.js";
+import { type CallSyntax, openCall, TOOL_FORMATS } from "./tool-formats.js";
+import { type AddedToken, createVocabulary, quoteMarks } from "./vocabulary.js";
 
 export const tokenizerOptionsSchema = z.strictObject({
   toolFormat: z
@@ -24,6 +24,10 @@ export type TokenizerOptions = z.input<typeof tokenizerOptionsSchema>;
 export interface ChatTokenizer {
   /** Sampling any of these ends the model's turn. */
   readonly endTokens: readonly number[];
+  /** The tokens that are matched whole. A `special` one is never read from a user's text. */
+  readonly addedTokens: readonly AddedToken[];
+  /** The bytes of each token, by id. An added token's are those of its spelling. */
+  tokenBytes(): Uint8Array[];
   /** Ends by opening the assistant's turn, unless `generationPrompt` is false. `asSampled` is as for a `Sampler`. */
   encodeChat(chat: Chat, options?: { generationPrompt?: boolean; asSampled?: boolean }): number[];
   /** Adds no token of its own. With `specialTokens: false`, the spelling of a special token stays ordinary text. */
@@ -34,6 +38,7 @@ export interface ChatTokenizer {
   piecer(): (token: number) => string;
   /** Whether a reply to this chat opens with reasoning. `splitThought` takes it. */
   reasoningAfter(chat: Chat): Reasoning;
+  callSyntax(chat: Chat): CallSyntax;
   /** Reads what the model sampled after `encodeChat(chat)`. Bad tool syntax comes back as text. */
   parseReply(tokens: Tokens, chat: Chat): ChatMessage;
 }
@@ -42,7 +47,7 @@ export interface ChatTokenizer {
 export async function loadTokenizer(dir: string, options: TokenizerOptions = {}): Promise<ChatTokenizer> {
   const { toolFormat, thinking } = parseOptions("loadTokenizer()", tokenizerOptionsSchema, options);
   const files = await readTokenizerFiles(dir);
-  const { quote, encode, decode, idOf, isSpecial } = createVocabulary(files);
+  const { quote, encode, decode, idOf, isSpecial, addedTokens, tokenBytes } = createVocabulary(files);
   const template = createTemplate(files, thinking);
   const format = toolFormat ? TOOL_FORMATS[toolFormat] : (template.toolFormat ?? TOOL_FORMATS.hermes);
   const dialects = new Map<boolean | undefined, Dialect>([[thinking, { template, format, quote }]]);
@@ -59,7 +64,7 @@ export async function loadTokenizer(dir: string, options: TokenizerOptions = {})
     }
     const dialect = dialects.get(asked) ?? { template: createTemplate(files, asked), format, quote };
     dialects.set(asked, dialect);
-    if (asked !== thinking && dialect.template.reasoning === (asked ? "none" : "opened")) {
+    if (asked !== thinking && (asked ? dialect.template.reasoning === "none" : isOpened(dialect.template.reasoning))) {
       throw cannotSwitch(asked, "this model's chat template cannot do that. Leave the setting out");
     }
     return dialect;
@@ -76,12 +81,23 @@ export async function loadTokenizer(dir: string, options: TokenizerOptions = {})
 
   return {
     endTokens,
+    addedTokens,
+    tokenBytes,
     encodeChat: (chat, { generationPrompt = true, asSampled = false } = {}) =>
       asSampled ? encodeExchange(chat) : encode(writePrompt(chat, dialectOf(chat), generationPrompt)),
     encode: (text, { specialTokens = true } = {}) => encode(specialTokens ? quoteMarks(text) : quote(text)),
     decode,
     piecer: () => createPiecer(decode),
     reasoningAfter: (chat) => reasoningAfter(chat, dialectOf(chat)),
+    callSyntax: (chat) => ({
+      trigger: format.open.trim(),
+      begin: (name) => `${openCall(format, name)} `,
+      arguments: "json",
+      end: `}${format.close}`,
+      separator: format.separator,
+      opened: forcedOpening(chat, format),
+      beforeAnswer: "",
+    }),
     parseReply(tokens, chat) {
       const ended = endTokens.includes(tokens.at(-1) ?? -1);
       return readReply(decode(ended ? tokens.slice(0, -1) : tokens), chat, dialectOf(chat));

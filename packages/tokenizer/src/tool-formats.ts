@@ -3,6 +3,23 @@ import { isJson, readObject, respace } from "./json-text.js";
 
 type FunctionCall = ToolCall["function"];
 
+/** How a model spells a reply's calls, for a grammar to be built from. A call is `begin(name)`, its arguments and `end`. */
+export interface CallSyntax {
+  /** The text that opens any call. Empty if calls are simply the whole answer. */
+  trigger: string;
+  /** From the trigger, which it includes, up to the arguments. */
+  begin(name: string): string;
+  /** "json" is one JSON object. Any other name is that of a style in which each argument is written apart. */
+  arguments: "json" | "tags" | "python" | "gemma";
+  end: string;
+  /** What goes between two calls. */
+  separator: string;
+  /** The start of the first call's `begin`, which the prompt already holds if the chat forces a call. */
+  opened: string;
+  /** What comes before an answer in text, in the few formats that mark one. */
+  beforeAnswer: string;
+}
+
 /** How a model spells tool calls. Every format holds one JSON object for each call. */
 export interface ToolFormat {
   /** The text before and after the object. */

@@ -4,8 +4,16 @@ import { Tokenizer } from "@huggingface/tokenizers";
 import { LRUCache } from "lru-cache";
 import type { TokenizerFiles } from "./files.js";
 
+export interface AddedToken {
+  id: number;
+  content: string;
+  special: boolean;
+}
+
 /** Text to ids and back. */
 export interface Vocabulary {
+  addedTokens: AddedToken[];
+  tokenBytes(): Uint8Array[];
   /** Marks `text` so that `encode` reads all of it as ordinary text, wherever a template puts it. */
   quote(text: string): string;
   /** Takes text that is quoted, apart from the special tokens that are meant as such. */
@@ -62,6 +70,16 @@ export function createVocabulary({ definition, config }: TokenizerFiles): Vocabu
   }
 
   return {
+    addedTokens: [...added.values()].map(({ id, content, special }) => ({ id, content, special })),
+
+    tokenBytes() {
+      const { decoder } = definition as { decoder?: unknown };
+      const bytesOf = JSON.stringify(decoder ?? null).includes('"ByteLevel"') ? byteLevelBytes : sentencePieceBytes;
+      const bytes: Uint8Array[] = [];
+      for (const [token, id] of tokenizer.get_vocab(true)) bytes[id] = added.has(token) ? utf8(token) : bytesOf(token);
+      return Array.from(bytes, (token) => token ?? new Uint8Array());
+    },
+
     // Looking ahead finds spellings that overlap, and is slow, so it is kept for the rare text that has any.
     quote: (text) =>
       specialToken.test(text) ? quoteMarks(text).replace(specialTokenStart, `$&${MARK}`) : quoteMarks(text),
@@ -87,6 +105,20 @@ export function createVocabulary({ definition, config }: TokenizerFiles): Vocabu
     idOf: (token) => tokenizer.token_to_id(token),
     isSpecial: (id) => special.includes(tokenizer.id_to_token(id) ?? ""),
   };
+}
+
+const utf8 = (text: string) => new TextEncoder().encode(text);
+
+/** GPT-2 spells a printable byte as itself, and the others, in order, as the characters from U+0100 on. */
+const UNPRINTABLE = [...Array(256).keys()].filter((byte) => byte <= 32 || (byte >= 127 && byte <= 160) || byte === 173);
+
+function byteLevelBytes(token: string): Uint8Array {
+  return Uint8Array.from(token, (character) => UNPRINTABLE[character.charCodeAt(0) - 256] ?? character.charCodeAt(0));
+}
+
+/** SentencePiece spells a space as ▁, and a lone byte as <0x0A>. */
+function sentencePieceBytes(token: string): Uint8Array {
+  return /^<0x[0-9A-F]{2}>$/.test(token) ? Uint8Array.of(Number(token.slice(1, -1))) : utf8(token.replaceAll("▁", " "));
 }
 
 function openTokenizer(definition: object, config: object): Tokenizer {

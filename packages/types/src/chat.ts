@@ -14,15 +14,25 @@ export type ChatMessage = {
   tool_call_id?: string;
 };
 
-export type Tool = { type: "function"; function: { name: string; description?: string; parameters?: JsonObject } };
+export type Tool = {
+  type: "function";
+  function: { name: string; description?: string; parameters?: JsonObject; strict?: boolean };
+};
 export type ToolChoice = "auto" | "none" | "required" | { type: "function"; function: { name: string } };
+
+/** What a reply must be: one of these strings, a match of this pattern, or a sentence of this grammar. */
+export type Constraint = { choice: string[] } | { regex: string } | { grammar: string };
 
 export type Chat = {
   messages: ChatMessage[];
   tools?: Tool[];
   toolChoice?: ToolChoice;
-  /** A JSON schema for the reply. It is shown in the prompt and never enforced, so sampler and learner agree. */
+  /** `false` allows one call in a reply at most. */
+  parallelToolCalls?: boolean;
+  /** A JSON schema for the answer. It is also shown in the prompt. */
   responseSchema?: JsonObject;
+  /** Takes the place of `responseSchema`, and is not shown in the prompt. */
+  constraint?: Constraint;
   /** Whether a model that can reason before it answers does so. Unset, the policy decides. */
   thinking?: boolean;
 };

@@ -1,5 +1,6 @@
-import type { Chat, ChatMessage } from "./chat.js";
+import type { Chat, ChatMessage, Constraint } from "./chat.js";
 import type { Abortable, Logger, Metrics, Tokens } from "./common.js";
+import type { JsonObject } from "./json.js";
 import type { Plugin } from "./plugin.js";
 import type { Sampling } from "./rollout.js";
 
@@ -46,6 +47,10 @@ export interface SampleRequest extends Sampling, Abortable {
   stop?: string[];
   /** The chat that `prompt` encodes, if any. Stop strings then count only in the answer, and not in the reasoning. */
   chat?: Chat;
+  /** For a prompt that is not a chat: what the reply must be. `json` is a schema. */
+  constraint?: Constraint | { json: JsonObject };
+  /** How many of the likeliest tokens to list beside each sampled one. */
+  topLogprobs?: number;
   /** Told of each token and its text as it is sampled, by a sampler that can. */
   onToken?(token: number, piece: string): void;
 }
@@ -59,6 +64,8 @@ export interface Sample {
   pieces?: readonly string[];
   /** After temperature. At temperature 0, which picks the likeliest token, they are those of temperature 1. */
   logprobs: readonly number[];
+  /** If the request asked for them: the likeliest tokens at each position, in order, each with its text. */
+  topLogprobs?: readonly (readonly { token: number; piece: string; logprob: number }[])[];
   finish: "end" | "stop" | "length";
   stopString?: string;
   /** 0 is the initial model. */

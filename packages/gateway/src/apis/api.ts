@@ -3,7 +3,6 @@ import {
   type Chat,
   type ChatMessage,
   isObject,
-  type JsonObject,
   jsonObjectSchema,
   type Tool,
   type ToolCall,
@@ -134,11 +133,12 @@ export const functionFields = {
   name: z.string().min(1, { abort: true }),
   description: unset(z.string()),
   parameters: unset(jsonObjectSchema),
+  strict: unset(z.boolean()),
 };
 
 /** Every API's tools take this one form, so the same tool gives the same prompt through any of them. */
-export function toTool({ name, description, parameters }: Tool["function"]): Tool {
-  return { type: "function", function: { name, description, parameters } };
+export function toTool({ name, description, parameters, strict }: Tool["function"]): Tool {
+  return { type: "function", function: { name, description, parameters, strict } };
 }
 
 export function toToolCall(id: string, name: string, json: string): ToolCall {
@@ -153,15 +153,7 @@ export function withOnlyTools(chat: Chat, names: string[], toolChoice: ToolChoic
   return { ...chat, tools: chat.tools?.filter((tool) => names.includes(tool.function.name)), toolChoice };
 }
 
-/** A format's description tells the model what to write, so it is shown with the schema. */
-export function describedSchema({ schema, description }: { schema: JsonObject; description?: string }): JsonObject {
-  return description ? { description, ...schema } : schema;
-}
-
 export const systemMessage = (content?: string): ChatMessage[] => (content ? [{ role: "system", content }] : []);
-
-/** The schema that stands for "any JSON object". */
-export const ANY_OBJECT: JsonObject = { type: "object" };
 
 export function checkedChat(chat: Chat): Chat {
   const { tools = [], toolChoice } = chat;

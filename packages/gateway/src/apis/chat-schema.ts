@@ -1,9 +1,7 @@
-import { type Chat, type ChatMessage, isObject, jsonObjectSchema } from "@agl/types";
+import { type Chat, type ChatMessage, isObject } from "@agl/types";
 import { z } from "zod";
 import {
-  ANY_OBJECT,
   checkedChat,
-  describedSchema,
   FUNCTIONS_ONLY,
   functionFields,
   parseRequest,
@@ -14,6 +12,7 @@ import {
   withOnlyTools,
 } from "./api.js";
 import { ANY, any, checkFields, type Fields, FUNCTION, only } from "./known-fields.js";
+import { chatShape, RESPONSE_FORMAT, responseFormatField, STRUCTURED, structuredField } from "./structured.js";
 
 const functionType = z.literal("function", FUNCTIONS_ONLY).default("function");
 const name = unset(z.string());
@@ -76,17 +75,6 @@ const messageSchema = z.discriminatedUnion("role", [
   z.object({ role: z.literal("tool"), name, content: textSchema, tool_call_id: unset(z.string()) }),
 ]);
 
-const formatSchema = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("text") }).transform(() => undefined),
-  z.object({ type: z.literal("json_object") }).transform(() => ANY_OBJECT),
-  z
-    .object({
-      type: z.literal("json_schema"),
-      json_schema: z.object({ schema: jsonObjectSchema.default(ANY_OBJECT), description: unset(z.string()) }),
-    })
-    .transform((format) => describedSchema(format.json_schema)),
-]);
-
 export const toolModeSchema = z.enum(["auto", "none", "required"]);
 
 const namedToolSchema = z.object({ type: functionType, function: z.object({ name: z.string() }) });
@@ -103,7 +91,9 @@ export const chatFields = {
     ),
   ),
   functions: unset(z.never("this is the old form of `tools`, which the gateway needs in its place")),
-  response_format: unset(formatSchema),
+  parallel_tool_calls: unset(z.boolean()),
+  ...responseFormatField,
+  ...structuredField,
   reasoning_effort: unset(z.string()),
   // vLLM's extension.
   chat_template_kwargs: unset(z.object({ enable_thinking: unset(z.boolean()) })),
@@ -113,9 +103,10 @@ const TEMPLATE_VARIABLES = any("enable_thinking");
 
 /** What is known of those fields. A message may have keys of its own, which providers ignore too. */
 export const CHAT: Fields = {
-  ...any("messages", "tool_choice"),
+  ...any("messages", "tool_choice", "parallel_tool_calls"),
   tools: { type: ANY, cache_control: ANY, defer_loading: only(false), function: { ...FUNCTION, parameters: ANY } },
-  response_format: { type: ANY, json_schema: any("name", "description", "schema", "strict") },
+  ...RESPONSE_FORMAT,
+  ...STRUCTURED,
   reasoning_effort: only("none"),
   chat_template_kwargs: TEMPLATE_VARIABLES,
   continue_final_message: only(false),
@@ -123,9 +114,15 @@ export const CHAT: Fields = {
 };
 
 export function readChat(request: z.output<z.ZodObject<typeof chatFields>>): Chat {
-  const { messages, tool_choice: choice, response_format: responseSchema } = request;
+  const { messages, tool_choice: choice, parallel_tool_calls: parallelToolCalls } = request;
   const thinking = request.chat_template_kwargs?.enable_thinking ?? thinkingFor(request.reasoning_effort);
-  const chat = { messages, tools: request.tools?.map((tool) => toTool(tool.function)), responseSchema, thinking };
+  const chat = {
+    messages,
+    tools: request.tools?.map((tool) => toTool(tool.function)),
+    parallelToolCalls,
+    ...chatShape(request.response_format, request.structured_outputs),
+    thinking,
+  };
   if (typeof choice !== "object" || "function" in choice) return checkedChat({ ...chat, toolChoice: choice });
   const { mode, tools } = choice.allowed_tools;
   return checkedChat(

@@ -17,7 +17,6 @@ const requestSchema = z.object({
   ...completionFields,
   ...chatFields,
   max_completion_tokens: maxTokensSchema,
-  parallel_tool_calls: unset(z.boolean()),
   logprobs: unset(z.boolean()),
 });
 
@@ -25,7 +24,7 @@ const FIELDS: Fields = {
   ...COMPLETION,
   ...CHAT,
   // A `prediction` only speeds the answer up.
-  ...any("max_completion_tokens", "parallel_tool_calls", "logprobs", "prediction"),
+  ...any("max_completion_tokens", "logprobs", "prediction"),
   top_logprobs: only(0),
   modalities: only(["text"]),
   verbosity: VERBOSITY,

@@ -10,12 +10,15 @@ import {
   usageOf,
 } from "./completion-parts.js";
 import { any, checkFields, type Fields, only } from "./known-fields.js";
+import { RESPONSE_FORMAT, replyShape, responseFormatField, STRUCTURED, structuredField } from "./structured.js";
 
 const tokenSchema = z.custom<number>((id) => typeof id === "number" && id >= 0 && id === (id | 0));
 const promptSchema = z.union([z.string(), z.array(tokenSchema)]);
 
 const requestSchema = z.object({
   ...completionFields,
+  ...responseFormatField,
+  ...structuredField,
   // LangChain sends even a lone prompt as a batch.
   prompt: z.union(
     [promptSchema, z.tuple([promptSchema]).transform(([prompt]) => prompt)],
@@ -28,6 +31,8 @@ const requestSchema = z.object({
 // `logprobs` counts the alternatives to list beside each sampled token.
 const FIELDS: Fields = {
   ...COMPLETION,
+  ...RESPONSE_FORMAT,
+  ...STRUCTURED,
   ...any("prompt", "echo"),
   logprobs: only(0),
   best_of: only(1),
@@ -44,6 +49,7 @@ export const completionsApi: Api = {
       ...commonQuery(request, request.max_tokens),
       input: request.prompt,
       stop: request.stop,
+      constraint: replyShape(request.response_format, request.structured_outputs),
       native: isHosted ? asWritten() : undefined,
     };
     return { query, write: (answer) => write(answer, request) };

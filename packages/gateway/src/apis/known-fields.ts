@@ -71,5 +71,4 @@ export const BOOKKEEPING = any(
 /** A hint that only GPT-5 takes. The OpenAI Agents SDK sends "low" for every agent that names no model. */
 export const VERBOSITY = only("low", "medium");
 
-/** A schema is shown and never enforced, with `strict` or without, which SDKs set unasked. */
 export const FUNCTION: Fields = { ...any("name", "description", "strict"), defer_loading: only(false) };

@@ -25,6 +25,7 @@ import {
 } from "./api.js";
 import { ANY, any, checkFields, type Fields, FUNCTION, only } from "./known-fields.js";
 import { writeMessage } from "./messages-output.js";
+import { chatShape, STRUCTURED, structuredField } from "./structured.js";
 
 const blockSchema = z.discriminatedUnion(
   "type",
@@ -54,7 +55,7 @@ const toolSchema = z.object({
   name: functionFields.name,
   description: functionFields.description,
   input_schema: functionFields.parameters,
-  strict: unset(z.boolean()),
+  strict: functionFields.strict,
 });
 
 const single = { disable_parallel_tool_use: unset(z.boolean()) };
@@ -72,6 +73,7 @@ const threadSchema = z.discriminatedUnion("type", [
 
 const requestSchema = z.object({
   ...commonFields,
+  ...structuredField,
   system: unset(textSchema),
   messages: z
     .array(turnSchema)
@@ -93,6 +95,7 @@ type Request = z.output<typeof requestSchema>;
 
 const FIELDS: Fields = {
   ...any(...Object.keys(requestSchema.shape)),
+  ...STRUCTURED,
   // For billing, logging, caching and scheduling.
   ...any("metadata", "cache_control", "service_tier", "speed", "inference_geo", "diagnostics", "billing_policy"),
   tools: {
@@ -123,8 +126,8 @@ export const messagesApi: Api = {
         ...commonQuery(request, request.max_tokens),
         input,
         stop: request.stop_sequences,
-        parallelToolCalls: request.tool_choice?.disable_parallel_tool_use ? false : undefined,
-        native: sent.isHosted ? asChatFields(request) : undefined,
+        parallelToolCalls: input.parallelToolCalls,
+        native: sent.isHosted ? asChatFields(request, sent.body) : undefined,
       },
       write(answer) {
         if (thread)
@@ -147,10 +150,14 @@ export function readMessages({ body, asWritten }: ApiRequest, visit: Visit): { r
 type WrittenTurn = { content: { input?: unknown }[] };
 
 /** What only a hosted model can act on, as chat completions spell it. */
-function asChatFields({ top_k, seed, thinking, tools }: Request): Record<string, unknown> {
+function asChatFields(
+  { top_k, seed, thinking, tools }: Request,
+  body: Record<string, unknown>,
+): Record<string, unknown> {
   return {
     top_k,
     seed,
+    structured_outputs: body.structured_outputs,
     reasoning_effort: thinking?.type === "disabled" ? "none" : undefined,
     tools: tools?.map(({ name, strict }) => ({ function: { name, strict } })),
   };
@@ -166,7 +173,8 @@ function readChat(request: Request, written: WrittenTurn[], past: Thread | undef
     ],
     tools: past?.tools ?? tools?.map((tool) => toTool({ ...tool, parameters: tool.input_schema })),
     toolChoice: choice && (choice.type === "tool" ? forcedTool(choice.name) : modes[choice.type]),
-    responseSchema: (rest.output_config?.format ?? rest.output_format)?.schema,
+    parallelToolCalls: choice?.disable_parallel_tool_use ? false : undefined,
+    ...chatShape((rest.output_config?.format ?? rest.output_format)?.schema, rest.structured_outputs),
     thinking: rest.thinking?.type === "disabled" ? false : undefined,
   });
 }

@@ -2,12 +2,10 @@ import { AglError, type Chat, type ChatMessage, isObject, jsonObjectSchema } fro
 import { z } from "zod";
 import { perSession, recent } from "../sessions.js";
 import {
-  ANY_OBJECT,
   type Api,
   checkedChat,
   commonFields,
   commonQuery,
-  describedSchema,
   FUNCTIONS_ONLY,
   forcedTool,
   functionFields,
@@ -35,6 +33,7 @@ import {
   VERBOSITY,
 } from "./known-fields.js";
 import { writeResponse } from "./responses-output.js";
+import { ANY_OBJECT, chatShape, describedSchema, STRUCTURED, structuredField } from "./structured.js";
 
 const itemSchema = z.preprocess(
   // A message or a reference may leave its type out.
@@ -68,13 +67,12 @@ const namedToolSchema = z.object({ type: z.literal("function"), name: z.string()
 
 const requestSchema = z.object({
   ...commonFields,
+  ...structuredField,
   instructions: unset(z.string()),
   input: listOf(itemSchema, (content) => ({ role: "user", content })),
   previous_response_id: unset(z.string()),
   max_output_tokens: maxTokensSchema,
-  tools: unset(
-    z.array(z.object({ type: z.literal("function", FUNCTIONS_ONLY), ...functionFields, strict: unset(z.boolean()) })),
-  ),
+  tools: unset(z.array(z.object({ type: z.literal("function", FUNCTIONS_ONLY), ...functionFields }))),
   tool_choice: unset(
     z.union(
       [
@@ -99,6 +97,7 @@ type Request = z.output<typeof requestSchema>;
 
 const fieldsWith = (effort: Fields[string], verbosity: Fields[string]): Fields => ({
   ...any(...Object.keys(requestSchema.shape)),
+  ...STRUCTURED,
   ...SAMPLING,
   ...BOOKKEEPING,
   tools: { ...FUNCTION, ...any("type", "parameters"), allowed_callers: only(["direct"]) },
@@ -131,7 +130,7 @@ export const responsesApi: Api = {
         ...commonQuery(request, request.max_output_tokens),
         input,
         parallelToolCalls: request.parallel_tool_calls,
-        native: isHosted ? asChatFields(request) : undefined,
+        native: isHosted ? asChatFields(request, body) : undefined,
       },
       write(answer) {
         const written = writeResponse(answer, body);
@@ -144,17 +143,15 @@ export const responsesApi: Api = {
   },
 };
 
-function readChat({ instructions, tools, tool_choice: choice, text, reasoning }: Request, items: Item[]): Chat {
+function readChat(request: Request, items: Item[]): Chat {
+  const { instructions, tools, tool_choice: choice, text, reasoning } = request;
   const format = text?.format;
+  const schema = format?.type === "json_schema" ? describedSchema(format) : undefined;
   const chat = {
     messages: [...systemMessage(instructions), ...toMessages(items)],
     tools: tools?.map(toTool),
-    responseSchema:
-      format?.type === "json_schema"
-        ? describedSchema(format)
-        : format?.type === "json_object"
-          ? ANY_OBJECT
-          : undefined,
+    parallelToolCalls: request.parallel_tool_calls,
+    ...chatShape(format?.type === "json_object" ? ANY_OBJECT : schema, request.structured_outputs),
     thinking: thinkingFor(reasoning?.effort),
   };
   if (typeof choice !== "object" || choice.type === "function") return checkedChat({ ...chat, toolChoice: choice });
@@ -168,11 +165,15 @@ function readChat({ instructions, tools, tool_choice: choice, text, reasoning }:
 }
 
 /** What only a hosted model can act on, as chat completions spell it. */
-function asChatFields({ top_k, seed, reasoning, text, tools }: Request): Record<string, unknown> {
+function asChatFields(
+  { top_k, seed, reasoning, text, tools }: Request,
+  body: Record<string, unknown>,
+): Record<string, unknown> {
   const { type, ...json_schema } = text?.format ?? {};
   return {
     top_k,
     seed,
+    structured_outputs: body.structured_outputs,
     reasoning_effort: reasoning?.effort,
     verbosity: text?.verbosity,
     response_format: type === "json_schema" ? { type, json_schema } : type && { type },

@@ -1,8 +1,8 @@
-import type { Call, Chat, ChatMessage, Sample, Sampler, Sampling, Tokens } from "@agl/types";
+import type { Call, Chat, ChatMessage, Sample, SampleRequest, Sampler, Sampling, Tokens } from "@agl/types";
 import type { Visit } from "../sessions.js";
 
 /** What an agent asks for, whichever API it speaks. */
-export interface Query {
+export interface Query extends Pick<SampleRequest, "constraint" | "topLogprobs"> {
   input: Chat | string | Tokens;
   /** What the agent sent, when `input` is a rewrite of it. */
   original?: Query["input"];

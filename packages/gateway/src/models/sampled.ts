@@ -41,7 +41,7 @@ export function sampledModel(sampler: Sampler): Model {
     name,
     sampler,
     async prepare(query, visit) {
-      const { input, stop } = query;
+      const { input, stop, constraint } = query;
       const { tokens: prompt, digest, remember } = await encode(input, visit);
       // The agent will send back its own conversation, so the reply is remembered as part of that one too.
       const original = query.original ? await encode(query.original, visit) : undefined;
@@ -61,6 +61,7 @@ export function sampledModel(sampler: Sampler): Model {
           ...sampling,
           prompt,
           stop,
+          constraint,
           chat: isChat(input) ? input : undefined,
           signal: visit.signal,
           onToken: progress?.onToken,
