@@ -9,12 +9,10 @@ export {
   spellingOf,
   writeJson,
 } from "./exact-json.js";
-export { makeFolder } from "./folders.js";
-export { hubSettings, proxiedFetch } from "./hub-settings.js";
-export { mean, sum } from "./numbers.js";
-export { withoutUndefined } from "./objects.js";
-export { parseOrRefuse } from "./parse.js";
+export { makeFolder } from "./files.js";
+export { hubSettings, proxiedFetch } from "./hub.js";
+export { dot, mean, packVector, sum, unit, unpackVector } from "./math.js";
+export { parseOrRefuse, withoutUndefined } from "./parse.js";
 export { killTree, ownGroup, pythonNames } from "./processes.js";
 export { deriveSeed, randomStream, shuffled } from "./random.js";
 export { isScore, isVerdictSpan, outageIn, readVerdicts, totalReward, type Verdict, verdictSpan } from "./scores.js";
-export { dot, packVector, unit, unpackVector } from "./vectors.js";

@@ -19,3 +19,8 @@ export function parseOrRefuse<Schema extends z.ZodType>(
   const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
   throw refuse(path.length > 0 ? `${message} at \`${path.join(".")}\`` : message, path, message);
 }
+
+/** A copy that can be spread over defaults without erasing them. */
+export function withoutUndefined<T extends object>(record: T | undefined): Partial<T> {
+  return Object.fromEntries(Object.entries(record ?? {}).filter(([, value]) => value !== undefined)) as Partial<T>;
+}

@@ -1,7 +1,7 @@
 // How the verdicts of a config's `rewards` are stored with a rollout, and how they add up with the agent's own.
 import { isDeepStrictEqual } from "node:util";
 import { type AttemptRef, type Call, createSpan, type Failure, type NewSpan, readReward, type Span } from "@agl/types";
-import { sum } from "./numbers.js";
+import { sum } from "./math.js";
 
 const NAME = "agl.score";
 /** Refusals that the request earned. They would come again, so an agent may score them. */

@@ -1,3 +1,14 @@
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
+/** NaN for an empty list. */
+export function mean(values: readonly number[]): number {
+  return sum(values) / values.length;
+}
+
 /** The vector scaled to length 1, so that a dot product is a cosine. Zero stays zero, and so is like nothing. */
 export function unit(vector: ArrayLike<number>): Float32Array {
   const values = Array.from(vector);
