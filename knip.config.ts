@@ -8,7 +8,8 @@ export default {
     // `!` marks what is shipped, which under --production must use all of its `dependencies` by itself.
     "{packages,plugins}/*": { entry: ["src/**/*.ts!", "build.mjs!", "{test,page}/**/*.{ts,tsx}"] },
     // Some start the command by its path.
-    "{bench,examples}/*": { entry: ["**/*.ts!"], ignoreDependencies: ["@agl/cli"] },
+    "examples/*": { entry: ["**/*.ts!"], ignoreDependencies: ["@agl/cli"] },
+    bench: { entry: ["**/*.ts"] },
     e2e: { entry: ["**/*.{ts,mjs}"] },
   },
   // The root lends its tools to every test, and its `dependencies` are checked in e2e/release.

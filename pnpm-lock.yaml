@@ -53,185 +53,44 @@ importers:
         specifier: 4.1.12
         version: 4.1.12(@opentelemetry/api@1.10.0)(@types/node@20.19.43)(vite@8.4.6(@types/node@20.19.43)(esbuild@0.27.7)(jiti@2.7.0)(yaml@2.9.1))
 
-  bench/dashboard:
+  bench:
     devDependencies:
       '@agl/algo-grpo':
         specifier: workspace:^
-        version: link:../../packages/algo-grpo
+        version: link:../packages/algo-grpo
       '@agl/core':
         specifier: workspace:^
-        version: link:../../packages/core
-      '@agl/store-sqlite':
-        specifier: workspace:^
-        version: link:../../packages/store-sqlite
-      '@agl/testing':
-        specifier: workspace:^
-        version: link:../../packages/testing
-      openai:
-        specifier: 6.49.0
-        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
-
-  bench/empo2:
-    devDependencies:
-      '@agl/algo-empo2':
-        specifier: workspace:^
-        version: link:../../packages/algo-empo2
-      '@agl/core':
-        specifier: workspace:^
-        version: link:../../packages/core
-      '@agl/empo2-embedding':
-        specifier: workspace:^
-        version: link:../../plugins/empo2-embedding
-      '@agl/empo2-memory':
-        specifier: workspace:^
-        version: link:../../plugins/empo2-memory
-      '@agl/types':
-        specifier: workspace:^
-        version: link:../../packages/types
-      '@agl/utils':
-        specifier: workspace:^
-        version: link:../../packages/utils
-
-  bench/env:
-    devDependencies:
+        version: link:../packages/core
       '@agl/env-alfworld':
         specifier: workspace:^
-        version: link:../../plugins/env-alfworld
-      '@agl/types':
-        specifier: workspace:^
-        version: link:../../packages/types
-      '@agl/utils':
-        specifier: workspace:^
-        version: link:../../packages/utils
-
-  bench/gateway:
-    devDependencies:
+        version: link:../plugins/env-alfworld
       '@agl/gateway':
         specifier: workspace:^
-        version: link:../../packages/gateway
-      '@agl/store-sqlite':
-        specifier: workspace:^
-        version: link:../../packages/store-sqlite
-      '@agl/tokenizer':
-        specifier: workspace:^
-        version: link:../../packages/tokenizer
-      '@agl/types':
-        specifier: workspace:^
-        version: link:../../packages/types
-      '@agl/utils':
-        specifier: workspace:^
-        version: link:../../packages/utils
-
-  bench/schedule:
-    devDependencies:
-      '@agl/algo-grpo':
-        specifier: workspace:^
-        version: link:../../packages/algo-grpo
-      '@agl/core':
-        specifier: workspace:^
-        version: link:../../packages/core
-      '@agl/testing':
-        specifier: workspace:^
-        version: link:../../packages/testing
-      '@agl/utils':
-        specifier: workspace:^
-        version: link:../../packages/utils
-
-  bench/soak:
-    devDependencies:
-      '@agl/algo-grpo':
-        specifier: workspace:^
-        version: link:../../packages/algo-grpo
-      '@agl/core':
-        specifier: workspace:^
-        version: link:../../packages/core
-      '@agl/policy-onnx':
-        specifier: workspace:^
-        version: link:../../packages/policy-onnx
-      '@agl/testing':
-        specifier: workspace:^
-        version: link:../../packages/testing
-      '@agl/types':
-        specifier: workspace:^
-        version: link:../../packages/types
-      openai:
-        specifier: 6.49.0
-        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
-
-  bench/spider:
-    devDependencies:
-      '@agl/env-spider':
-        specifier: workspace:^
-        version: link:../../plugins/env-spider
-
-  bench/store:
-    devDependencies:
-      '@agl/store-http':
-        specifier: workspace:^
-        version: link:../../packages/store-http
-      '@agl/store-sqlite':
-        specifier: workspace:^
-        version: link:../../packages/store-sqlite
-      '@agl/types':
-        specifier: workspace:^
-        version: link:../../packages/types
-
-  bench/tasks:
-    devDependencies:
-      '@types/papaparse':
-        specifier: 5.5.3
-        version: 5.5.3
-      hyparquet:
-        specifier: 1.35.0
-        version: 1.35.0
-      hyparquet-writer:
-        specifier: 0.17.0
-        version: 0.17.0
-      papaparse:
-        specifier: 5.7.2
-        version: 5.7.2
-      zod:
-        specifier: 4.6.7
-        version: 4.6.7
-
-  bench/train:
-    devDependencies:
-      '@agl/algo-grpo':
-        specifier: workspace:^
-        version: link:../../packages/algo-grpo
-      '@agl/core':
-        specifier: workspace:^
-        version: link:../../packages/core
+        version: link:../packages/gateway
       '@agl/gpu-core':
         specifier: workspace:^
-        version: link:../../packages/gpu-core
+        version: link:../packages/gpu-core
       '@agl/policy-onnx':
         specifier: workspace:^
-        version: link:../../packages/policy-onnx
-      '@agl/types':
+        version: link:../packages/policy-onnx
+      '@agl/store-http':
         specifier: workspace:^
-        version: link:../../packages/types
-      '@agl/utils':
-        specifier: workspace:^
-        version: link:../../packages/utils
-
-  bench/trainer:
-    devDependencies:
-      '@agl/algo-grpo':
-        specifier: workspace:^
-        version: link:../../packages/algo-grpo
-      '@agl/core':
-        specifier: workspace:^
-        version: link:../../packages/core
+        version: link:../packages/store-http
       '@agl/store-sqlite':
         specifier: workspace:^
-        version: link:../../packages/store-sqlite
+        version: link:../packages/store-sqlite
       '@agl/testing':
         specifier: workspace:^
-        version: link:../../packages/testing
+        version: link:../packages/testing
+      '@agl/tokenizer':
+        specifier: workspace:^
+        version: link:../packages/tokenizer
       '@agl/types':
         specifier: workspace:^
-        version: link:../../packages/types
+        version: link:../packages/types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../packages/utils
       openai:
         specifier: 6.49.0
         version: 6.49.0(ws@8.23.4)(zod@4.6.7)

@@ -2,7 +2,7 @@ packages:
   - packages/*
   - plugins/*
   - examples/*
-  - bench/*
+  - bench
   - e2e
 
 disallowWorkspaceCycles: true

@@ -1,19 +1,17 @@
-// Prints the table of plugins/env-alfworld/README.md: what a step, a reset and an open episode cost.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+// Prints what a step, a reset and an open episode of ALFWorld cost.
 import { join } from "node:path";
 import { type AlfworldTask, alfworld, generateGames } from "@agl/env-alfworld";
 import type { Episode } from "@agl/types";
 import { mean } from "@agl/utils";
+import { row, scratchFolder, table } from "../harness.js";
 
 const OPEN_EPISODES = 1000;
 const SPLITS = ["valid_train", "valid_seen", "valid_unseen"] as const;
 
 const { ALFWORLD_DATA, AGL_TEST_DATA } = process.env;
 const real = ALFWORLD_DATA || (AGL_TEST_DATA && join(AGL_TEST_DATA, "alfworld"));
-const data = real || mkdtempSync(join(tmpdir(), "agl-bench-env-"));
+const data = real || scratchFolder();
 if (!real) {
-  process.on("exit", () => rmSync(data, { recursive: true }));
   for (const split of SPLITS) await generateGames(data, { split, count: 48, places: 30, things: 60 });
 }
 
@@ -49,16 +47,9 @@ while (open.length < OPEN_EPISODES) {
 }
 const peakMegabytes = (process.resourceUsage().maxRSS * 1024) / 1e6;
 
-function row(name: string, times: Time[]): string {
-  const means = [mean(times.map(({ wall }) => wall)), mean(times.map(({ cpu }) => cpu))];
-  return `| ${name} | ${times.length} | ${means.map((time) => time.toFixed(2)).join(" | ")} |`;
+console.log(`${tasks.length} ${real ? "official games" : "generated games (set ALFWORLD_DATA for the official ones)"}`);
+table("Operation", "Count", "Mean, ms", "Mean CPU time, ms");
+for (const [name, times] of Object.entries({ Step: steps, "Reset, from the file": resets })) {
+  row(name, times.length, mean(times.map(({ wall }) => wall)), mean(times.map(({ cpu }) => cpu)));
 }
-
-console.log(`${tasks.length} ${real ? "official games" : "generated games (set ALFWORLD_DATA for the official ones)"}
-
-| Operation | Count | Mean, ms | Mean CPU time, ms |
-| --- | ---: | ---: | ---: |
-${row("Step", steps)}
-${row("Reset, from the file", resets)}
-
-With ${open.length} episodes open, the whole process peaked at ${Math.round(peakMegabytes)} MB.`);
+console.log(`\nWith ${open.length} episodes open, the whole process peaked at ${Math.round(peakMegabytes)} MB.`);

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { bindLlm, startGateway } from "@agl/gateway";
 import { sqliteStore } from "@agl/store-sqlite";
 import { readCall, type Sampler } from "@agl/types";
+import { row, table } from "../harness.js";
 
 const [SHORT, LONG] = [20, 200];
 /** Of each length, in each round. */
@@ -52,12 +53,8 @@ export async function episodes(model: Sampler, folder: string): Promise<void> {
 
   const ratioOf = ({ short, long }: Round) => long.ms / short.ms;
   const { short, long } = rounds.sort((a, b) => ratioOf(a) - ratioOf(b))[ROUNDS >> 1] as Round;
-  const whole = (value: number) => Math.round(value).toLocaleString("en");
-  const row = (turns: number, { tokens, ms, kB }: typeof short) =>
-    console.log(`| ${turns} | ${whole(tokens)} tokens | ${whole(ms)} ms | ${whole(kB)} kB |`);
-  console.log("\n| Turns | Last prompt | CPU time | Store |\n| --- | ---: | ---: | ---: |");
-  row(SHORT, short);
-  row(LONG, long);
-  const ratios = (["tokens", "ms", "kB"] as const).map((key) => (long[key] / short[key]).toFixed(1));
-  console.log(`| Ratio | ${ratios.join(" | ")} |`);
+  table("Turns", "Last prompt, tokens", "CPU time, ms", "Store, kB");
+  row(SHORT, short.tokens, short.ms, short.kB);
+  row(LONG, long.tokens, long.ms, long.kB);
+  row("Ratio", long.tokens / short.tokens, long.ms / short.ms, long.kB / short.kB);
 }

@@ -4,6 +4,7 @@ import { bindLlm, startGateway } from "@agl/gateway";
 import { sqliteStore } from "@agl/store-sqlite";
 import { readCall, type Sampler } from "@agl/types";
 import { listenNode } from "@agl/utils/http";
+import { median, quantile, row, table } from "../harness.js";
 import { opening, toolResult, tools } from "./workload.js";
 
 const WORKLOADS = [
@@ -14,9 +15,6 @@ const WORKLOADS = [
 ];
 const WARM_UP_CALLS = 200;
 const CALLS = 1000;
-
-const quantile = (values: number[], q: number) =>
-  values.toSorted((a, b) => a - b)[Math.floor(q * values.length)] ?? NaN;
 
 export async function overhead(model: Sampler, folder: string): Promise<void> {
   const store = sqliteStore(join(folder, "store.sqlite"));
@@ -52,27 +50,25 @@ export async function overhead(model: Sampler, folder: string): Promise<void> {
   }
 
   try {
-    console.log(
-      "| Workload | Median prompt | Bare server | Gateway | Ratio | Added, median | Added, 95th percentile |",
-    );
-    console.log("| --- | ---: | ---: | ---: | ---: | ---: | ---: |");
+    table("Workload", "Median prompt", "Bare server", "Gateway", "Ratio", "Added, median", "Added, 95th percentile");
     for (const workload of WORKLOADS) {
       const all = [];
       while (all.length < WARM_UP_CALLS + CALLS) all.push(...(await rollOut(workload)));
       const calls = all.slice(WARM_UP_CALLS);
-      const median = (key: "direct" | "through" | "tokens") =>
-        quantile(
-          calls.map((call) => call[key]),
-          0.5,
-        );
+      const middle = (key: "direct" | "through" | "tokens") => median(calls.map((call) => call[key]));
+      const [direct, through] = [middle("direct"), middle("through")];
       const added = calls.map(({ through, direct }) => through - direct);
       const ms = (time: number) => `${time.toFixed(2)} ms`;
-      const cells = [
-        ...[workload.name, `${median("tokens").toLocaleString("en")} tokens`],
-        ...[ms(median("direct")), ms(median("through")), (median("through") / median("direct")).toFixed(1)],
-        ...[ms(quantile(added, 0.5)), ms(quantile(added, 0.95))],
-      ];
-      console.log(`| ${cells.join(" | ")} |`);
+      const prompt = `${middle("tokens").toLocaleString("en")} tokens`;
+      row(
+        workload.name,
+        prompt,
+        ms(direct),
+        ms(through),
+        through / direct,
+        ms(median(added)),
+        ms(quantile(added, 0.95)),
+      );
     }
   } finally {
     await Promise.all([gateway.close(), bare.close()]);

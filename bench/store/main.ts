@@ -1,27 +1,16 @@
-// Prints the tables of docs/stores.md. Name parts to run only those.
+// Prints the stores' tables in docs/performance.md. Name parts to run only those.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { httpStore } from "@agl/store-http";
 import { sqliteStore } from "@agl/store-sqlite";
 import { POSTGRES_BIN, startPostgres } from "../../e2e/support/postgres.js";
 import { type Server, startAglStore, startLightningStore } from "../../e2e/support/servers.js";
+import { row, runParts, scratchFolder, table } from "../harness.js";
 import { type Client, lightningClient, nativeClient, rolloutsPerSecond } from "./load.js";
 
-const folder = mkdtempSync(join(tmpdir(), "agl-bench-"));
+const folder = scratchFolder();
 const newFile = () => join(folder, `${crypto.randomUUID()}.sqlite`);
-const row = (...cells: (string | number)[]) =>
-  console.log(
-    `| ${cells.map((cell) => (typeof cell === "number" ? cell.toLocaleString("en", { maximumSignificantDigits: 3 }) : cell)).join(" | ")} |`,
-  );
-
-function table(...headings: string[]): void {
-  console.log();
-  row(...headings);
-  row(...headings.map(() => "---"));
-}
 
 const oneByOne = (url: string) => nativeClient(httpStore(url));
 const together = (url: string) => nativeClient(httpStore(url), { together: true });
@@ -80,9 +69,4 @@ async function growth(): Promise<void> {
   }
 }
 
-try {
-  const wanted = process.argv.slice(2);
-  for (const part of [servers, growth]) if (wanted.length === 0 || wanted.includes(part.name)) await part();
-} finally {
-  rmSync(folder, { recursive: true });
-}
+await runParts({ servers, growth }, process.argv.slice(2));

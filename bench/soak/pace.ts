@@ -1,6 +1,4 @@
 // Whether a long run slows down or swells: its last 1,000 rollouts of 10,000 against its second 1,000.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { grpo } from "@agl/algo-grpo";
 import { defineAgent, Trainer } from "@agl/core";
@@ -8,6 +6,7 @@ import { sqliteStore } from "@agl/store-sqlite";
 import { bigramPolicy } from "@agl/testing";
 import { createSpan, type Store } from "@agl/types";
 import OpenAI from "openai";
+import { row, scratchFolder, table } from "../harness.js";
 
 const WINDOW = 1000;
 const WINDOWS = 10;
@@ -31,9 +30,9 @@ async function fill(store: Store, count: number): Promise<void> {
 }
 
 async function measure(alreadyStored: number) {
-  const dir = mkdtempSync(join(tmpdir(), "agl-bench-"));
+  const dir = scratchFolder();
   const store = sqliteStore(join(dir, "store.sqlite"));
-  const windows: { "rollouts/s": number; "heap MB": number; "RSS MB": number }[] = [];
+  const windows: { rate: number; heap: number; resident: number }[] = [];
   try {
     await fill(store, alreadyStored);
     let began = performance.now();
@@ -46,7 +45,7 @@ async function measure(alreadyStored: number) {
         const rate = WINDOW / ((performance.now() - began) / 1000);
         globalThis.gc?.();
         const { heapUsed, rss } = process.memoryUsage();
-        windows.push({ "rollouts/s": rate, "heap MB": heapUsed / 1e6, "RSS MB": rss / 1e6 });
+        windows.push({ rate, heap: heapUsed / 1e6, resident: rss / 1e6 });
         began = performance.now();
       },
     });
@@ -54,24 +53,18 @@ async function measure(alreadyStored: number) {
     await trainer.fit(agent, { train, out: join(dir, "run") });
   } finally {
     await store.close();
-    rmSync(dir, { recursive: true });
   }
   return windows;
 }
 
-for (const alreadyStored of [0, 100_000]) {
-  const windows = await measure(alreadyStored);
-  // The first window also pays for compiling the code.
-  const [early, late] = [windows[1], windows.at(-1)];
-  if (!early || !late) throw new Error("The run ended early.");
-  console.log(`On a store that starts with ${alreadyStored.toLocaleString("en")} rollouts`);
-  const rows = (Object.keys(early) as (keyof typeof early)[]).map((name) => [
-    name,
-    {
-      "at 2,000": Math.round(early[name]),
-      "at 10,000": Math.round(late[name]),
-      ratio: Number((late[name] / early[name]).toFixed(2)),
-    },
-  ]);
-  console.table(Object.fromEntries(rows));
+export async function pace(): Promise<void> {
+  table("Rollouts in the store at the start", "Rollouts/s", "Heap, MB", "Resident memory, MB");
+  for (const alreadyStored of [0, 100_000]) {
+    const windows = await measure(alreadyStored);
+    // The first window also pays for compiling the code.
+    const [early, late] = [windows[1], windows.at(-1)];
+    if (!early || !late) throw new Error("The run ended early.");
+    const change = (key: keyof typeof early) => `${Math.round(early[key])}, then ${Math.round(late[key])}`;
+    row(alreadyStored, change("rate"), change("heap"), change("resident"));
+  }
 }
