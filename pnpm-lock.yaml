@@ -151,6 +151,9 @@ importers:
       '@agl/reward-judge':
         specifier: workspace:^
         version: link:../plugins/reward-judge
+      '@agl/runs':
+        specifier: workspace:^
+        version: link:../packages/runs
       '@agl/store-http':
         specifier: workspace:^
         version: link:../packages/store-http
@@ -630,6 +633,9 @@ importers:
       '@agl/gateway':
         specifier: workspace:^
         version: link:../gateway
+      '@agl/runs':
+        specifier: workspace:^
+        version: link:../runs
       '@agl/store-sqlite':
         specifier: workspace:^
         version: link:../store-sqlite
@@ -657,6 +663,9 @@ importers:
       '@agl/gateway-lightning':
         specifier: workspace:^
         version: link:../gateway-lightning
+      '@agl/runs':
+        specifier: workspace:^
+        version: link:../runs
       '@agl/store-http':
         specifier: workspace:^
         version: link:../store-http
@@ -712,6 +721,9 @@ importers:
       '@agl/gateway':
         specifier: workspace:^
         version: link:../gateway
+      '@agl/runs':
+        specifier: workspace:^
+        version: link:../runs
       '@agl/store-memory':
         specifier: workspace:^
         version: link:../store-memory
@@ -896,6 +908,21 @@ importers:
       '@agl/tokenizer':
         specifier: workspace:^
         version: link:../tokenizer
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
+
+  packages/runs:
+    dependencies:
+      '@agl/adapter-triplet':
+        specifier: workspace:^
+        version: link:../adapter-triplet
       '@agl/types':
         specifier: workspace:^
         version: link:../types

@@ -1,6 +1,6 @@
 import { dirname, join, relative } from "node:path";
 import { type Config, Trainer } from "@agl/core";
-import type { RunRecord } from "@agl/core/internal";
+import type { RunRecord } from "@agl/runs";
 import { AglError, type Store } from "@agl/types";
 import { withoutUndefined } from "@agl/utils";
 import { Progress } from "./display/progress.js";

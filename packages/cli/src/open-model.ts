@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { checkSameBase, findCheckpoint, readRun } from "@agl/core/internal";
+import { findCheckpoint, readRun } from "@agl/runs";
+import { checkSameBase } from "@agl/runs/internal";
 import { AglError, isObject, type JsonObject, type Policy, type PolicyPlugin } from "@agl/types";
 import { mergeOptions } from "@agl/types/internal";
 import { Progress } from "./display/progress.js";

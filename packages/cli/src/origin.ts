@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
-import { type RunRecord, readRun } from "@agl/core/internal";
+import { type RunRecord, readRun } from "@agl/runs";
 import { AglError, type JsonObject } from "@agl/types";
 import { recordable } from "@agl/types/internal";
 import { findConfig } from "./load-config.js";

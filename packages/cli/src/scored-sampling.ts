@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { readRun } from "@agl/core/internal";
+import { readRun } from "@agl/runs";
 import { AglError, isObject, type JsonObject } from "@agl/types";
 
 const FILE = "generation_config.json";

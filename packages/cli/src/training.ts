@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Config } from "@agl/core";
-import { RunReader, readRun } from "@agl/core/internal";
+import { RunReader, readRun } from "@agl/runs";
 import { AglError } from "@agl/types";
 import { hint } from "./display/hints.js";
 import { describeRun } from "./display/summary.js";

@@ -1,3 +1,4 @@
+import { isScore } from "@agl/runs/internal";
 import {
   type Adapter,
   type Agent,
@@ -15,7 +16,6 @@ import {
   type Triplet,
 } from "@agl/types";
 import { isLlmResource } from "@agl/types/internal";
-import { isScore } from "@agl/utils";
 import { z } from "zod";
 import type { TrainerEvent } from "./events.js";
 import { hooksSchema } from "./runner/hooks.js";

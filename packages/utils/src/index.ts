@@ -15,4 +15,4 @@ export { dot, mean, packVector, sum, unit, unpackVector } from "./math.js";
 export { parseOrRefuse, withoutUndefined } from "./parse.js";
 export { killTree, ownGroup, pythonNames } from "./processes.js";
 export { deriveSeed, randomStream, shuffled } from "./random.js";
-export { isScore, isVerdictSpan, outageIn, readVerdicts, totalReward, type Verdict, verdictSpan } from "./scores.js";
+export { outageIn } from "./scores.js";

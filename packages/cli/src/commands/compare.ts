@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { extname, resolve } from "node:path";
-import { RunReader } from "@agl/core/internal";
+import { RunReader } from "@agl/runs";
 import { AglError } from "@agl/types";
 import { counted, decimal } from "../display/format.js";
 import { curvesToCsv } from "../inspect/csv.js";

@@ -1,4 +1,4 @@
-import { readRun } from "@agl/core/internal";
+import { readRun } from "@agl/runs";
 import { describeScore } from "../display/summary.js";
 import { type JobFlags, withJob } from "../job.js";
 import { isRun, runIn } from "../origin.js";

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import type { RunReader } from "@agl/core/internal";
+import type { RunReader } from "@agl/runs";
 import { AglError, type Mode, type Rollout } from "@agl/types";
 import { counted } from "../display/format.js";
 import { hint } from "../display/hints.js";

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Config } from "@agl/core";
-import { RunReader } from "@agl/core/internal";
+import { RunReader } from "@agl/runs";
 import { AglError } from "@agl/types";
 import { checkGates, compareCurves, validationCurve } from "../inspect/gates.js";
 import { drawCurves } from "../inspect/picture.js";

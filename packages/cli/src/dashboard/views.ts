@@ -1,7 +1,7 @@
 // What the page asks for. Each view reads only what it shows, so its cost does not grow with the run.
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { type RunReader, readResults, type StoredResult } from "@agl/core/internal";
+import { type RunReader, readResults, type StoredResult } from "@agl/runs";
 import { AglError, isObject, type Mode, type Rollout, type RolloutStatus, type Store } from "@agl/types";
 import { diagnose } from "../inspect/diagnose.js";
 import { transcriptOf } from "../inspect/transcript.js";

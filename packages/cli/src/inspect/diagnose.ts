@@ -1,4 +1,4 @@
-import type { RunReader } from "@agl/core/internal";
+import type { RunReader } from "@agl/runs";
 import { describeChange, type Evidence, gatherEvidence } from "./evidence.js";
 import { agentThrows, repliesCut, rowsDropped, toolCallsBroken, validationMissing } from "./faults.js";
 import {

@@ -1,4 +1,5 @@
-import { lossOf, lowEndOfBest, type MetricsLine, type RunReader, type StoredResult } from "@agl/core/internal";
+import { type MetricsLine, type RunReader, type StoredResult, whyFailed } from "@agl/runs";
+import { lowEndOfBest } from "@agl/runs/internal";
 import { mean, sum } from "@agl/utils";
 import { decimal } from "../display/format.js";
 
@@ -48,7 +49,7 @@ function digestOf(result: StoredResult) {
   ];
   return {
     reward,
-    error: lossOf(result),
+    error: whyFailed(result),
     isCut: calls.some(({ selected, sample }) => selected && sample?.finish === "length"),
     tools: { offered: offered.length, parsed: offered.length - unparsed.length, broken: broken.length },
     brokenCall: broken[0] && JSON.stringify(broken[0].slice(0, 200)),

@@ -1,5 +1,5 @@
 // Faults in what the agent does. Each wastes rollouts, and several can hold at once.
-import type { MetricsLine } from "@agl/core/internal";
+import type { MetricsLine } from "@agl/runs";
 import { mean, sum } from "@agl/utils";
 import { counted, decimal, percent } from "../display/format.js";
 import { type Digest, type Evidence, share, total } from "./evidence.js";

@@ -1,4 +1,4 @@
-import type { MetricsLine, RunRecord } from "@agl/core/internal";
+import type { MetricsLine, RunRecord } from "@agl/runs";
 import { decimal } from "../display/format.js";
 import { describeChange, total, validationsOf, valuesOf } from "./evidence.js";
 import type { Point } from "./variants.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { RunReader, readRun } from "@agl/core/internal";
+import { RunReader, readRun } from "@agl/runs";
 import { openStore } from "../open-store.js";
 
 /** A run with its rollouts: those in the store that `--store` names, or else in the folder's own. Close its store. */

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { lossOf, type StoredResult } from "@agl/core/internal";
+import { type StoredResult, whyFailed } from "@agl/runs";
 import type { Attributes, Call, ChatMessage, Json, Metrics } from "@agl/types";
 import { counted } from "../display/format.js";
 
@@ -53,7 +53,7 @@ export function transcriptOf(result: StoredResult): Transcript {
   );
   const notes = spans.findLast(({ name }) => name === "agl.note")?.attributes ?? {};
   const { id, groupId: group, input: task, status, attempt } = rollout;
-  const error = attempt?.error?.message ?? lossOf(result) ?? null;
+  const error = attempt?.error?.message ?? whyFailed(result) ?? null;
   return { id, group, task, status, error, reward, metrics, reasons, notes, turns };
 }
 

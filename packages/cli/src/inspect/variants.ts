@@ -1,5 +1,6 @@
 import { relative, resolve } from "node:path";
-import { type MetricsLine, type RunRecord, studentInterval } from "@agl/core/internal";
+import type { MetricsLine, RunRecord } from "@agl/runs";
+import { studentInterval } from "@agl/runs/internal";
 import { isObject } from "@agl/types";
 import { mean } from "@agl/utils";
 

@@ -1,23 +1,18 @@
 import { inspect } from "node:util";
+import { isScore, returnedSpan } from "@agl/runs/internal";
 import {
   type AgentContext,
   AglError,
   type AttemptRef,
   createSpan,
   isObject,
-  type Json,
   jsonSchema,
-  type Metrics,
   type NewSpan,
   parseOptions,
   rewardSpan,
-  type Span,
   type Store,
 } from "@agl/types";
-import { isScore } from "@agl/utils";
 import { z } from "zod";
-
-const RESULT = "agl.result";
 
 const rewardSchema = z.union([z.number(), z.boolean().transform(Number)], "expected a finite number or a boolean");
 const metricsSchema = z.record(z.string(), z.number());
@@ -60,7 +55,7 @@ export class Reports {
       const { reward, ...rest } = parseOptions("The agent's result", resultSchema, returned);
       const spans = typeof reward === "number" ? [rewardSpan(this.ref, checkReward(reward, "returned"))] : [];
       if (rest.output === undefined && rest.metrics === undefined) return spans;
-      return [createSpan(this.ref, RESULT, { "agl.result.json": JSON.stringify(rest) }), ...spans];
+      return [returnedSpan(this.ref, rest), ...spans];
     });
   }
 
@@ -84,10 +79,4 @@ function checkReward(value: unknown, verb: string): number {
   if (isScore(data)) return data;
   const problem = `The agent ${verb} ${inspect(value, { maxStringLength: 60, maxArrayLength: 3, depth: 0 })} as its reward.`;
   throw new AglError("AGL_INVALID_INPUT", `${problem} A reward is a finite number within ±2⁵³, or a boolean.`);
-}
-
-/** The output and metrics that an attempt's agent returned. */
-export function readReturned(spans: readonly Span[]): { output: Json; metrics: Metrics } {
-  const json = spans.findLast(({ name }) => name === RESULT)?.attributes["agl.result.json"];
-  return { output: null, metrics: {}, ...(typeof json === "string" && JSON.parse(json)) };
 }

@@ -1,6 +1,6 @@
+import { wilson } from "@agl/runs/internal";
 import { AglError } from "@agl/types";
 import { mean } from "@agl/utils";
-import { wilson } from "./intervals.js";
 import type { Outcome } from "./tally.js";
 
 const WINDOW = 64;

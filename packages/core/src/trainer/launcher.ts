@@ -1,5 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { Gateway } from "@agl/gateway";
+import type { ScoredResult } from "@agl/runs/internal";
+import { scoreGroup } from "@agl/runs/internal";
 import {
   AglError,
   type Call,
@@ -16,8 +18,6 @@ import { deriveSeed, untilAborted, withoutUndefined } from "@agl/utils";
 import type { Settings } from "../config.js";
 import type { Ledger } from "./ledger.js";
 import type { Reporter } from "./reporter.js";
-import type { Scored } from "./results.js";
-import { scoreGroup } from "./scoring.js";
 
 const POLL_MS = 20_000;
 const PRIORITY = { train: 0, val: 1, test: 1 };
@@ -35,7 +35,7 @@ export interface Slot {
 
 export type Launched<Task> = Omit<Group<Task>, "results" | "minVersion"> & {
   minVersion: number | null;
-  readonly results: Promise<Scored[]>;
+  readonly results: Promise<ScoredResult[]>;
 };
 
 export interface LauncherOptions {
@@ -46,7 +46,7 @@ export interface LauncherOptions {
   signal: AbortSignal;
   reporter: Reporter;
   ledger: Ledger;
-  onResult?(result: Scored): void;
+  onResult?(result: ScoredResult): void;
 }
 
 /** Turns a task into a group of rollouts in the store, and waits for their results. */
@@ -127,7 +127,7 @@ export class Launcher {
     return { digest, id };
   }
 
-  async #collect(task: unknown, ids: string[]): Promise<Scored[]> {
+  async #collect(task: unknown, ids: string[]): Promise<ScoredResult[]> {
     const { store, gateway, settings, signal, reporter, ledger, onResult } = this.options;
     let finished: Rollout[] = [];
     while (finished.length < ids.length) {

@@ -1,7 +1,8 @@
+import { whyFailed } from "@agl/runs";
+import { overflowed, type ScoredResult } from "@agl/runs/internal";
 import { failureOf } from "@agl/types";
 import type { Settings } from "../config.js";
 import type { Phase, TrainerEvent } from "../events.js";
-import { lossOf, overflowed, type Scored } from "./results.js";
 
 const MAX_DISTINCT_FAILURES = 20;
 
@@ -42,11 +43,11 @@ export class Reporter {
     this.progressed();
   }
 
-  finished(results: readonly Scored[]): void {
+  finished(results: readonly ScoredResult[]): void {
     this.#finished += results.length;
     this.emit({ type: "rollouts", finished: this.#finished, total: this.#total });
     for (const result of results) {
-      const loss = lossOf(result);
+      const loss = whyFailed(result);
       if (loss === undefined) continue;
       this.lastFailure = loss;
       if (overflowed(result)) this.lastFailure += " To train against long episodes, set `overflowReward`.";

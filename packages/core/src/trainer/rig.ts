@@ -1,5 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { startGateway } from "@agl/gateway";
+import { findCheckpoint } from "@agl/runs";
+import type { Checkpoint } from "@agl/runs/internal";
 import { memoryStore } from "@agl/store-memory";
 import {
   type Agent,
@@ -12,8 +14,6 @@ import {
 } from "@agl/types";
 import { untilAborted } from "@agl/utils";
 import type { Settings } from "../config.js";
-import type { Checkpoint } from "../folder/checkpoints.js";
-import { findCheckpoint } from "../folder/run-folder.js";
 import { Runner } from "../runner/runner.js";
 import { Gate } from "./gate.js";
 import { Launcher } from "./launcher.js";

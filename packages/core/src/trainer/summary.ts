@@ -1,6 +1,5 @@
+import type { Glimpse, TrainerState, Validation } from "@agl/runs/internal";
 import type { Evaluation, Metrics } from "@agl/types";
-import type { TrainerState } from "../folder/checkpoints.js";
-import type { Glimpse, Validation } from "./validation.js";
 
 /** An evaluation, with the step whose weights it scored and its `val/…` or `test/…` metrics. */
 export type Score = Evaluation & { step: number; metrics: Metrics };

@@ -1,14 +1,13 @@
+import { whyFailed } from "@agl/runs";
+import { averageMetrics, overflowed, prefixed, type ScoredResult, standardDeviation } from "@agl/runs/internal";
 import type { Metrics } from "@agl/types";
 import { mean, sum } from "@agl/utils";
-import { standardDeviation } from "./intervals.js";
-import { averageMetrics, prefixed } from "./metrics.js";
-import { lossOf, overflowed, type Scored } from "./results.js";
 
 /** The little that is kept of a rollout until its step is logged. */
 export interface Outcome {
   id: string;
   reward: number | null;
-  scorers: Scored["scorers"];
+  scorers: ScoredResult["scorers"];
   failed: boolean;
   overflowed: boolean;
   /** The mean over the tokens that it sampled. */
@@ -19,7 +18,7 @@ export interface Outcome {
   metrics: Metrics;
 }
 
-export function outcomeOf(result: Scored): Outcome {
+export function outcomeOf(result: ScoredResult): Outcome {
   const { rollout, reward, scorers, calls, metrics } = result;
   const tokens = (side: "promptTokens" | "completionTokens") => sum(calls.map(({ usage }) => usage?.[side] ?? 0));
   const logprobs = calls.flatMap(({ sample }) => sample?.logprobs ?? []);
@@ -27,7 +26,7 @@ export function outcomeOf(result: Scored): Outcome {
     id: rollout.id,
     reward,
     scorers,
-    failed: lossOf(result) !== undefined,
+    failed: whyFailed(result) !== undefined,
     overflowed: overflowed(result),
     logprob: logprobs.length > 0 ? mean(logprobs) : null,
     calls: calls.length,

@@ -1,8 +1,8 @@
 // Which tasks a run was given, by hash, and how it keeps the same ones held out when it is opened again.
 import { createHash } from "node:crypto";
+import { RunReader, type RunRecord } from "@agl/runs";
+import { readHeldOut, type TaskDigest } from "@agl/runs/internal";
 import type { Store } from "@agl/types";
-import { type RunRecord, readHeldOut, type TaskDigest } from "../folder/run-folder.js";
-import { RunReader } from "../folder/run-reader.js";
 import type { TaskSets } from "./training.js";
 
 /** `share` is set when `val` was held out of the training tasks. */

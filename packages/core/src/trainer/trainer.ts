@@ -1,14 +1,22 @@
 import { type TripletAdapter, tripletAdapter } from "@agl/adapter-triplet";
 import { baseline } from "@agl/algo-baseline";
+import { readRun } from "@agl/runs";
+import {
+  Checkpoints,
+  checkSameBase,
+  checkSameRun,
+  originSchema,
+  RunFolder,
+  type TrainerState,
+  whyIncomparable,
+} from "@agl/runs/internal";
 import { type Agent, AglError, type Algorithm, type Policy, parseOptions, type RolloutResult } from "@agl/types";
 import { redact, rememberSecrets } from "@agl/types/internal";
 import { z } from "zod";
 import { noPolicy, parseConfig, type Settings, type TrainerOptions } from "../config.js";
-import { Checkpoints, type TrainerState } from "../folder/checkpoints.js";
-import { originSchema, RunFolder, readRun } from "../folder/run-folder.js";
 import { loadTasks, type TaskSources } from "../tasks/index.js";
 import { preflight } from "./preflight.js";
-import { checkSameBase, checkSameRun, describeRun, newRunId, whyIncomparable } from "./record.js";
+import { describeRun, newRunId } from "./record.js";
 import { type Rig, withRig } from "./rig.js";
 import { type RunSummary, type Score, scoreOf, summarise } from "./summary.js";
 import { digestSets, firstOf, hashTask, holdOutAgain, type Loaded, recall } from "./task-sets.js";

@@ -1,3 +1,5 @@
+import type { RunFolder, ScoredResult, TrainerState } from "@agl/runs/internal";
+import { changeBetween, type Marks, outranks, upgradeMarks, type Validation } from "@agl/runs/internal";
 import {
   AglError,
   type Algorithm,
@@ -11,15 +13,11 @@ import {
 } from "@agl/types";
 import { deriveSeed, randomStream, untilAborted } from "@agl/utils";
 import { checkResources, noPolicy } from "../config.js";
-import type { TrainerState } from "../folder/checkpoints.js";
-import type { RunFolder } from "../folder/run-folder.js";
 import { Deck } from "./deck.js";
 import { FailureRate } from "./failure-rate.js";
-import { changeBetween, type Marks, outranks, upgradeMarks } from "./pairing.js";
-import type { Scored } from "./results.js";
 import type { Rig } from "./rig.js";
 import { type Outcome, outcomeOf, tally } from "./tally.js";
-import { type Validation, validate } from "./validation.js";
+import { validate } from "./validation.js";
 
 export interface TaskSets {
   train: readonly unknown[];
@@ -139,7 +137,7 @@ export class Training {
     return group;
   }
 
-  readonly #count = (results: Scored[]) => {
+  readonly #count = (results: ScoredResult[]) => {
     const outcomes = results.filter(({ rollout }) => rollout.status !== "cancelled").map(outcomeOf);
     if (outcomes.length === 0) return;
     this.#open.outcomes.push(...outcomes);

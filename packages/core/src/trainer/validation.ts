@@ -1,10 +1,7 @@
+import type { Glimpse, Marks, ScoredResult, Validation } from "@agl/runs/internal";
+import { confidenceInterval, prefixed } from "@agl/runs/internal";
 import type { ChatMessage, Resources } from "@agl/types";
 import { deriveSeed, mean } from "@agl/utils";
-import { z } from "zod";
-import { confidenceInterval } from "./intervals.js";
-import { prefixed } from "./metrics.js";
-import type { Marks } from "./pairing.js";
-import type { Scored } from "./results.js";
 import type { Rig } from "./rig.js";
 import { type Outcome, outcomeOf, tally } from "./tally.js";
 
@@ -12,28 +9,6 @@ import { type Outcome, outcomeOf, tally } from "./tally.js";
 const IN_FLIGHT = 1024;
 const GLIMPSES = 32;
 const GLIMPSE_CHARACTERS = 400;
-
-const glimpseSchema = z.object({ prompt: z.string(), replies: z.array(z.string()), reward: z.number().nullable() });
-/** A short view of one rollout, for showing a person what changed. */
-export type Glimpse = z.output<typeof glimpseSchema>;
-
-/** JSON writes what is not finite as null. */
-const figure = z
-  .number()
-  .nullable()
-  .transform((value) => value ?? Number.NaN);
-
-export const validationSchema = z.object({
-  step: z.int(),
-  mean: figure,
-  interval: z.tuple([figure, figure]),
-  count: z.int(),
-  missing: z.int(),
-  metrics: z.record(z.string(), figure),
-  /** Of the first tasks, in order. */
-  glimpses: z.array(glimpseSchema),
-});
-export type Validation = z.output<typeof validationSchema>;
 
 interface ValidateOptions {
   mode: "val" | "test";
@@ -60,7 +35,7 @@ export async function validate(
     for (const [index, task] of pending) {
       const slot = { step, name: `${name}${index}`, seed: deriveSeed(seed, mode, index), version: rig.version() };
       const group = rig.launcher.launch(task, slot, { mode, resources });
-      const [result] = (await group.results) as [Scored];
+      const [result] = (await group.results) as [ScoredResult];
       outcomes[index] = outcomeOf(result);
       for (const { outcome, sampling } of result.calls) if (outcome === "ok") temperatures.add(sampling.temperature);
       if (index < GLIMPSES) glimpses[index] = glimpseOf(result);
@@ -85,7 +60,7 @@ export async function validate(
   return { step, mean: score, interval, count: tasks.length, missing, metrics, glimpses, marks, temperatures };
 }
 
-function glimpseOf({ rollout, calls, reward }: Scored): Glimpse {
+function glimpseOf({ rollout, calls, reward }: ScoredResult): Glimpse {
   const question = calls[0]?.request?.messages.findLast(({ role }) => role === "user")?.content;
   const replies = calls.slice(-3).map(({ reply }) => textOf(reply));
   const clip = (text: string) => text.slice(0, GLIMPSE_CHARACTERS);

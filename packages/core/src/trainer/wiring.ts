@@ -1,7 +1,7 @@
+import { outageIn } from "@agl/runs";
+import { overflowed } from "@agl/runs/internal";
 import { AglError, type RolloutResult } from "@agl/types";
-import { outageIn } from "@agl/utils";
 import type { Settings } from "../config.js";
-import { overflowed } from "./results.js";
 
 /** Enough to name the cause. */
 const MAX_KEPT = 32;

@@ -1,8 +1,9 @@
 import { tripletAdapter } from "@agl/adapter-triplet";
-import type { Call, JsonObject, Mode, Rollout, RolloutQuery, Store } from "@agl/types";
+import type { AglError, Call, JsonObject, Mode, Rollout, RolloutQuery, Store } from "@agl/types";
 import { z } from "zod";
-import { readGroup, type Scored } from "../trainer/results.js";
-import { type MetricsLine, type RunRecord, readMetrics, readRun } from "./run-folder.js";
+import { type MetricsLine, readMetrics } from "./metrics.js";
+import { type RunRecord, readRun } from "./record.js";
+import { resultOf, type ScoredResult, spansOf } from "./rewards.js";
 
 const PAGE = 500;
 
@@ -13,13 +14,14 @@ const rulesSchema = z.object({
 });
 
 /** `selected` is whether the adapter passes the call on to the algorithm, as it does unless `agentMatch` excludes it. */
-export type StoredResult = Omit<Scored, "calls"> & { calls: (Call & { selected: boolean })[] };
+export type StoredResult = Omit<ScoredResult, "calls"> & { calls: (Call & { selected: boolean })[] };
 
 /** A group's calls, spans and rewards, under the `settings` of its run's record. */
 export async function readResults(store: Store, group: Rollout[], settings: JsonObject = {}): Promise<StoredResult[]> {
   const { agentMatch: match, ...rules } = rulesSchema.parse(settings);
   const adapter = tripletAdapter({ agentMatch: match && new RegExp(match.source, match.flags) });
-  return (await readGroup(store, group, rules)).map((result) => {
+  const results = await Promise.all(group.map(async (rollout) => resultOf(rollout, await spansOf(store, rollout), rules)));
+  return results.map((result) => {
     const selected = new Map(adapter.adapt(result.spans).map(({ call }) => [call?.id, call]));
     const calls = result.calls.map((call) => ({ ...(selected.get(call.id) ?? call), selected: selected.has(call.id) }));
     return { ...result, calls };
@@ -34,12 +36,21 @@ export class RunReader {
     readonly store: Store | null,
   ) {}
 
-  static async open(dir: string, store: Store | null): Promise<RunReader> {
+  static async open(dir: string, store: Store | null = null): Promise<RunReader> {
     return new RunReader(dir, await readRun(dir), store);
   }
 
-  metrics(): Promise<MetricsLine[]> {
-    return readMetrics(this.dir);
+  /** One line for each step. A line that cannot be read is an error, or is skipped if there is an `onBadLine`. */
+  metrics(onBadLine?: (error: AglError) => void): Promise<MetricsLine[]> {
+    return readMetrics(this.dir, onBadLine);
+  }
+
+  /** All that the store still has of the run, oldest first. */
+  async rollouts(): Promise<Rollout[]> {
+    const { total, page } = await this.#listing();
+    const all: Rollout[] = [];
+    for (let offset = 0; offset < total; offset += PAGE) all.push(...(await page(offset, PAGE)));
+    return all;
   }
 
   /** The groups that were launched to train `step`, or to validate or test its result. */
@@ -67,6 +78,7 @@ export class RunReader {
     return byGroup(found.slice(-limit));
   }
 
+  /** The calls, spans and rewards of some rollouts. */
   async read(group: Rollout[]): Promise<StoredResult[]> {
     return this.store ? readResults(this.store, group, this.record.settings) : [];
   }

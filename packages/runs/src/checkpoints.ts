@@ -3,8 +3,7 @@ import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { AglError, jsonObjectSchema, type Logger, type Policy, resourcesSchema } from "@agl/types";
 import { z } from "zod";
-import { marksSchema } from "../trainer/pairing.js";
-import { validationSchema } from "../trainer/validation.js";
+import { marksSchema, validationSchema } from "./validation.js";
 import { FORMAT, flush, readRecord, replaceFile, toJson, writing } from "./files.js";
 
 const STATE = "trainer.json";
@@ -30,6 +29,11 @@ export interface Checkpoint {
   /** Holds the policy's files beside the Trainer's. */
   dir: string;
   state: TrainerState;
+}
+
+/** A run's best checkpoint, or the folder itself if it holds no run. */
+export async function findCheckpoint(dir: string, log?: Logger): Promise<string> {
+  return existsSync(join(dir, "run.json")) ? (await new Checkpoints(dir).best(log)).dir : dir;
 }
 
 /** The `checkpoints/` folder of a run. A checkpoint gets its name only once it is whole and on disk. */

@@ -1,82 +1,20 @@
 import { existsSync } from "node:fs";
 import { appendFile, readFile, rmdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { AglError, jsonObjectSchema, type Logger, type Metrics } from "@agl/types";
+import { AglError, type Metrics } from "@agl/types";
 import { makeFolder } from "@agl/utils";
-import { z } from "zod";
 import { Checkpoints } from "./checkpoints.js";
-import { FORMAT, readRecord, replaceFile, toJson, writing } from "./files.js";
+import { FORMAT, replaceFile, toJson, writing } from "./files.js";
 import { lock } from "./lock.js";
+import { METRICS, readMetrics } from "./metrics.js";
+import { type RunRecord, readRun } from "./record.js";
 
-const METRICS = "metrics.jsonl";
 const HELD_OUT = "held-out.txt";
-
-const pluginSchema = z.object({ name: z.string(), options: jsonObjectSchema }).nullable();
-export const originSchema = z.object({
-  /** The config file, relative to the run folder. */
-  config: z.string(),
-  /** What `--set` and `--seed` changed in it. */
-  overrides: jsonObjectSchema,
-  /** The overrides that were secrets, by name. Whoever opens the run must give them again. */
-  withheld: z.array(z.string()).optional(),
-  /** Of the config's whole path and of its text. Either shows that a file is this run's config. */
-  hashes: z.object({ path: z.string(), text: z.string() }).optional(),
-});
-const digestSchema = z.object({ count: z.int(), hash: z.string().optional(), share: z.number().optional() });
-/** A set of tasks. `share` is set when they were held out of the training tasks. */
-export type TaskDigest = z.output<typeof digestSchema>;
-
-// What is optional here, 0.1.0 did not write.
-const runSchema = z.object({
-  id: z.string(),
-  createdAt: z.string(),
-  versions: z.object({ agl: z.string(), node: z.string() }),
-  /** Null for a run that a program started. */
-  origin: originSchema.nullable(),
-  policy: pluginSchema,
-  algorithm: pluginSchema,
-  settings: jsonObjectSchema,
-  tasks: z.partialRecord(z.enum(["train", "val", "test"]), digestSchema).optional(),
-  /** What an evaluation scores: the id of a run and the step of its checkpoint, or a hosted model's address. */
-  evaluation: z.object({ run: z.string(), step: z.int(), baseURL: z.string() }).partial().optional(),
-  /** The step of the latest checkpoint, by which a missing one is noticed. */
-  lastCheckpoint: z.int().nullable().optional(),
-});
-/** The contents of `run.json`. */
-export type RunRecord = z.output<typeof runSchema>;
-
-export async function readRun(dir: string): Promise<RunRecord> {
-  const path = join(dir, "run.json");
-  if (existsSync(path)) return readRecord(path, runSchema);
-  throw new AglError("AGL_NOT_FOUND", `${dir} is not a run folder: it has no run.json. Name one that training wrote.`);
-}
-
-export type MetricsLine = Metrics & { step: number };
-
-/** The whole lines of `metrics.jsonl`. A crash, or a write in progress, may leave the last one torn. */
-export async function readMetrics(dir: string): Promise<MetricsLine[]> {
-  const path = join(dir, METRICS);
-  const lines = existsSync(path) ? (await readFile(path, "utf8")).split("\n").slice(0, -1) : [];
-  return lines.flatMap((line, index) => {
-    try {
-      return line.trim() ? JSON.parse(line) : [];
-    } catch (cause) {
-      throw new AglError("AGL_INVALID_INPUT", `Line ${index + 1} of ${path} is not JSON. Mend or delete it.`, {
-        cause,
-      });
-    }
-  });
-}
 
 /** The hashes of the validation tasks of a run that held them out of its training tasks. */
 export async function readHeldOut(dir: string): Promise<string[] | null> {
   const path = join(dir, HELD_OUT);
   return existsSync(path) ? (await readFile(path, "utf8")).trim().split(/\s+/) : null;
-}
-
-/** A run's best checkpoint, or the folder itself if it holds no run. */
-export async function findCheckpoint(dir: string, log?: Logger): Promise<string> {
-  return existsSync(join(dir, "run.json")) ? (await new Checkpoints(dir).best(log)).dir : dir;
 }
 
 /** The one writer of a run's files. */
