@@ -23,7 +23,8 @@ export class RunFolder {
   /** Whole, since an agent may change the working directory. */
   readonly #path: string;
   readonly #metrics: string;
-  #record: RunRecord | null;
+  /** Null until this process has written one. */
+  #record: RunRecord | null = null;
 
   private constructor(
     readonly dir: string,
@@ -35,7 +36,6 @@ export class RunFolder {
     this.checkpoints = new Checkpoints(dir, (lastCheckpoint) => this.#amendRecord({ lastCheckpoint }));
     this.#path = resolve(dir);
     this.#metrics = join(this.#path, METRICS);
-    this.#record = previous;
   }
 
   static async open(dir: string, resume: boolean): Promise<RunFolder> {
@@ -60,7 +60,7 @@ export class RunFolder {
   async writeRecord(record: RunRecord, heldOut?: readonly string[]): Promise<void> {
     if (heldOut) await this.saveFile(HELD_OUT, `${heldOut.join("\n")}\n`);
     const lastCheckpoint = (await this.checkpoints.steps()).at(-1) ?? null;
-    await this.#write({ ...record, createdAt: this.previous?.createdAt ?? record.createdAt, lastCheckpoint });
+    await this.#write({ ...record, createdAt: this.previous?.createdAt ?? record.createdAt, lastCheckpoint, status: "running" });
   }
 
   saveFile(name: string, text: string): Promise<void> {
@@ -82,7 +82,10 @@ export class RunFolder {
     return lines;
   }
 
-  async close(): Promise<void> {
+  /** A run that was refused before it wrote its record keeps the status that it had. */
+  async close(ending: Pick<RunRecord, "status" | "error">): Promise<void> {
+    // On a full disk this fails too, and the run's own error says more.
+    if (this.#record) await this.#amendRecord(ending).catch(() => {});
     this.unlock();
     if (this.isNew) await rmdir(this.#path).catch(() => {}); // Only an empty folder goes: that of a run which never started.
   }
@@ -100,7 +103,8 @@ export class RunFolder {
   }
 
   async #amendRecord(changes: Partial<RunRecord>): Promise<void> {
-    if (this.#record) await this.#write({ ...this.#record, ...changes });
+    const record = this.#record ?? this.previous;
+    if (record) await this.#write({ ...record, ...changes });
   }
 
   #write(record: RunRecord): Promise<void> {

@@ -4,6 +4,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { AglError } from "@agl/types";
 
+const LOCK_FILE = /^lock\.(\d+)\.(.+)$/;
 const TOUCH_MS = 5000;
 const STALE_MS = 30_000;
 
@@ -29,10 +30,9 @@ export async function lock(dir: string): Promise<() => void> {
 
   try {
     await writeFile(path, "");
-    for (const other of await readdir(dir)) {
-      const [, pid, host] = other.match(/^lock\.(\d+)\.(.+)$/) ?? [];
-      if (!pid || other === name) continue;
-      if (host === hostname() ? isRunning(Number(pid)) : await isFresh(join(dir, other))) throw inUse(dir, other);
+    for (const other of await locksIn(dir)) {
+      if (other === name) continue;
+      if (await isHeld(dir, other)) throw inUse(dir, other);
       await rm(join(dir, other), { force: true });
     }
   } catch (error) {
@@ -40,6 +40,19 @@ export async function lock(dir: string): Promise<() => void> {
     throw error;
   }
   return unlock;
+}
+
+/** Whether a trainer that is still alive has claimed the folder. */
+export async function isLocked(dir: string): Promise<boolean> {
+  for (const file of await locksIn(dir)) if (await isHeld(dir, file)) return true;
+  return false;
+}
+
+const locksIn = async (dir: string) => (await readdir(dir).catch(() => [])).filter((file) => LOCK_FILE.test(file));
+
+async function isHeld(dir: string, file: string): Promise<boolean> {
+  const [, pid, host] = file.match(LOCK_FILE) ?? [];
+  return host === hostname() ? isRunning(Number(pid)) : isFresh(join(dir, file));
 }
 
 function isRunning(pid: number): boolean {

@@ -1,7 +1,8 @@
 import { tripletAdapter } from "@agl/adapter-triplet";
 import type { AglError, Call, JsonObject, Mode, Rollout, RolloutQuery, Store } from "@agl/types";
 import { z } from "zod";
-import { type MetricsLine, readMetrics } from "./metrics.js";
+import { isLocked } from "./lock.js";
+import { lastStep, type MetricsLine, readMetrics } from "./metrics.js";
 import { type RunRecord, readRun } from "./record.js";
 import { resultOf, type ScoredResult, spansOf } from "./rewards.js";
 
@@ -26,6 +27,30 @@ export async function readResults(store: Store, group: Rollout[], settings: Json
     const calls = result.calls.map((call) => ({ ...(selected.get(call.id) ?? call), selected: selected.has(call.id) }));
     return { ...result, calls };
   });
+}
+
+export interface RunProgress {
+  /** The run's id, which is new when its folder is deleted and trained again. A resume keeps it. */
+  id: string;
+  /** A run is `stopped` by its user, `failed` with an `error`, and `dead` if its process vanished without a word. */
+  status: "running" | "finished" | "stopped" | "failed" | "dead";
+  error?: string;
+  /** Steps finished, and steps planned if the algorithm says. */
+  step: number;
+  steps: number | null;
+}
+
+/** Where the run in a folder stands now. It opens no store, so it is cheap to ask again and again. */
+export async function readProgress(dir: string): Promise<RunProgress> {
+  // The lock is read first, since a trainer writes its status before it lets go.
+  const isRunning = await isLocked(dir);
+  const [{ id, status, error, algorithm, ...record }, step] = await Promise.all([readRun(dir), lastStep(dir)]);
+  const { steps = algorithm?.options.steps } = record;
+  const progress = { id, step: step ?? 0, steps: typeof steps === "number" ? steps : null };
+  if (isRunning) return { ...progress, status: "running" };
+  if (status) return { ...progress, status: status === "running" ? "dead" : status, ...(error && { error }) };
+  // Of a run of 0.1.0, only how far it came is known.
+  return { ...progress, status: step !== null && step >= (progress.steps ?? 0) ? "finished" : "stopped" };
 }
 
 /** Reads a run, finished or not, and changes nothing. Without its store, there are metrics but no rollouts. */
@@ -64,6 +89,17 @@ export class RunReader {
       const last = items[PAGE - 1];
       if (!last || stepOf(last) > launchedAt) return byGroup(found);
     }
+  }
+
+  /** The Trainer's own scoring of a step: each task's rollouts, in the order of the tasks. Pruned ones are absent. */
+  async scored(step: number, mode: "val" | "test" = "val"): Promise<Rollout[][]> {
+    const byTask: Rollout[][] = [];
+    for (const group of await this.groups(step, mode)) {
+      // An algorithm's own validations have other names.
+      const task = group[0]?.id.match(/-(?:val|test)(\d+)-/)?.[1];
+      if (task && group.every(({ status }) => status !== "cancelled")) byTask[Number(task)] = group;
+    }
+    return Array.from(byTask, (group) => group ?? []);
   }
 
   /** The latest training groups, of about `limit` rollouts in all, that were launched for a step after `step`. */

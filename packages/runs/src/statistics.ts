@@ -39,6 +39,16 @@ export function wilson(p: number, n: number): [number, number] {
 }
 
 /**
+ * The chance that one of k samples passes, estimated without bias from n ≥ k samples of which c passed:
+ * 1 − C(n − c, k) / C(n, k) = 1 − Π (1 − k/i) for i from n − c + 1 to n.
+ */
+export function passAtK(n: number, c: number, k: number): number {
+  let allFail = 1;
+  for (let i = n - c + 1; i <= n; i++) allFail *= Math.max(0, 1 - k / i);
+  return 1 - allFail;
+}
+
+/**
  * The low end of a gain's interval over `pairs` tasks, when that gain was picked as the best of several. One of many
  * is high by luck, so each is given an equal share of the 5% (Bonferroni).
  */

@@ -40,8 +40,13 @@ export class AglError extends Error {
   }
 }
 
-export const failureSchema = z.object({ code: z.string(), message: z.string() });
-/** An error as plain data, without its stack. */
+export const failureSchema = z.object({
+  code: z.string(),
+  message: z.string(),
+  stack: z.string().optional(),
+  cause: z.string().optional(),
+});
+/** An error as plain data. Only one that an agent threw keeps its `stack`, and those of its `cause`s. */
 export type Failure = z.output<typeof failureSchema>;
 
 /** Every error that is stored or logged passes through here, which is why its secrets are hidden here. */

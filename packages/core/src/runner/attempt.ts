@@ -20,6 +20,8 @@ import { fire, type Hooks } from "./hooks.js";
 import { Reports } from "./reports.js";
 import { supervise } from "./strays.js";
 
+const MAX_ERROR_CHARS = 4000;
+
 export interface Workplace {
   agent: Agent<unknown>;
   store: Store;
@@ -99,12 +101,25 @@ async function play(place: Workplace, rollout: Claimed, signal: AbortSignal): Pr
   await reports.finish(returned);
 }
 
-/** An agent's error with the line of the user's own code that raised it, which is all of the stack that is kept. */
+/** An agent's error with the line of the user's own code that raised it. */
 function describe(error: unknown): Failure {
   const { code, message } = failureOf(error, "AGL_AGENT_FAILED");
   const frames = error instanceof Error && !AglError.is(error) ? (error.stack?.split("\n    at ").slice(1) ?? []) : [];
   const own = frames.find(isUsers)?.match(/([^\s(]+:\d+):\d+\)?$/);
-  return { code, message: message.slice(0, 4000) + (own?.[1] ? ` (${basename(own[1])})` : "") };
+  const [stack, ...causes] = stacksOf(error);
+  return {
+    code,
+    message: message.slice(0, MAX_ERROR_CHARS) + (own?.[1] ? ` (${basename(own[1])})` : ""),
+    ...(frames.length > 0 && { stack }),
+    ...(causes.length > 0 && { cause: causes.join("\nCaused by: ").slice(0, MAX_ERROR_CHARS) }),
+  };
+}
+
+/** The stacks of an error and of its first few causes, which may form a circle. */
+function stacksOf(error: unknown, depth = 5): string[] {
+  const { stack = error, cause } = error instanceof Error ? error : ({} as Partial<Error>);
+  const own = failureOf(stack).message.slice(0, MAX_ERROR_CHARS);
+  return cause === undefined || depth === 0 ? [own] : [own, ...stacksOf(cause, depth - 1)];
 }
 
 const HERE = new URL(".", import.meta.url).href;

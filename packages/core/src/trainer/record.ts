@@ -22,6 +22,7 @@ export function describeRun(
     createdAt: new Date().toISOString(),
     versions: { agl: manifest.version, node: process.versions.node },
     ...given,
+    steps: settings.algorithm?.steps ?? null,
     policy: describePlugin(settings.policy),
     algorithm: describePlugin(settings.algorithm),
     settings: {

@@ -57,11 +57,8 @@ export async function recall(dir: string, record: RunRecord, store: Store | unde
   const last = (await run.metrics()).findLast((line) => "val/low" in line);
   const count = last?.["val/rollouts"];
   if (!last || count === undefined) return { record, heldOut: null };
-  const tasks: unknown[] = Array(count).fill(undefined);
-  for (const { id, input } of (await run.groups(last.step, "val")).flat()) {
-    const index = id.match(/-val(\d+)-/)?.[1];
-    if (index) tasks[Number(index)] = input;
-  }
+  const scored = await run.scored(last.step);
+  const tasks = Array.from({ length: count }, (_, index) => scored[index]?.[0]?.input);
   const isWhole = !tasks.includes(undefined);
   const val = isWhole ? digest(tasks) : { count };
   return { record: { ...record, tasks: { val } }, heldOut: isWhole ? tasks.map(hashTask) : null };

@@ -10,7 +10,15 @@ import {
   type TrainerState,
   whyIncomparable,
 } from "@agl/runs/internal";
-import { type Agent, AglError, type Algorithm, type Policy, parseOptions, type RolloutResult } from "@agl/types";
+import {
+  type Agent,
+  AglError,
+  type Algorithm,
+  failureOf,
+  type Policy,
+  parseOptions,
+  type RolloutResult,
+} from "@agl/types";
 import { redact, rememberSecrets } from "@agl/types/internal";
 import { z } from "zod";
 import { noPolicy, parseConfig, type Settings, type TrainerOptions } from "../config.js";
@@ -80,7 +88,7 @@ export class Trainer {
   /** Scores the model on the validation tasks: as it comes, or with the best checkpoint of `run`. */
   async evaluate<Task>(agent: Agent<Task>, options: EvaluateOptions<Task> = {}): Promise<Score> {
     const given = parseOptions("evaluate()", evaluateSchema, options);
-    const { run, split, out, resume, root, signal, origin, limit } = given;
+    const { run, split, root, signal, origin, limit } = given;
     const settings = { ...this.#settings, algorithm: undefined };
     const log = settings.logger;
     const loaded = await this.#load(agent, given);
@@ -96,7 +104,7 @@ export class Trainer {
       return checkpoint;
     }
 
-    return inFolder(out, resume, (folder) => {
+    return inFolder(given, (folder) => {
       const previous = folder?.previous;
       const record = describeRun(previous?.id ?? newRunId(), settings, {
         origin,
@@ -125,11 +133,11 @@ export class Trainer {
     given: z.output<typeof fitSchema>,
     onResult?: (result: RolloutResult) => void,
   ): Promise<RunSummary> {
-    const { out, resume, root, signal, origin, limit } = given;
+    const { root, signal, origin, limit } = given;
     const { logger: log, store } = this.#settings;
     const loaded = await this.#load(agent, given);
 
-    return inFolder(out, resume, async (folder) => {
+    return inFolder(given, async (folder) => {
       const earlier = folder?.previous ? await recall(folder.dir, folder.previous, store) : null;
       const previous = earlier?.record;
       const tasks = firstOf(holdOutAgain(loaded, earlier), limit);
@@ -187,13 +195,21 @@ async function planned(plugin: Algorithm, settings: Settings, { train, val }: Ta
   return { algorithm, sampling: plan.sampling };
 }
 
-async function inFolder<T>(dir: string | undefined, resume: boolean, work: (folder: RunFolder | null) => Promise<T>) {
-  if (resume && dir === undefined) throw new AglError("AGL_INVALID_OPTION", "`resume` needs `out`, the run's folder.");
-  const folder = dir === undefined ? null : await RunFolder.open(dir, resume);
+async function inFolder<T>(
+  { out, resume, signal }: z.output<typeof fitSchema>,
+  work: (folder: RunFolder | null) => Promise<T>,
+) {
+  if (resume && out === undefined) throw new AglError("AGL_INVALID_OPTION", "`resume` needs `out`, the run's folder.");
+  const folder = out === undefined ? null : await RunFolder.open(out, resume);
   try {
-    return await work(folder);
-  } finally {
-    await folder?.close();
+    const result = await work(folder);
+    await folder?.close({ status: "finished" });
+    return result;
+  } catch (error) {
+    await folder?.close(
+      signal?.aborted ? { status: "stopped" } : { status: "failed", error: failureOf(error).message },
+    );
+    throw error;
   }
 }
 
