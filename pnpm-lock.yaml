@@ -596,6 +596,9 @@ importers:
 
   packages/algo-empo2:
     dependencies:
+      '@agl/adapter-triplet':
+        specifier: workspace:^
+        version: link:../adapter-triplet
       '@agl/algo-grpo':
         specifier: workspace:^
         version: link:../algo-grpo

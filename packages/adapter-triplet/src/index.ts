@@ -1,3 +1,4 @@
 export { type Conversation, messagesAdapter } from "./messages.js";
 export { type TranscriptEntry, transcript } from "./transcript.js";
 export { type TripletAdapter, type TripletOptions, tripletAdapter } from "./triplets.js";
+export { latestInput, messageText, type Turn, turnsOf } from "./turns.js";

@@ -1,6 +1,6 @@
 import type { Adapter, ChatMessage, Tool } from "@agl/types";
 import { recordedCalls } from "./calls.js";
-import { tracedConversations } from "./fallback/conversations.js";
+import { tracedConversations } from "./lightning/conversations.js";
 
 /** A chat request followed by its reply, in OpenAI's form. */
 export interface Conversation {

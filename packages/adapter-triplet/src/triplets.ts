@@ -1,8 +1,8 @@
 import { type Adapter, parseOptions, type Triplet } from "@agl/types";
 import { z } from "zod";
 import { recordedCalls } from "./calls.js";
-import { proxyTriplets } from "./fallback/proxy.js";
-import { treeTriplets } from "./fallback/tree-calls.js";
+import { proxyTriplets } from "./lightning/proxy.js";
+import { treeTriplets } from "./lightning/tree-calls.js";
 import { agentNamesByResponse } from "./names.js";
 
 const optionsSchema = z.strictObject({

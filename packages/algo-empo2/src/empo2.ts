@@ -1,13 +1,20 @@
-import { countSteps, type FinishedGroup, type Hooks, planOf, train } from "@agl/algo-grpo/internal";
+import { countSteps, type FinishedGroup, planGrpo, runGrpo, type Stages } from "@agl/algo-grpo";
 import { type Algorithm, type AlgorithmContext, type AlgorithmInputs, definePlugin, type Metrics } from "@agl/types";
 import { mean, sum } from "@agl/utils";
-import { countTips } from "./block.js";
-import type { Episode } from "./episode.js";
-import { label, labelOf, MODES, modeAt, slotOf } from "./modes.js";
-import { Notebook } from "./notebook.js";
+import { type Episode, label, labelOf, MODES, modeAt, slotOf } from "./episode.js";
 import { Novelty } from "./novelty.js";
 import { removeTips } from "./off-policy.js";
-import { type Empo2Config, type Empo2Options, empo2Schema, type Parts, splitParts } from "./options.js";
+import {
+  type AdaptConfig,
+  type AdaptOptions,
+  adaptSchema,
+  type Empo2Config,
+  type Empo2Options,
+  empo2Schema,
+  type Parts,
+  splitParts,
+} from "./options.js";
+import { countTips, Tips } from "./tips.js";
 
 /** GRPO that explores with tips from its own attempts, and moves what it finds into weights that need no tips. */
 export function empo2(options: Empo2Options): Algorithm {
@@ -15,61 +22,66 @@ export function empo2(options: Empo2Options): Algorithm {
   return definePlugin("empo2", empo2Schema, rest, (config) => ({
     async plan(inputs: AlgorithmInputs) {
       for (const task of inputs.train) slotOf(task, config);
-      return planOf(inputs, config);
+      return planGrpo(inputs, config);
     },
     async run(ctx: AlgorithmContext) {
       warnOfLoneVisits(ctx, config);
-      await train(ctx, config, await createHooks(ctx, parts, config));
+      await runGrpo(ctx, config, await createStages(ctx, parts, config));
     },
   }));
 }
 
-async function createHooks(ctx: AlgorithmContext, parts: Parts, config: Empo2Config): Promise<Hooks> {
+async function createStages(ctx: AlgorithmContext, parts: Parts, config: Empo2Config): Promise<Stages> {
   const { p, intrinsic, intrinsicCoef = config.maxScore / 100 } = config;
-  const notebook = await Notebook.open(ctx, parts, config);
+  const tips = await Tips.open(ctx, parts, config);
   const novelty = new Novelty(config.noveltyThreshold);
   await ctx.persist("empo2.novelty", novelty);
-  let admitted = 0;
+  let launched = 0;
+  let [rewardMetrics, lossMetrics]: [Metrics, () => Metrics] = [{}, () => ({})];
 
   async function intrinsicRewards(episodes: Episode[]): Promise<number[]> {
     if (intrinsic === "off" || intrinsicCoef === 0) return episodes.map(() => 0);
-    if (intrinsic === "novelty") return notebook.clock.time(() => novelty.reward(episodes, notebook.embedder));
+    if (intrinsic === "novelty") return tips.clock.time(() => novelty.reward(episodes, tips.embedder));
     return episodes.map(({ withTips, steps }) =>
       withTips ? sum(steps.map(({ call }) => 1 / (countTips(call) + 1))) : 0,
     );
   }
 
   return {
-    admit(task) {
+    launch(task) {
       // Under `sync` a step's groups share one draw. In a pool they train at different steps, so each has its own.
-      const u = ctx.random("mode", ctx.step, config.schedule === "sync" ? 0 : admitted++)();
-      return label(modeAt(u, config), slotOf(task, config));
+      const u = ctx.random("mode", ctx.step, config.schedule === "sync" ? 0 : launched++)();
+      return { metadata: label(modeAt(u, config), slotOf(task, config)) };
     },
 
-    async review(collected) {
-      const episodes = collected.flatMap(({ results }) => results.map((result) => notebook.read(result)));
+    async reward(collected) {
+      const episodes = collected.flatMap(({ results }) => results.map((result) => tips.read(result)));
       // Tips that no rollout can ever see are not worth their compute.
-      const { sentences, metrics } = await notebook.write(p > 0 ? episodes : []);
+      const { sentences, metrics } = await tips.write(p > 0 ? episodes : []);
       const bonuses = (await intrinsicRewards(episodes)).map((reward) => intrinsicCoef * reward);
       const results = await Promise.all(
         episodes.map(async (episode, index) => {
           const [{ result }, intrinsicReward] = [episode, bonuses[index] as number];
-          await notebook.annotate(episode, { intrinsicReward, tip: sentences.get(episode) });
+          await tips.annotate(episode, { intrinsicReward, tip: sentences.get(episode) });
           return { ...result, reward: result.reward === null ? null : result.reward + intrinsicReward };
         }),
       );
-      return {
-        groups: collected.map((group) => ({ ...group, results: results.splice(0, group.results.length) })),
-        metrics: {
-          ...describeModes(collected),
-          ...metrics,
-          "empo2/intrinsicReward": mean(bonuses),
-          "time/memory": notebook.clock.lap(),
-        },
+      rewardMetrics = {
+        ...describeModes(collected),
+        ...metrics,
+        "empo2/intrinsicReward": mean(bonuses),
+        "time/memory": tips.clock.lap(),
       };
+      return collected.map((group) => ({ ...group, results: results.splice(0, group.results.length) }));
     },
 
-    revise: (rows, loss, groups) => removeTips({ rows, loss, groups }, ctx.policy, config),
+    async rows(batch) {
+      const { loss, metrics } = await removeTips(batch, ctx.policy, config);
+      lossMetrics = metrics;
+      return { ...batch, loss };
+    },
+
+    metrics: () => ({ ...rewardMetrics, ...lossMetrics() }),
   };
 }
 
@@ -85,4 +97,29 @@ function warnOfLoneVisits(ctx: AlgorithmContext, config: Empo2Config): void {
   if (config.p === 0 || draws >= 2 * slots) return;
   const problem = `This run draws ${draws} tasks from ${slots} slots, and a tip is read only when its slot comes up again.`;
   ctx.log.warn(`${problem} Set \`slot\` so that related tasks share one, or train for more steps.`);
+}
+
+/** Learns from tips alone: the weights stay as they are, and each step tries every training task again. */
+export function empo2Adapt(options: AdaptOptions): Algorithm {
+  const [parts, rest] = splitParts("empo2Adapt", options);
+  return definePlugin("empo2Adapt", adaptSchema, rest, (config) => ({
+    steps: config.trials,
+    run: (ctx: AlgorithmContext) => adapt(ctx, parts, config),
+  }));
+}
+
+async function adapt(ctx: AlgorithmContext, parts: Parts, config: AdaptConfig): Promise<void> {
+  const { trials, copies, temperature, maxTokens } = config;
+  const tips = await Tips.open(ctx, parts, config);
+  while (ctx.step < trials) {
+    // With no tasks there is still one draw, which says what is missing.
+    const groups = ctx.draw(ctx.train.length || 1).map((task) => {
+      const metadata = label("on-policy-with-tips", slotOf(task, config));
+      return ctx.launch(task, { copies, metadata, sampling: { temperature, maxTokens } }).results;
+    });
+    const episodes = (await Promise.all(groups)).flat().map((result) => tips.read(result));
+    const { sentences, metrics } = await tips.write(episodes);
+    await Promise.all(episodes.map((episode) => tips.annotate(episode, { tip: sentences.get(episode) })));
+    await ctx.endStep({ ...metrics, "time/memory": tips.clock.lap() });
+  }
 }

@@ -1,16 +1,42 @@
-import { isDeepStrictEqual } from "node:util";
+// A rollout as EMPO² reads it: the mode that it was launched in, the slot whose tips it shares, and its turns.
+import { turnsOf } from "@agl/adapter-triplet";
 import {
   type Adapter,
   AglError,
   type Call,
   type Chat,
   type ChatMessage,
+  type JsonObject,
+  type Rollout,
   type RolloutResult,
-  type Span,
   type Triplet,
 } from "@agl/types";
-import { labelOf } from "./modes.js";
 import type { TipConfig } from "./options.js";
+
+/** In the order of the metric `empo2/train_mode`. */
+export const MODES = ["off-policy", "on-policy-with-tips", "on-policy"] as const;
+export type Mode = (typeof MODES)[number];
+
+/** For u uniform on [0, 1): tips with probability p, and given tips, off-policy with probability q. */
+export function modeAt(u: number, { p, q }: { p: number; q: number }): Mode {
+  if (u < p * q) return "off-policy";
+  return u < p ? "on-policy-with-tips" : "on-policy";
+}
+
+/** A group's mode and slot travel as its rollouts' metadata. Validation has none, and so never meets the memory. */
+export const label = (mode: Mode, slot: string): JsonObject => ({ "empo2.mode": mode, "empo2.slot": slot });
+
+export function labelOf({ metadata }: Rollout): { mode: Mode; slot: string; withTips: boolean } {
+  const mode = (metadata["empo2.mode"] ?? "on-policy") as Mode;
+  return { mode, slot: String(metadata["empo2.slot"]), withTips: mode !== "on-policy" };
+}
+
+export function slotOf(task: unknown, config: Pick<TipConfig, "slot">): string {
+  const slot = config.slot(task);
+  if (typeof slot === "string" || Number.isFinite(slot)) return String(slot);
+  const problem = `\`slot\` gave ${slot} for the task ${JSON.stringify(task).slice(0, 200)}.`;
+  throw new AglError("AGL_INVALID_OPTION", `${problem} Give a string or a number.`);
+}
 
 export interface Step {
   call: Call;
@@ -21,46 +47,13 @@ export interface Step {
   observation: string | null;
 }
 
-/** A rollout as a series of actions and observations, whatever agent made it. */
 export type Episode = ReturnType<typeof labelOf> & { result: RolloutResult; steps: Step[] };
 
 export function episodeOf(result: RolloutResult, adapter: Adapter<Triplet[]>): Episode {
-  const turns = adapter.adapt(result.spans).map(({ call }) => {
-    if (call?.request && call.reply) return { call, request: call.request, reply: call.reply };
+  const steps = turnsOf(result, adapter).map(({ call, observation }) => {
+    if (call.request && call.reply) return { call, request: call.request, reply: call.reply, observation };
     const problem = "EMPO² puts tips in chats, and the agent called the model with plain text or token ids.";
     throw new AglError("AGL_UNSUPPORTED", `${problem} Use the chat API, or train with grpo().`);
   });
-  const steps = turns.map((turn, index) => {
-    const next = turns[index + 1];
-    return { ...turn, observation: next ? added(turn.request, next.request) : lastObservation(result.spans) };
-  });
   return { ...labelOf(result.rollout), result, steps };
-}
-
-/** What `next` tells the model that `chat` did not. For an agent that writes each prompt afresh, that is all of it. */
-function added(chat: Chat, next: Chat): string | null {
-  const firstNew = next.messages.findIndex((message, index) => !isDeepStrictEqual(message, chat.messages[index]));
-  return firstNew < 0 ? null : latestInput(next.messages.slice(firstNew)) || null;
-}
-
-function lastObservation(spans: readonly Span[]): string | null {
-  const last = spans.findLast(({ name }) => name === "agl.observation" || name === "agl.call");
-  const text = last?.attributes["agl.observation.text"];
-  return typeof text === "string" ? text : null;
-}
-
-/** The user and tool messages since the model last spoke. */
-function latestInput(messages: ChatMessage[]): string {
-  const since = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
-  return since.flatMap((message) => (message.role === "system" ? [] : textOf(message))).join(" ");
-}
-
-/** What is embedded to stand for a conversation. */
-export function keyTextOf(messages: ChatMessage[], { keyText }: Pick<TipConfig, "keyText">): string {
-  if (keyText === "observation") return latestInput(messages);
-  return messages.flatMap((turn) => (turn.role === "system" ? [] : `${turn.role}: ${textOf(turn)}`)).join(" ");
-}
-
-export function textOf({ content, tool_calls: calls = [] }: ChatMessage): string {
-  return [content ?? "", ...calls.map(({ function: call }) => `${call.name}(${call.arguments})`)].join(" ").trim();
 }

@@ -1,4 +1,3 @@
-export { empo2Adapt } from "./adapt.js";
-export { tipBlock } from "./block.js";
-export { empo2 } from "./empo2.js";
+export { empo2, empo2Adapt } from "./empo2.js";
 export type { AdaptOptions, Empo2Options } from "./options.js";
+export { tipBlock } from "./tips.js";

@@ -1,8 +1,7 @@
-import type { TrainingRow } from "@agl/algo-grpo";
-import { type FinishedGroup, hasGradient, type MergedRow, type Revision } from "@agl/algo-grpo/internal";
-import type { Loss, Policy } from "@agl/types";
+import { type Batch, hasGradient, type TrainingRow } from "@agl/algo-grpo";
+import type { Loss, Metrics, Policy } from "@agl/types";
 import { sum } from "@agl/utils";
-import { labelOf } from "./modes.js";
+import { labelOf } from "./episode.js";
 import type { Empo2Config } from "./options.js";
 
 /**
@@ -10,16 +9,14 @@ import type { Empo2Config } from "./options.js";
  * ρₜ = π(yₜ | no tips) / π_old(yₜ | tips), from two passes over the same response ids.
  */
 export async function removeTips(
-  batch: { rows: MergedRow[]; loss: Loss<TrainingRow>; groups: FinishedGroup[] },
+  batch: Batch,
   policy: Pick<Policy, "logprobs">,
   config: Empo2Config,
-): Promise<Revision> {
+): Promise<{ loss: Loss<TrainingRow>; metrics(): Metrics }> {
   const { offPolicyOld, lowProbMask, lowProbThreshold } = config;
-  const results = batch.groups.flatMap((group) => group.results);
-  const offPolicy = results.filter(({ rollout }) => labelOf(rollout).mode === "off-policy");
-  const ids = new Set(offPolicy.flatMap(({ calls }) => calls.map(({ id }) => id)));
-  const rows = batch.rows.filter((row) => ids.has(row.turns[0]?.call?.id ?? "") && hasGradient(row, config));
-  if (rows.length === 0) return { loss: batch.loss };
+  const offPolicy = batch.rollouts.filter(({ result }) => result && labelOf(result.rollout).mode === "off-policy");
+  const rows = offPolicy.flatMap((rollout) => rollout.rows).filter((row) => hasGradient(row, config));
+  if (rows.length === 0) return { loss: batch.loss, metrics: () => ({}) };
 
   // A call that found no tips has one prompt, and needs no second pass.
   const tipped = rows.filter(({ turns }) => turns[0]?.call?.requestPrompt);
@@ -48,5 +45,5 @@ export async function removeTips(
     return batch.loss(current, { ...row, advantages, oldLogprobs, samplerLogprobs });
   };
   const tokens = sum(rows.map(({ mask }) => sum(mask)));
-  return { loss, metrics: () => ({ "empo2/maskedFraction": sum(masked.values()) / tokens }) };
+  return { loss, metrics: (): Metrics => ({ "empo2/maskedFraction": sum(masked.values()) / tokens }) };
 }

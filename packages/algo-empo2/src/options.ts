@@ -1,12 +1,19 @@
 import { hash } from "node:crypto";
-import { extendGrpoSchema } from "@agl/algo-grpo/internal";
+import { extendGrpoSchema } from "@agl/algo-grpo";
 import { type Chat, type Embedder, type Memory, parseOptions } from "@agl/types";
 import { z } from "zod";
-import { afterLastInput } from "./block.js";
 
 const TIP_PROMPT =
   "Write one sentence on one line, in under 100 words, to help with a later attempt at this task. " +
   "Say what happened, what you learned, and how far the task is from done.";
+
+/** Puts the block at the end of the last user or tool message. */
+function afterLastInput(chat: Chat, block: string): Chat {
+  const last = chat.messages.findLast(({ role }) => role === "user" || role === "tool");
+  if (last) last.content = `${last.content ?? ""}\n\n${block}`;
+  else chat.messages.push({ role: "user", content: block });
+  return chat;
+}
 
 const isFunction = (value: unknown) => typeof value === "function";
 const aFunction = <F>(fallback: F) => z.custom<F>(isFunction, "expected a function").default(() => fallback as never);

@@ -1,16 +1,10 @@
-import { isObject, type Loss, type RolloutResult, type Sampling } from "@agl/types";
+import { isObject, type Loss, type Sampling } from "@agl/types";
 import { withoutUndefined } from "@agl/utils";
 import { z } from "zod";
-import type { TrainingRow } from "./rows.js";
+import type { Advantage, FinishedGroup, TrainingRow } from "./rows.js";
 
-/**
- * Sees a step's groups, and answers for each rollout of each: one advantage, an array with one for each of its
- * `calls`, or null to leave it out.
- */
-export type AdvantageFunction = (
-  groups: { task: unknown; results: RolloutResult[] }[],
-) => Credit[][] | Promise<Credit[][]>;
-export type Credit = number | readonly number[] | null;
+/** Sees a step's groups, and answers for each rollout of each. */
+export type AdvantageFunction = (groups: FinishedGroup[]) => Advantage[][] | Promise<Advantage[][]>;
 
 const count = z.int().min(1);
 const nameOrFunction = <F, const Names extends string[]>(...names: Names) =>

@@ -1,5 +1,5 @@
 export { groupAdvantages } from "./advantages.js";
-export type { AdvantageFunction, GrpoOptions } from "./config.js";
-export { grpo } from "./grpo.js";
-export { clippedLoss } from "./loss.js";
-export type { TrainingRow } from "./rows.js";
+export { type AdvantageFunction, extendGrpoSchema, type GrpoConfig, type GrpoOptions } from "./config.js";
+export { type Batch, countSteps, grpo, planGrpo, runGrpo, type Stages } from "./grpo.js";
+export { clippedLoss, hasGradient } from "./loss.js";
+export type { FinishedGroup, MergedRow, RolloutRows, TrainingRow } from "./rows.js";

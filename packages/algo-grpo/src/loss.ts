@@ -1,3 +1,4 @@
+// The loss of one row, with its derivatives, and how the rows of a mini-batch are averaged.
 import { type Loss, parseOptions } from "@agl/types";
 import { sum } from "@agl/utils";
 import { type GrpoConfig, type GrpoOptions, grpoSchema } from "./config.js";
@@ -32,10 +33,10 @@ export function lossOf(config: GrpoConfig): Loss<TrainingRow> {
       const term = surrogate(Math.exp(Math.min(exponent, bound)), at(advantages, t), config);
       const gap = samplerLogprobs ? at(oldLogprobs, t) - at(samplerLogprobs, t) : 0;
       const weight = corrects ? Math.min(Math.exp(gap), tisCap) : 1;
-      const kl = refLogprobs ? KL[klType](at(logprobs, t) - at(refLogprobs, t)) : { value: 0, slope: 0 };
+      const kl = refLogprobs ? KL[klType](at(logprobs, t) - at(refLogprobs, t)) : { value: 0, derivative: 0 };
 
       value += weight * term.value + klCoef * kl.value - entropyCoef * (entropy?.[t] ?? 0);
-      dLogprobs[t] = (term.limit || exponent > bound ? 0 : weight * term.value) + klCoef * kl.slope;
+      dLogprobs[t] = (term.limit || exponent > bound ? 0 : weight * term.value) + klCoef * kl.derivative;
       if (term.limit) metrics[term.limit]++;
       if (corrects && Math.exp(gap) > tisCap) metrics.tisCapped++;
       metrics.samplerGap += Math.abs(gap);
@@ -56,12 +57,50 @@ function surrogate(ratio: number, advantage: number, { clipLow, clipHigh, dualCl
 
 /** Estimators of KL(policy ‖ reference) from d = lp − lpRef, each with its derivative in lp. */
 const KL = {
-  k1: (d: number) => ({ value: d, slope: 1 }),
-  k2: (d: number) => ({ value: d ** 2 / 2, slope: d }),
+  k1: (d: number) => ({ value: d, derivative: 1 }),
+  k2: (d: number) => ({ value: d ** 2 / 2, derivative: d }),
   k3(d: number) {
     const value = Math.expm1(-d) + d;
-    return value > MAX_K3 ? { value: MAX_K3, slope: 0 } : { value, slope: -Math.expm1(-d) };
+    return value > MAX_K3 ? { value: MAX_K3, derivative: 0 } : { value, derivative: -Math.expm1(-d) };
   },
 };
+
+/** Whether a row can move the weights. One that cannot still counts in the averages, but costs no compute. */
+export function hasGradient({ advantages }: TrainingRow, { loss, klCoef, entropyCoef }: GrpoConfig): boolean {
+  return typeof loss === "function" || klCoef > 0 || entropyCoef > 0 || advantages.some((value) => value !== 0);
+}
+
+/**
+ * Every way of averaging a mini-batch is Σᵢ weightᵢ·Sᵢ, where Sᵢ sums row i's tokens. This gives `loss` with those
+ * weights, so the gradient is the same however the policy splits the rows up, and whichever rows it is spared.
+ */
+export function averaged(
+  loss: Loss<TrainingRow>,
+  rollouts: TrainingRow[][],
+  { lossAgg, maxTokens = 1 }: GrpoConfig,
+): Loss<TrainingRow> {
+  const tokens = (rows: TrainingRow[]) => sum(rows.map(({ mask }) => sum(mask)));
+  const all = rollouts.flat();
+  const allTokens = tokens(all);
+  const denominator = {
+    "token-mean": () => allTokens,
+    "seq-mean-token-mean": (row: TrainingRow) => all.length * tokens([row]),
+    "seq-mean-token-sum": () => all.length,
+    "seq-mean-token-sum-norm": () => all.length * maxTokens,
+    "per-rollout-mean": (_: TrainingRow, rolloutTokens: number) => rollouts.length * rolloutTokens,
+  }[lossAgg];
+  const weights = new Map(
+    rollouts.flatMap((rows) => {
+      const rolloutTokens = tokens(rows);
+      return rows.map((row) => [row, 1 / denominator(row, rolloutTokens)] as const);
+    }),
+  );
+  return (scores, row) => {
+    const { value, dLogprobs, dEntropy, metrics } = loss(scores, row);
+    const weight = weights.get(row) as number;
+    const scale = (values: ArrayLike<number>) => Float64Array.from(values, (x) => weight * x);
+    return { value: weight * value, dLogprobs: scale(dLogprobs), dEntropy: dEntropy && scale(dEntropy), metrics };
+  };
+}
 
 const at = (values: ArrayLike<number>, index: number) => values[index] as number;

@@ -1,15 +1,14 @@
 import { AglError, type AlgorithmContext, type Group, type Metrics, type RolloutResult } from "@agl/types";
-import { mean, sum } from "@agl/utils";
-import type { Account, Discard } from "./account.js";
+import { mean } from "@agl/utils";
 import { isTied } from "./advantages.js";
-import { type FinishedGroup, rewardOf } from "./batch.js";
-import { type GrpoConfig, samplingOf } from "./config.js";
-import type { Hooks } from "./hooks.js";
+import type { GrpoConfig } from "./config.js";
+import type { FinishedGroup } from "./rows.js";
 
 const MAX_ROUNDS = 10;
 const MAX_POOLS = 64;
 
-type Context = Pick<AlgorithmContext, "draw" | "launch" | "hold"> & { policy: { readonly version: number } };
+/** A group that never trained, and why. */
+export type DiscardedGroup = FinishedGroup & { cause: "stale" | "tail" | "resampled" | "leftOver" };
 
 interface Entry {
   group: Group<unknown>;
@@ -32,79 +31,85 @@ export class Scheduler {
   readonly #pool = new Set<Entry>();
   readonly #poolSize: number;
   #finishedCount = 0;
-  #counts = noCounts();
+  /** Of the step under way. */
+  #discarded: DiscardedGroup[] = [];
+  #batchMetrics: Metrics = {};
 
   constructor(
-    private readonly ctx: Context,
+    private readonly ctx: AlgorithmContext,
     private readonly config: GrpoConfig,
-    private readonly hooks: Hooks,
+    private readonly source: { draw(count: number): unknown[]; launch(task: unknown): Group<unknown> },
   ) {
     this.#poolSize = config.schedule === "sync" ? config.tasksPerStep : (config.poolSize ?? 2 * config.tasksPerStep);
   }
 
-  /** Collects a batch, runs `learn` on it, and returns the metrics of both. */
-  async step(account: Account, learn: (groups: FinishedGroup[]) => Promise<Metrics>): Promise<Metrics> {
-    const { schedule, tailPolicy } = this.config;
-    const { policy } = this.ctx;
-    this.#counts = noCounts();
-    const batch = await (schedule === "sync" ? this.#collectAll(account) : this.#collectFirst(account));
-    const staleness = Math.max(0, ...batch.map((entry) => this.#staleness(entry)));
-    const groups = batch.map(({ group, results }) => ({ task: group.task, results: results as RolloutResult[] }));
+  /** Launches groups until a batch of them has finished, and takes that out of the pool. */
+  async collect(): Promise<FinishedGroup[]> {
+    this.#discarded = [];
+    const batch = await (this.config.schedule === "sync" ? this.#collectAll() : this.#collectFirst());
     for (const entry of batch) this.#pool.delete(entry);
-    account.capture(sum(groups.map(({ results }) => countCalls(results))));
-
-    const inFlight = this.#running.length;
-    const version = policy.version;
-    if (schedule === "partial" && tailPolicy === "drop") await this.#discard(this.#running, "tail", account);
-    if (schedule === "async") this.#admit();
-    const metrics = await (schedule === "partial" ? this.ctx.hold(() => learn(groups)) : learn(groups));
-    if (tailPolicy === "drop" && policy.version > version) await this.#discard(this.#running, "tail", account);
-
-    const { stale, tail, resampled } = this.#counts;
-    if (schedule === "sync") return { ...metrics, ...(resampled > 0 && { "schedule/resampled": resampled }) };
+    const groups = batch.map(({ group, results }) => ({ task: group.task, results: results as RolloutResult[] }));
     const rewards = groups.flatMap(({ results }) => results.flatMap(({ reward }) => reward ?? []));
-    return {
-      ...metrics,
+    this.#batchMetrics = {
       // The Trainer's own figure is of whatever finished during the step, which with a pool may be few or none.
       ...(rewards.length > 0 && { "train/reward": mean(rewards) }),
-      "schedule/staleness": staleness,
-      "schedule/inFlight": inFlight,
+      "schedule/staleness": Math.max(0, ...batch.map((entry) => this.#staleness(entry))),
+      "schedule/inFlight": this.#running.length,
+    };
+    return groups;
+  }
+
+  /** Runs `learn`, while the rest of the pool waits, goes on or is dropped. */
+  async whileLearning<T>(learn: () => Promise<T>): Promise<T> {
+    const { schedule, tailPolicy } = this.config;
+    const { version } = this.ctx.policy;
+    if (schedule === "partial" && tailPolicy === "drop") await this.#discard(this.#running, "tail");
+    if (schedule === "async") this.#fill();
+    const learned = await (schedule === "partial" ? this.ctx.hold(learn) : learn());
+    if (tailPolicy === "drop" && this.ctx.policy.version > version) await this.#discard(this.#running, "tail");
+    return learned;
+  }
+
+  /** Says what the step did with the pool. The last step discards what is left in it. */
+  async endStep(isLast: boolean): Promise<{ discarded: DiscardedGroup[]; metrics: Metrics }> {
+    const count = (wanted: DiscardedGroup["cause"]) => this.#discarded.filter(({ cause }) => cause === wanted).length;
+    const resampled = { "schedule/resampled": count("resampled") };
+    const ofPool = {
+      ...this.#batchMetrics,
       "schedule/carried": this.#running.length,
       "schedule/buffered": this.#finished.length,
-      "schedule/evicted": stale,
-      "schedule/dropped": tail,
-      "schedule/resampled": resampled,
+      "schedule/evicted": count("stale"),
+      "schedule/dropped": count("tail"),
+      ...resampled,
     };
+    if (isLast) await this.#discard([...this.#pool], "leftOver");
+    const metrics = this.config.schedule !== "sync" ? ofPool : count("resampled") > 0 ? resampled : {};
+    return { discarded: this.#discarded, metrics };
   }
 
-  /** Discards what the last step leaves in the pool. */
-  close(account: Account): Promise<void> {
-    return this.#discard([...this.#pool], "leftOver", account);
-  }
-
-  async #collectAll(account: Account): Promise<Entry[]> {
+  async #collectAll(): Promise<Entry[]> {
     const { tasksPerStep } = this.config;
     for (let round = 0; round < MAX_ROUNDS && this.#pool.size < tasksPerStep; round++) {
       await Promise.all(this.#launch(tasksPerStep).map(({ settled }) => settled));
-      await this.#discard([...this.#tied, ...this.#untied.slice(tasksPerStep)], "resampled", account);
+      await this.#discard([...this.#tied, ...this.#untied.slice(tasksPerStep)], "resampled");
     }
     if (this.#pool.size > 0) return [...this.#pool];
     const problem = `\`dynamicSampling\` drew ${MAX_ROUNDS * tasksPerStep} tasks, and within each every rollout scored the same.`;
     throw new AglError("AGL_NO_SIGNAL", `${problem} The model has mastered them, or never succeeds: change the tasks.`);
   }
 
-  async #collectFirst(account: Account): Promise<Entry[]> {
+  async #collectFirst(): Promise<Entry[]> {
     const { tasksPerStep, maxStaleness } = this.config;
     for (let drawn = 0; drawn <= MAX_POOLS * this.#poolSize; ) {
       const stale = [...this.#pool].filter((entry) => this.#staleness(entry) > maxStaleness);
-      if (stale.length > 0) await this.#discard(stale, "stale", account);
-      else if (this.#tied.length > 0) await this.#discard(this.#tied, "resampled", account);
+      if (stale.length > 0) await this.#discard(stale, "stale");
+      else if (this.#tied.length > 0) await this.#discard(this.#tied, "resampled");
       else if (this.#finished.length >= tasksPerStep) {
         const freshestFirst = (a: Entry, b: Entry) =>
           this.#staleness(a) - this.#staleness(b) || b.finishedAt - a.finishedAt;
         return this.#finished.sort(freshestFirst).slice(0, tasksPerStep);
       } else {
-        drawn += this.#admit();
+        drawn += this.#fill();
         await Promise.race(this.#running.map(({ settled }) => settled));
       }
     }
@@ -112,15 +117,13 @@ export class Scheduler {
     throw new AglError("AGL_NO_SIGNAL", `${problem} Raise \`maxStaleness\`, or turn \`dynamicSampling\` off.`);
   }
 
-  #admit(): number {
+  #fill(): number {
     return this.#launch(this.#poolSize - this.#pool.size).length;
   }
 
   #launch(count: number): Entry[] {
-    const { groupSize } = this.config;
-    const sampling = samplingOf(this.config);
-    return this.ctx.draw(count).map((task) => {
-      const group = this.ctx.launch(task, { copies: groupSize, sampling, metadata: this.hooks.admit?.(task) });
+    return this.source.draw(count).map((task) => {
+      const group = this.source.launch(task);
       const settled = group.results.then((results) => {
         Object.assign(entry, { results, finishedAt: this.#finishedCount++ });
       });
@@ -131,15 +134,10 @@ export class Scheduler {
     });
   }
 
-  async #discard(entries: Entry[], cause: Discard, account: Account): Promise<void> {
+  async #discard(entries: Entry[], cause: DiscardedGroup["cause"]): Promise<void> {
     for (const entry of entries) this.#pool.delete(entry);
-    this.#counts[cause] += entries.length;
     await Promise.all(entries.map(({ group, results }) => results ?? group.cancel()));
-    for (const { group } of entries) {
-      const calls = countCalls(await group.results);
-      account.capture(calls);
-      account.drop(cause, calls);
-    }
+    for (const { group } of entries) this.#discarded.push({ task: group.task, results: await group.results, cause });
   }
 
   /** Publishes since the oldest of the group's calls. */
@@ -159,9 +157,7 @@ export class Scheduler {
   /** The finished groups that dynamic sampling rejects. */
   get #tied(): Entry[] {
     if (!this.config.dynamicSampling) return [];
-    return this.#finished.filter(({ results }) =>
-      isTied(results?.map((result) => rewardOf(result, this.config)) ?? []),
-    );
+    return this.#finished.filter(({ results }) => results && isTied({ results }, this.config));
   }
 
   get #untied(): Entry[] {
@@ -169,6 +165,3 @@ export class Scheduler {
     return this.#finished.filter((entry) => !tied.has(entry));
   }
 }
-
-const noCounts = (): Record<Discard, number> => ({ stale: 0, tail: 0, resampled: 0, leftOver: 0 });
-const countCalls = (results: RolloutResult[]) => sum(results.map(({ calls }) => calls.length));

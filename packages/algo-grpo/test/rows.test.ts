@@ -67,8 +67,8 @@ describe("every call is trained, or dropped for a named cause", () => {
       { advantage: () => [[1, 0, null]], maskTruncated: true, maxPromptTokens: 3, maxRowTokens: 6 },
       [
         [1, ...calls, call([3], [4], {}, { agent: "critic" })],
-        [0, calls[0]],
-        [null, calls[0]],
+        [0, { ...calls[0], id: "second" }],
+        [null, { ...calls[0], id: "third" }],
       ],
       { agentMatch: "writer" },
     );

@@ -56,13 +56,14 @@ const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
  * Runs GRPO on a fake clock, in place of the Trainer. Task n is the nth drawn. A rollout is `play(task, copy, tools)`,
  * which returns its reward: `tools.ask(make)` records the call that `make` gives, and `tools.wait(ms)` takes time.
  */
-export async function simulate(options, play, { policy = scriptedPolicy(), seed = 0, agentMatch, train = [] } = {}) {
+export async function simulate(options, play, world = {}) {
+  const { policy = scriptedPolicy(), seed = 0, agentMatch, train = [], algorithm = grpo } = world;
   vi.useFakeTimers({ now: 0 });
   const [steps, groups, warnings] = [[], [], []];
   let [drawn, held] = [0, null];
 
-  function launch(task, { copies, sampling }) {
-    const group = { task, sampling, minVersion: null, launchedAt: Date.now(), cancelled: false, calls: [] };
+  function launch(task, { copies, sampling, metadata }) {
+    const group = { task, sampling, metadata, minVersion: null, launchedAt: Date.now(), cancelled: false, calls: [] };
     const cancelled = new Promise((resolve) => {
       group.cancel = async () => {
         group.cancelled = true;
@@ -105,7 +106,7 @@ export async function simulate(options, play, { policy = scriptedPolicy(), seed 
     },
   };
   try {
-    await Promise.all([grpo(options).run(ctx), vi.runAllTimersAsync()]);
+    await Promise.all([algorithm(options).run(ctx), vi.runAllTimersAsync()]);
     return { steps, groups, warnings, policy };
   } finally {
     vi.useRealTimers();

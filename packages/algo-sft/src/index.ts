@@ -1,2 +1,1 @@
-export type { SftOptions } from "./options.js";
-export { sft } from "./sft.js";
+export { type SftOptions, sft } from "./sft.js";

@@ -11,10 +11,26 @@ import {
   type Row,
 } from "@agl/types";
 import { shuffled, sum } from "@agl/utils";
+import { z } from "zod";
 import { readChats, whySkipped } from "./chat-file.js";
 import { type Example, rowsOf } from "./example.js";
-import { type Config, optionsSchema, type SftOptions } from "./options.js";
 import { readRollouts } from "./run-folder.js";
+
+const optionsSchema = z.strictObject({
+  from: z.string().min(1).describe("A JSONL file of chats, or the folder of a run or of `agl eval --out`."),
+  minReward: z
+    .number()
+    .default(1)
+    .describe("The least reward of a rollout, or of a chat that has one, that is worth imitating."),
+  steps: z.int().min(1).optional(),
+  epochs: z.number().positive().default(1).describe("Passes over the examples, unless `steps` is set."),
+  batchSize: z.int().min(1).default(8).describe("Chats, or calls of rollouts, in a step."),
+  learningRate: z.number().min(0).optional().describe("Unset, the policy's own."),
+  weightDecay: z.number().min(0).default(0.01),
+  maxGradNorm: z.number().positive().default(1),
+});
+export type SftOptions = z.input<typeof optionsSchema>;
+type Config = z.output<typeof optionsSchema>;
 
 /** Supervised fine-tuning: raises the likelihood of the assistant's replies in a file of chats, or in good rollouts. */
 export function sft(options: SftOptions): Algorithm {
@@ -60,7 +76,7 @@ async function train(ctx: AlgorithmContext, config: Config): Promise<void> {
     const metrics = { "train/rows": rows.length, "train/tokens": tokens, "train/tooLong": all.length - rows.length };
 
     if (rows.length > 0) {
-      const { loss } = await policy.forwardBackward(rows, meanSurprise(tokens));
+      const { loss } = await policy.forwardBackward(rows, crossEntropy(tokens));
       const { gradNorm, applied } = await policy.optimStep({ learningRate, weightDecay, maxGradNorm });
       await policy.publish();
       Object.assign(
@@ -96,6 +112,6 @@ async function encode(examples: Example[], { policy, log, step }: AlgorithmConte
 }
 
 /** −Σ lp / N, over the N reply tokens of the whole batch. */
-function meanSurprise(tokens: number): Loss {
+function crossEntropy(tokens: number): Loss {
   return ({ logprobs }) => ({ value: -sum(logprobs) / tokens, dLogprobs: logprobs.map(() => -1 / tokens) });
 }
