@@ -18,5 +18,7 @@ export const canImport = (name: string, from: string) =>
 function lentModules(file: string): Record<string, unknown> {
   const canLend = (id: string) =>
     /^(@agl\/|openai\b|zod\b)/.test(id) && !canImport(id, file) && canImport(id, import.meta.url);
-  return new Proxy({}, { has: (_, id) => canLend(String(id)), get: (_, id) => import(String(id)) });
+  // Without `__esModule`, jiti's compiled code takes the whole module for its default export.
+  const load = async (id: string) => ({ __esModule: true, ...(await import(id)) });
+  return new Proxy({}, { has: (_, id) => canLend(String(id)), get: (_, id) => load(String(id)) });
 }
