@@ -162,7 +162,7 @@ test("refuses what is not an environment, and a misspelt option", () => {
 });
 
 test("the guide's environment runs as it is printed, and a player that bisects wins it", async () => {
-  const [, source] = readFileSync(inRepository("docs/plugins.md"), "utf8").match(
+  const [, source] = readFileSync(inRepository("docs/extending.md"), "utf8").match(
     /## An environment.*?```ts\n(.*?)```/s,
   );
   const llm = await scriptedModel((messages) => {

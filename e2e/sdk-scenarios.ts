@@ -41,7 +41,7 @@ export async function checkScenario(name, api, run) {
 
 /** The SDK and API of each row of the manual's table. */
 export function documentedClients() {
-  const page = readFileSync(new URL("../docs/gateway.md", import.meta.url), "utf8");
-  const rows = page.matchAll(/^\| `(.+?)`( \(Python\))? \| [\d.]+ \| (.+?)(?: \(default\))? \|.*✓/gm);
-  return [...rows].map(([, sdk, python = "", api]) => [sdk + python, api]);
+  const page = readFileSync(new URL("../docs/http.md", import.meta.url), "utf8");
+  const rows = page.matchAll(/^\| `(.+?)`( \(Python\))? \| [\d.]+ \| (.+?) \|$/gm);
+  return [...rows].flatMap(([, sdk, python = "", apis]) => apis.split(", ").map((api) => [sdk + python, api]));
 }

@@ -3,7 +3,13 @@ import { Lexer, walkTokens } from "marked";
 import { inRepository } from "../support/agl.js";
 
 const texts = import.meta.glob(
-  ["../../*.md", "../../{docs,packages,plugins,examples,bench,scripts}/**/*.md", "../**/*.md", "!**/{runs,dist}/**"],
+  [
+    "../../*.md",
+    "../../{docs,packages,plugins,examples,bench,scripts}/**/*.md",
+    "../**/*.md",
+    "!**/dist/**",
+    "!../../{examples,bench}/**/runs/**",
+  ],
   { query: "?raw", import: "default", eager: true },
 );
 
