@@ -1,12 +1,16 @@
 import type { KnipConfig } from "knip";
 
+// `!` marks what is shipped, which under --production must use all of its `dependencies` by itself.
+const entry = ["src/**/*.ts!", "build.mjs!", "{test,page}/**/*.{ts,tsx}"];
+
 // knip finds what a package declares and never imports. Biome finds the reverse.
 export default {
   include: ["dependencies"],
   workspaces: {
     ".": { project: [] },
-    // `!` marks what is shipped, which under --production must use all of its `dependencies` by itself.
-    "{packages,plugins}/*": { entry: ["src/**/*.ts!", "build.mjs!", "{test,page}/**/*.{ts,tsx}"] },
+    "{packages,plugins}/*": { entry },
+    // The config that `agl init` writes imports it, and the command lends it to a folder that has none.
+    "packages/cli": { entry, ignoreDependencies: ["openai"] },
     // Some start the command by its path.
     "examples/*": { entry: ["**/*.ts!"], ignoreDependencies: ["@agl/cli"] },
     bench: { entry: ["**/*.ts"] },

@@ -575,9 +575,6 @@ importers:
       '@agl/utils':
         specifier: workspace:^
         version: link:../utils
-      openai:
-        specifier: 6.49.0
-        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -648,9 +645,6 @@ importers:
       '@agl/utils':
         specifier: workspace:^
         version: link:../utils
-      '@exodus/bytes':
-        specifier: 1.16.0
-        version: 1.16.0
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -693,6 +687,9 @@ importers:
       jiti:
         specifier: 2.7.0
         version: 2.7.0
+      openai:
+        specifier: 6.49.0
+        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
       papaparse:
         specifier: 5.7.2
         version: 5.7.2
@@ -739,9 +736,6 @@ importers:
       '@agl/utils':
         specifier: workspace:^
         version: link:../utils
-      '@exodus/bytes':
-        specifier: 1.16.0
-        version: 1.16.0
       '@standard-schema/spec':
         specifier: 1.1.0
         version: 1.1.0
@@ -757,9 +751,6 @@ importers:
       hyparquet-compressors:
         specifier: 1.1.2
         version: 1.1.2
-      jsonc-parser:
-        specifier: 3.3.1
-        version: 3.3.1
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -1118,12 +1109,21 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@exodus/bytes':
+        specifier: 1.16.0
+        version: 1.16.0
       '@hono/node-server':
         specifier: 2.1.13
         version: 2.1.13(hono@4.13.28)
       hono:
         specifier: 4.13.28
         version: 4.13.28
+      jsonc-parser:
+        specifier: 3.3.1
+        version: 3.3.1
+      ky:
+        specifier: 1.14.3
+        version: 1.14.3
       undici:
         specifier: 7.30.4
         version: 7.30.4
@@ -1243,19 +1243,15 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
-      ky:
-        specifier: 1.14.3
-        version: 1.14.3
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
       p-limit:
         specifier: 7.3.0
         version: 7.3.0
       zod:
         specifier: 4.6.7
         version: 4.6.7
-    devDependencies:
-      '@agl/utils':
-        specifier: workspace:^
-        version: link:../../packages/utils
 
 packages:
 

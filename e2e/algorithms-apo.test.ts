@@ -184,7 +184,7 @@ test("a critic that refuses every request stops the run, and its key appears now
     tamper: (role) => (role === "critic" ? new Response(`Bad key ${KEY}`, { status: 401 }) : undefined),
   });
   const error = await fit().catch((error) => error);
-  expect(error.message).toMatch(/small at http.* \(401 Bad key \[apiKey\]\)\. Check its `baseURL`, `apiKey`/);
+  expect(error.message).toMatch(/at http.* answered 401 \(Bad key \[apiKey\]\)\. Check its `apiKey`/);
   expect([error.stack, seen.lines, await read("run.json")].join()).not.toContain(KEY);
 });
 

@@ -110,7 +110,7 @@ describe("from a chat file", () => {
 
   test.each([
     ["\n", "the file is empty"],
-    [`${CHATS}\n{"messages": [`, "chats.jsonl, line 3: this is not valid JSON"],
+    [`${CHATS}\n{"messages": [`, "chats.jsonl, line 3, column 15: this is not valid JSON"],
     ['{"prompt": "a", "completion": "b"}', "line 1: `messages` is not valid"],
     [lines([{ role: "human", content: "a" }]), "`messages.0.role` is not valid"],
     [lines([user([{ type: "image_url" }]), assistant("b")]), "text only"],

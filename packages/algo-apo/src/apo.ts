@@ -8,7 +8,6 @@ import {
 } from "@agl/types";
 import { shuffled } from "@agl/utils";
 import { affordable, checkBudget } from "./budget.js";
-import { connect } from "./model.js";
 import { type ApoOptions, type Config, optionsSchema } from "./options.js";
 import { findPrompt, type Prompt } from "./prompt.js";
 import { type Rewriter, rewrite } from "./rewrite.js";
@@ -33,11 +32,15 @@ function prepare(inputs: AlgorithmInputs, config: Config) {
     throw new AglError("AGL_INVALID_OPTION", `apo(): ${problem} Set both \`train\` and \`val\`.`);
   }
   checkBudget(inputs, config);
-  return { prompt: findPrompt(inputs.resources, config.prompt), ask: connect(inputs, config) };
+  const prompt = findPrompt(inputs.resources, config.prompt);
+  const llm = config.llm ?? inputs.llm;
+  if (llm) return { prompt, llm };
+  const remedy = "Set `llm: { baseURL, apiKey, model }`, in the config or in apo().";
+  throw new AglError("AGL_INVALID_OPTION", `apo(): there is no model to rewrite the prompt. ${remedy}`);
 }
 
 async function search(ctx: AlgorithmContext, config: Config): Promise<void> {
-  const { prompt, ask } = prepare(ctx, config);
+  const { prompt, llm } = prepare(ctx, config);
   const everyTask = [...ctx.val.keys()];
   let [beam, best, spentEarlier] = [[prompt.text], { text: prompt.text, rewards: [] } as Trial, 0];
   const spent = () => spentEarlier + ctx.launched;
@@ -53,7 +56,7 @@ async function search(ctx: AlgorithmContext, config: Config): Promise<void> {
   while (ctx.step < config.beamRounds) {
     const branches = affordable(ctx, config, beam.length, spent());
     if (branches === 0) return ctx.log.info(`Another round would pass \`maxRollouts\`, so the search ends here.`);
-    const candidates = await propose({ ctx, config, prompt, ask }, beam, branches);
+    const candidates = await propose({ ctx, config, prompt, llm }, beam, branches);
 
     const batch = shuffled(everyTask, ctx.random("batch", ctx.step))
       .slice(0, config.valBatchSize)

@@ -1,3 +1,4 @@
+import { hostedModelSchema } from "@agl/utils/hosted";
 import { z } from "zod";
 
 const count = z.int().min(1);
@@ -5,10 +6,7 @@ const text = z.string().trim().min(1);
 
 export const optionsSchema = z.strictObject({
   prompt: text.optional().describe("The name of the resource to improve. Unset, the first that is a prompt."),
-  llm: z
-    .strictObject({ baseURL: z.url({ protocol: /^https?$/ }), apiKey: z.string().trim().optional(), model: text })
-    .optional()
-    .describe("The model that criticises and rewrites. Unset, the config's `llm`."),
+  llm: hostedModelSchema.optional().describe("The model that criticises and rewrites. Unset, the config's `llm`."),
   gradientModel: text.optional().describe("Another model at that endpoint, for the critiques."),
   applyEditModel: text.optional().describe("Another model at that endpoint, for the rewrites."),
   diversityTemperature: z.number().min(0).default(1).describe("Of the critiques and the rewrites."),

@@ -1,6 +1,6 @@
 import { transcript } from "@agl/adapter-triplet";
-import type { AlgorithmContext, RolloutResult } from "@agl/types";
-import type { Ask } from "./model.js";
+import type { AlgorithmContext, ChatMessage, RolloutResult } from "@agl/types";
+import { completeChat } from "@agl/utils/hosted";
 import type { Config } from "./options.js";
 import { keepsSlots, type Prompt } from "./prompt.js";
 
@@ -29,15 +29,28 @@ export interface Rewriter {
   ctx: AlgorithmContext;
   config: Config;
   prompt: Prompt;
-  ask: Ask;
+  /** The model that criticises and rewrites. */
+  llm: NonNullable<Config["llm"]>;
 }
 
 /** Runs `parent` on fresh training tasks, has the rollouts criticised, and returns a prompt that answers the critique. */
 export async function rewrite(
-  { ctx, config, prompt, ask }: Rewriter,
+  { ctx, config, prompt, llm }: Rewriter,
   parent: string,
   branch: number,
 ): Promise<string | null> {
+  /** The model's reply, or "" if that was cut off. */
+  async function ask(model = llm.model, instructions: string, input: object): Promise<string> {
+    // As JSON in a message of its own, nothing that an agent wrote can pass for an instruction.
+    const messages: ChatMessage[] = [
+      { role: "system", content: instructions },
+      { role: "user", content: JSON.stringify(input) },
+    ];
+    const request = { messages, temperature: config.diversityTemperature };
+    const { content, isCutOff } = await completeChat({ ...llm, model }, request, { signal: ctx.signal, log: ctx.log });
+    return isCutOff ? "" : content.trim();
+  }
+
   const random = ctx.random("rewrite", ctx.step, branch);
   const anyOf = (choices: string[]) => choices[Math.floor(random() * choices.length)];
   const resources = prompt.resources(parent);
@@ -47,18 +60,13 @@ export async function rewrite(
 
   const angle = config.criticInstructions ?? anyOf(ANGLES);
   const rollouts = groups.flat().map(evidenceOf);
-  const critique = await ask(config.gradientModel, `${CRITIC}\n\n${angle}`, { prompt: parent, rollouts }, ctx.signal);
+  const critique = await ask(config.gradientModel, `${CRITIC}\n\n${angle}`, { prompt: parent, rollouts });
   if (!critique) return null;
 
   const slots = prompt.slots
     ? ` Keep exactly these placeholders: ${prompt.slots.join(" ") || "none"}. Double any other brace.`
     : "";
-  const reply = await ask(
-    config.applyEditModel,
-    `${EDITOR}\n\n${anyOf(EDITS)}${slots}`,
-    { prompt: parent, critique },
-    ctx.signal,
-  );
+  const reply = await ask(config.applyEditModel, `${EDITOR}\n\n${anyOf(EDITS)}${slots}`, { prompt: parent, critique });
   const text = unfenced(reply);
   return text && keepsSlots(prompt, text) ? text : null;
 }

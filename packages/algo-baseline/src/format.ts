@@ -1,4 +1,4 @@
-import { isSecret } from "@agl/types/internal";
+import { isSecret } from "@agl/types";
 
 type Time = number | null;
 

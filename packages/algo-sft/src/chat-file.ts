@@ -1,14 +1,19 @@
-import { readFile, stat } from "node:fs/promises";
-import { parseChat } from "@agl/gateway/internal";
-import { AglError, failureOf, isObject } from "@agl/types";
-import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types/internal";
-import { type Exact, parseOrRefuse, readJson, respell, spellingAt, writeJson } from "@agl/utils";
-import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { parseChat } from "@agl/gateway";
+import { failureOf, isObject, jsonSchema } from "@agl/types";
+import {
+  type Exact,
+  invalidInput,
+  parseOrRefuse,
+  readJson,
+  readRecords,
+  respell,
+  spellingAt,
+  writeJson,
+} from "@agl/utils";
 import { z } from "zod";
 import type { Example } from "./example.js";
 import { unpaddedArguments, unpaddedSchema } from "./padding.js";
 
-const MAX_MEGABYTES = 500;
 const SHAPE = 'Each line must hold one chat, as in {"messages": [{"role": "user", "content": "Hi"}, …]}.';
 
 /** What a line or a message may say of its own worth. Chats exported from a table have null wherever a key is lacking. */
@@ -33,35 +38,28 @@ type Line = z.output<typeof lineSchema>;
 
 /** Reads chats that are written as OpenAI's requests, with their replies. `skipped` counts those not worth imitating. */
 export async function readChats(path: string, minReward: number): Promise<{ examples: Example[]; skipped: number }> {
-  const text = await readText(path);
+  const { values, locate } = await readRecords(path, withSpellings);
   const examples: Example[] = [];
   let skipped = 0;
-  for (const [source, json] of text.trimStart().startsWith("[") ? itemsOf(text, path) : linesOf(text, path)) {
+  for (const [index, json] of (values as Exact[]).entries()) {
+    const source = locate(index);
     const example = { ...at(source, () => readChat(json, minReward)), source };
     if (example.replies.length > 0) examples.push(example);
     else skipped++;
   }
   if (examples.length > 0) return { examples, skipped };
-  if (skipped === 0) throw invalid(path, `the file is empty. ${SHAPE}`);
-  throw invalid(path, `every chat ${whySkipped(minReward)}. Lower \`minReward\`, or add other chats.`);
+  if (skipped === 0) throw invalidInput(path, `the file is empty. ${SHAPE}`);
+  throw invalidInput(path, `every chat ${whySkipped(minReward)}. Lower \`minReward\`, or add other chats.`);
 }
 
 export const whySkipped = (minReward: number) =>
   `is marked \`weight: 0\`, was cut off, or lacks a \`reward\` of ${minReward}`;
 
-function* itemsOf(text: string, path: string): Generator<[source: string, json: Exact]> {
-  const { value, spelling } = at(path, () => readJson(text));
-  for (const [index, item] of (value as unknown[]).entries()) {
-    yield [`${path}, item ${index + 1}`, { value: item, spelling: spellingAt(spelling, index) }];
-  }
-}
-
-function* linesOf(text: string, path: string): Generator<[source: string, json: Exact]> {
-  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
-    // Trimming also drops the byte order marks that joining files leaves at the start of lines.
-    const [json, source] = [line.trim(), `${path}, line ${index + 1}`];
-    if (json) yield [source, at(source, () => readJson(json))];
-  }
+/** A call's arguments are trained on as they were written, so 18.0 must not become 18. */
+function withSpellings(json: string): Exact | Exact[] {
+  const { value, spelling } = readJson(json);
+  if (!Array.isArray(value)) return { value, spelling };
+  return value.map((item, index) => ({ value: item, spelling: spellingAt(spelling, index) }));
 }
 
 /** Gives a fault its place in the file. */
@@ -70,17 +68,18 @@ function at<T>(source: string, read: () => T): T {
     return read();
   } catch (cause) {
     const { message } = failureOf(cause);
-    throw invalid(source, cause instanceof SyntaxError ? `this is not valid JSON (${message}). ${SHAPE}` : message);
+    throw invalidInput(
+      source,
+      cause instanceof SyntaxError ? `this is not valid JSON (${message}). ${SHAPE}` : message,
+    );
   }
 }
 
 /** The gateway's own reader makes the chat, so the prompt that is trained on is the one that will be served. */
 function readChat({ value, spelling }: Exact, minReward: number): Omit<Example, "source"> {
-  if (nestsDeeperThan(value, MAX_JSON_DEPTH))
-    throw new Error(`the chat nests more than ${MAX_JSON_DEPTH} levels deep.`);
-  const line = parseOrRefuse(lineSchema, value, (_, path, problem) => {
-    return new Error(`\`${path.join(".") || "the chat"}\` is not valid: ${problem}. ${SHAPE}`);
-  });
+  const refuse = (_: string, path: PropertyKey[], problem: string) =>
+    new Error(`\`${path.join(".") || "the chat"}\` is not valid: ${problem}. ${SHAPE}`);
+  const line = parseOrRefuse(lineSchema, parseOrRefuse(jsonSchema, value, refuse), refuse);
   const tools = readTools(line.tools);
   const messages = line.messages.map((message, index) =>
     asRequested(message, tools, spellingAt(spelling, "messages", index)),
@@ -110,18 +109,3 @@ function asRequested(message: Line["messages"][number], tools: unknown, spelling
   });
   return { ...message, reasoning: message.reasoning ?? message.thinking, tool_calls: calls };
 }
-
-async function readText(path: string): Promise<string> {
-  if ((await stat(path)).size > MAX_MEGABYTES * 1e6)
-    throw invalid(path, `the file is over ${MAX_MEGABYTES} MB. Train on a part of it.`);
-  const bytes = await readFile(path);
-  try {
-    const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
-    // Accents that were saved apart from their letters are joined, as in a task file. No other character changes.
-    return text.replace(/(?<!\\)\p{L}[\u0300-\u036f]+/gu, (letter) => letter.normalize("NFC"));
-  } catch {
-    throw invalid(path, "the file is not UTF-8 text. Save the chats as JSONL in UTF-8.");
-  }
-}
-
-const invalid = (where: string, problem: string) => new AglError("AGL_INVALID_INPUT", `${where}: ${problem}`);

@@ -167,8 +167,11 @@ test("Parquet values become JSON without loss", async () => {
   await expect(read("t.parquet", file.slice(0, -9))).rejects.toThrow(/cannot be read as Parquet/);
 });
 
-test("a value with millions of escapes is refused with the cause", async () => {
-  await expect(read("t.csv", `a,b\n"${'""'.repeat(2e7)}`)).rejects.toThrow(/one quoted value is many megabytes/);
+test("a value may have millions of escapes", async () => {
+  const q = '"'.repeat(5e6);
+  expect(await read("t.csv", `sep=,\nq,a\n"${q}${q}",1`)).toEqual([{ q, a: "1" }]);
+  expect(await read("t.jsonl", `${JSON.stringify({ q, a: 1 / 3 })},`)).toEqual([{ q, a: 1 / 3 }]);
+  await expect(read("t.csv", `sep=,\nq,a\n"${q}${q}`)).rejects.toThrow(/row 2, column `q`: the quotes do not pair up/);
 });
 
 test("any text gives tasks or an AglError", async () => {

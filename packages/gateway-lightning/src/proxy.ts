@@ -1,6 +1,6 @@
-import { parseJson, postWithRetries } from "@agl/gateway/internal";
 import { type AttemptRef, isFinished, isObject, type JsonObject, type Store } from "@agl/types";
-import { type Exact, respell, spellingOf } from "@agl/utils";
+import { type Exact, parseJson, respell, spellingOf } from "@agl/utils";
+import { postToModel } from "@agl/utils/hosted";
 import { addEvent } from "./events.js";
 import type { Options } from "./options.js";
 import type { Rollouts } from "./rollouts.js";
@@ -40,9 +40,10 @@ export async function forward({ store, rollouts, traffic, options }: Parts, requ
       ...(isTrain && options.routedExperts && { return_routed_experts: true }),
     };
     const started = performance.now();
-    const url = new URL(server.endpoint.replace(/\/*$/, route));
-    const { status, text, retries } = await postWithRetries(url, respell(sent, body.spelling), { signal });
-    if (status === 0) throw refusal(/timeout/i.test(text) ? 504 : 502, `${url.origin} cannot be reached (${text}).`);
+    const baseURL = server.endpoint;
+    const { status, text, retries } = await postToModel({ baseURL }, route, respell(sent, body.spelling), { signal });
+    if (status === 0)
+      throw refusal(/timeout/i.test(text) ? 504 : 502, `${new URL(baseURL).origin} cannot be reached (${text}).`);
 
     const parsed = parseJson(text);
     const response = isObject(parsed) ? (parsed as JsonObject) : {};

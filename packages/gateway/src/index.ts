@@ -1,4 +1,5 @@
 export { bindLlm } from "./access.js";
+export { parseChat } from "./apis/chat-schema.js";
 export { type Gateway, type GatewayOptions, startGateway } from "./gateway.js";
 export type { HostedModel } from "./models/hosted.js";
 export { type ServeModelOptions, serveModel } from "./serve.js";

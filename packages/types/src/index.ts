@@ -57,5 +57,6 @@ export {
   type Sampling,
   samplingSchema,
 } from "./rollout.js";
+export { hideKey, isSecret } from "./secrets.js";
 export { type Attributes, createSpan, type NewSpan, type Span, spanSchema } from "./span.js";
 export type { ClaimOptions, RolloutQuery, RolloutRequest, Store, Worker } from "./store.js";

@@ -90,6 +90,11 @@ export function hideKnown(text: string, others: object = {}): string {
     .reduce((safe, [value, name]) => safe.replaceAll(value, `[${name}]`), text);
 }
 
+/** What a server said, without the key that it was sent, which is hidden however ordinary it looks. */
+export function hideKey(text: string, apiKey: string | undefined): string {
+  return hideKnown(apiKey ? text.replaceAll(apiKey, "[apiKey]") : text, { apiKey });
+}
+
 /** An error's message or a line of a log, without the environment's secrets or anything shaped like one. */
 export function redact(text: string): string {
   rememberSecrets(globalThis.process?.env ?? {});

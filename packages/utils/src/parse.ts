@@ -1,3 +1,4 @@
+import { AglError, jsonSchema } from "@agl/types";
 import { z } from "zod";
 
 // Left to itself zod describes every fault, which for two megabytes of bad items takes seconds and half a gigabyte.
@@ -18,6 +19,20 @@ export function parseOrRefuse<Schema extends z.ZodType>(
   if (parsed.success) return parsed.data;
   const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
   throw refuse(path.length > 0 ? `${message} at \`${path.join(".")}\`` : message, path, message);
+}
+
+/** An error that starts with where its cause is, as in "tasks.jsonl, line 3". */
+export function invalidInput(place: string, problem: string, cause?: unknown): AglError {
+  return new AglError("AGL_INVALID_INPUT", `${place}: ${problem}`, cause === undefined ? undefined : { cause });
+}
+
+/** Undefined for text that is not JSON, or that nests too deeply to be written out again. */
+export function parseJson(text: string): unknown {
+  try {
+    return jsonSchema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
 }
 
 /** A copy that can be spread over defaults without erasing them. */

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { AglError, failureOf, parseOptions } from "@agl/types";
+import { AglError, failureOf, hideKey, parseOptions } from "@agl/types";
 import type { Sandbox } from "@e2b/code-interpreter";
 import { z } from "zod";
 import { createExecutor, type Executor, limitFields, type Run } from "./executor.js";
@@ -49,9 +49,8 @@ export function e2bExecutor(options: z.input<typeof optionsSchema> = {}): Execut
   });
 
   function unavailable(error: unknown): never {
-    const key = apiKey ?? process.env.E2B_API_KEY;
-    const { message } = failureOf(error);
-    throw new AglError("AGL_UNAVAILABLE", `E2B failed: ${key ? message.replaceAll(key, "[key]") : message}`);
+    const said = hideKey(failureOf(error).message, apiKey ?? process.env.E2B_API_KEY);
+    throw new AglError("AGL_UNAVAILABLE", `E2B failed: ${said}`);
   }
 }
 

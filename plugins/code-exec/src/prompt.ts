@@ -1,14 +1,14 @@
-import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { AglError, type ChatMessage, isObject, parseOptions } from "@agl/types";
+import { readText } from "@agl/utils";
 import { type CodeAgentOptions, type Options, optionsSchema } from "./options.js";
 
 export const inOutputTags = (output: string) => `<output>${output}</output>`;
 
 /** The system prompt, and the code that runs before each snippet. */
 export async function setUp(options: Options, root = "."): Promise<{ system: string; prelude: string }> {
-  const script = options.toolsScript && (await readFile(resolve(root, options.toolsScript)));
-  const tools = [...(script ? [{ source: new TextDecoder().decode(script) }] : []), ...options.tools];
+  const script = options.toolsScript && (await readText(resolve(root, options.toolsScript)));
+  const tools = [...(script ? [{ source: script }] : []), ...options.tools];
   const listed = tools.map((tool) => ("docs" in tool && tool.docs ? tool.docs : tool.source).trim());
   const parts = [options.systemPrompt ?? instructions(options)];
   if (tools.length > 0) parts.push("These are already defined for your code:", ...listed);

@@ -59,7 +59,7 @@ test("keeps a sandbox off the internet if asked, and then refuses to need pip", 
 
 test("keeps a refused key out of its error", async () => {
   const apiKey = API_KEY.replace("0123", "9999");
-  await expect(e2b({ apiKey }).execute(["1"])).rejects.toThrow(/bad key \[key\]$/);
+  await expect(e2b({ apiKey }).execute(["1"])).rejects.toThrow(/bad key \[apiKey\]$/);
 });
 
 test("names its package when that is missing, and only on use", async () => {

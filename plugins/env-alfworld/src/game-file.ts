@@ -1,6 +1,6 @@
-import { readFile, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { AglError, failureOf } from "@agl/types";
-import { parseOrRefuse } from "@agl/utils";
+import { parseOrRefuse, readText } from "@agl/utils";
 import { z } from "zod";
 import { badGame, Source } from "./engine/source.js";
 
@@ -16,12 +16,13 @@ const gameFileSchema = z.object({
 export type GameFile = z.output<typeof gameFileSchema>;
 
 export async function readGameFile(path: string): Promise<GameFile> {
-  const json = new Source(path, await readText(path, "game")).json();
+  const json = new Source(path, await readSmallFile(path, "game")).json();
   return parseOrRefuse(gameFileSchema, json, (problem) => badGame(path, `It is not an ALFWorld game. ${problem}.`));
 }
 
-export async function readText(path: string, what: string): Promise<string> {
+export async function readSmallFile(path: string, what: string): Promise<string> {
   const cannotRead = (cause: unknown) => {
+    if (AglError.is(cause)) throw cause;
     const problem = `Cannot read the ALFWorld ${what} ${path} (${failureOf(cause).message}).`;
     throw new AglError("AGL_NOT_FOUND", `${problem} Check its path.`, { cause });
   };
@@ -29,7 +30,5 @@ export async function readText(path: string, what: string): Promise<string> {
   if (!stats.isFile()) throw new AglError("AGL_NOT_FOUND", `${path} is not a file. Name the ${what}'s own file.`);
   if (stats.size > MAX_BYTES)
     throw badGame(path, `It has ${stats.size} bytes, and the limit is ${MAX_BYTES / 1e6} MB.`);
-  const bytes = await readFile(path).catch(cannotRead);
-  if (bytes.includes(0)) throw badGame(path, "It is UTF-16 or binary, where UTF-8 was expected.");
-  return new TextDecoder().decode(bytes);
+  return readText(path).catch(cannotRead);
 }

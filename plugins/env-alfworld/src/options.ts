@@ -1,7 +1,7 @@
 import { AglError, failureOf, parseOptions } from "@agl/types";
 import { parse } from "yaml";
 import { z } from "zod";
-import { readText } from "./game-file.js";
+import { readSmallFile } from "./game-file.js";
 
 /** In the order of ALFWorld's ids, 1 to 6. */
 export const TASK_TYPES = [
@@ -62,7 +62,7 @@ export async function resolveSettings(options: AlfworldOptions): Promise<Setting
 }
 
 async function readYaml(path: string) {
-  const text = await readText(path, "config");
+  const text = await readSmallFile(path, "config");
   let value: unknown;
   try {
     // PyYAML, which reads these files for ALFWorld, speaks YAML 1.1.

@@ -1,7 +1,7 @@
 import { AglError, parseOptions, type RewardFunction } from "@agl/types";
+import { completeChat } from "@agl/utils/hosted";
 import pLimit from "p-limit";
 import type { z } from "zod";
-import { complete } from "./model.js";
 import { type Config, optionsSchema } from "./options.js";
 import { correction, evidenceOf, prompt } from "./prompt.js";
 import { readVerdicts, type Verdict } from "./verdicts.js";
@@ -28,16 +28,21 @@ export function judge<Task = unknown>(options: JudgeOptions): RewardFunction<Tas
 }
 
 async function ask(config: Config, task: unknown, evidence: string[]): Promise<Verdict[]> {
-  const signal = AbortSignal.timeout(Math.ceil(config.timeoutSeconds * 1000));
+  const { llm, parameters, retries, timeoutSeconds } = config;
+  const signal = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
   const messages = prompt(config.rubric, task, evidence);
   for (let tries = 1; ; tries++) {
-    const reply = await complete(config, messages, signal);
-    const { verdicts, fault } = readVerdicts(reply, evidence.length);
+    const request = { ...parameters, messages, stream: false };
+    const { content } = await completeChat(llm, request, { signal, retries }).catch((error) => {
+      if (!signal.aborted) throw error;
+      throw new AglError("AGL_TIMEOUT", `The judge gave no verdict in ${timeoutSeconds} s. Raise \`timeoutSeconds\`.`);
+    });
+    const { verdicts, fault } = readVerdicts(content, evidence.length);
     if (verdicts) return verdicts;
-    if (tries > config.retries) {
+    if (tries > retries) {
       const problem = `After ${tries} ${tries === 1 ? "try" : "tries"} the judge's reply was still unusable: ${fault}.`;
       throw new AglError("AGL_UPSTREAM", `${problem} Use a stronger \`model\`, or raise its limit on tokens.`);
     }
-    messages.push({ role: "assistant", content: reply }, correction(fault));
+    messages.push({ role: "assistant", content }, correction(fault));
   }
 }

@@ -154,8 +154,8 @@ describe("a judge that fails", () => {
   });
 
   test.each([
-    [401, /answered 401: "Bad key \[key\]". Check its `apiKey`/],
-    [200, /did not answer with a chat completion: "Bad key \[key\]"/],
+    [401, /answered 401 \(Bad key \[apiKey\]\). Check its `apiKey`/],
+    [200, /\(Bad key \[apiKey\]\). That is not a chat completion/],
   ])("with status %i is explained without its key", async (status, message) => {
     const { score, requests } = await setUp(() => new Response(`Bad key ${KEY}`, { status }));
     await expect(score(["1"])).rejects.toThrow(message);

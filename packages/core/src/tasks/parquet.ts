@@ -1,25 +1,27 @@
+import { readFile } from "node:fs/promises";
 import { AglError, failureOf, isObject } from "@agl/types";
+import { invalidInput } from "@agl/utils";
+import { MAX_RECORDS, parseKeepingDigits, wouldRound } from "@agl/utils/internal";
 import type { SchemaElement, SchemaTree } from "hyparquet";
-import { numberOrText, quoteLongNumbers } from "./digits.js";
-import { columnLabel, invalid, MAX_BYTES, MAX_ROWS, overLimit, type Table } from "./table.js";
+import { columnLabel, MAX_BYTES, overLimit, type Table } from "./table.js";
 
 /** The library's own would cut times to milliseconds, and round the numbers in a JSON column. */
 const parsers = {
   dateFromDays: (days: number) => new Date(days * 86_400_000).toISOString().split("T")[0],
   timestampFromMicroseconds: (micros: bigint) => isoTime(micros * 1000n),
   timestampFromNanoseconds: isoTime,
-  jsonFromBytes: (bytes: Uint8Array) => bytes && JSON.parse(quoteLongNumbers(new TextDecoder().decode(bytes))),
+  jsonFromBytes: (bytes: Uint8Array) => bytes && parseKeepingDigits(new TextDecoder().decode(bytes)),
 };
 
 /** Reads a task from each row, with values that JSON can hold. */
-export async function readParquet(path: string, bytes: Buffer): Promise<Table> {
+export async function readParquet(path: string): Promise<Table> {
   const { parquetMetadata, parquetReadObjects, parquetSchema } = await import("hyparquet");
   const { compressors } = await import("hyparquet-compressors");
-  const file = new Uint8Array(bytes).buffer;
+  const file = new Uint8Array(await readFile(path)).buffer;
   try {
     const metadata = parquetMetadata(file);
     const groups = metadata.row_groups;
-    if (groups.reduce((total, group) => total + group.num_rows, 0n) > MAX_ROWS) throw overLimit(path, "rows");
+    if (groups.reduce((total, group) => total + group.num_rows, 0n) > MAX_RECORDS) throw overLimit(path, "rows");
     if (groups.reduce((total, group) => total + group.total_byte_size, 0n) > MAX_BYTES) throw overLimit(path, "bytes");
     // It would round decimals too, so it is asked for the integers that they are stored as.
     const schema = metadata.schema.map((column) =>
@@ -41,7 +43,7 @@ export async function readParquet(path: string, bytes: Buffer): Promise<Table> {
   } catch (cause) {
     if (AglError.is(cause)) throw cause;
     const problem = `this cannot be read as Parquet (${failureOf(cause).message}).`;
-    throw invalid(path, `${problem} If it is a Git LFS pointer or a partial download, fetch it again.`, cause);
+    throw invalidInput(path, `${problem} If it is a Git LFS pointer or a partial download, fetch it again.`, cause);
   }
 }
 
@@ -83,9 +85,8 @@ function readDecimal(stored: number | bigint | Uint8Array, { scale = 0 }: Schema
       : BigInt(stored);
   const digits = String(integer < 0n ? -integer : integer).padStart(scale + 1, "0");
   const point = digits.length - scale;
-  return numberOrText(
-    `${integer < 0n ? "-" : ""}${digits.slice(0, point)}${scale > 0 ? "." : ""}${digits.slice(point)}`,
-  );
+  const text = `${integer < 0n ? "-" : ""}${digits.slice(0, point)}${scale > 0 ? "." : ""}${digits.slice(point)}`;
+  return wouldRound(text) ? text : Number(text);
 }
 
 function isoTime(nanos: bigint): string {

@@ -1,10 +1,9 @@
 import { failureOf, isObject } from "@agl/types";
 import { MAX_JSON_DEPTH } from "@agl/types/internal";
+import { invalidInput } from "@agl/utils";
+import { wouldRound } from "@agl/utils/internal";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { wouldRound } from "./digits.js";
-import { schemaKeyFor } from "./names.js";
-import { type Fault, findUnportable, isPlain } from "./portable.js";
-import { excerpt, invalid, type Table } from "./table.js";
+import { excerpt, schemaKeyFor, type Table } from "./table.js";
 
 /** A [Standard Schema](https://standardschema.dev), as zod, valibot and arktype make, whose output is a task. */
 export type TaskSchema<Task> = StandardSchemaV1<unknown, Task>;
@@ -34,7 +33,7 @@ export async function checkTasks<Task>(table: Table, keys: readonly string[], sc
   for (const [index, row] of table.rows.entries()) {
     const outcome = schema ? await applySchema(schema, respell(row), table) : { task: row };
     const fault = "fault" in outcome ? outcome.fault : findUnportable(outcome.task);
-    if (fault) throw invalid(placeOf(table, index, fault.path), fault.problem);
+    if (fault) throw invalidInput(placeOf(table, index, fault.path), fault.problem);
     tasks.push(outcome.task as Task);
   }
   return tasks;
@@ -133,3 +132,36 @@ function placeOf(table: Table, index: number, [key, ...inner]: string[]): string
 }
 
 const isRecord = (value: unknown): value is Record<string, unknown> => isObject(value) && isPlain(value);
+
+interface Fault {
+  path: string[];
+  problem: string;
+}
+
+/** The first part of a task that would not come back the same from JSON, which is how tasks reach agents. */
+function findUnportable(value: unknown, depth = 0): Fault | undefined {
+  if (value === null || typeof value === "string" || typeof value === "boolean") return undefined;
+  if (typeof value === "number") return Number.isFinite(value) ? undefined : notJson(String(value));
+  if (typeof value !== "object") return notJson(value === undefined ? "undefined" : `a ${typeof value}`);
+  if (depth === MAX_JSON_DEPTH) {
+    return { path: [], problem: `it contains itself or nests more than ${MAX_JSON_DEPTH} levels deep. Flatten it.` };
+  }
+  const isArray = Array.isArray(value);
+  if (!isArray && !isPlain(value)) return notJson(`an instance of ${value.constructor.name}`);
+  for (const key of isArray ? value.keys() : Object.keys(value)) {
+    const child: unknown = Reflect.get(value, key);
+    // JSON omits an undefined property, which then still reads as undefined.
+    const fault = child === undefined && !isArray ? undefined : findUnportable(child, depth + 1);
+    if (fault) return { ...fault, path: [String(key), ...fault.path] };
+  }
+  return undefined;
+}
+
+function isPlain(value: object): boolean {
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+function notJson(what: string): Fault {
+  return { path: [], problem: `tasks travel as JSON, which cannot hold ${what}. Use a string, a number or null.` };
+}

@@ -1,26 +1,14 @@
 import { hash } from "node:crypto";
 import { AglError, type Chat, type ChatMessage, type Logger, parseOptions } from "@agl/types";
-import { parseOrRefuse } from "@agl/utils";
+import { parseJson, parseOrRefuse } from "@agl/utils";
+import { hostedModelSchema, postToModel } from "@agl/utils/hosted";
 import { z } from "zod";
 import { assistantMessageSchema } from "../apis/chat-schema.js";
-import { parseJson } from "../json.js";
 import { perSession, recent, type Visit } from "../sessions.js";
 import { type Answer, isChat, type Model, type Query } from "./model.js";
-import { createUpstream } from "./upstream.js";
 
-const hostedSchema = z.strictObject({
-  baseURL: z
-    .url({ protocol: /^https?$/, error: "expected an http or https URL", abort: true })
-    .refine((url) => !new URL(url).username && !new URL(url).password, "put the credentials in `apiKey`"),
-  apiKey: z
-    .string()
-    .trim()
-    .regex(/^[ -~]*$/, "expected one line of ASCII")
-    .optional(),
-  model: z.string().min(1),
-});
 /** A model behind someone else's OpenAI-compatible API. */
-export type HostedModel = z.input<typeof hostedSchema>;
+export type HostedModel = z.input<typeof hostedModelSchema>;
 
 const choiceSchema = z.object({
   message: assistantMessageSchema.optional(),
@@ -33,9 +21,20 @@ const completionSchema = z.object({
 });
 
 export function hostedModel(options: HostedModel, log: Logger): Model {
-  const { model, ...server } = parseOptions("The hosted model", hostedSchema, options);
-  const post = createUpstream(server, log);
-  return forwardingModel(model, (route, request, { signal }) => post(route, request, signal));
+  const { model, ...server } = parseOptions("The hosted model", hostedModelSchema, options);
+  return forwardingModel(model, async (route, request, { signal }) => {
+    const { status, text, problem, mayPass } = await postToModel(server, route, request, { signal, log });
+    if (!problem) return parseJson(text);
+    if (status === 401 || status === 403) throw new AglError("AGL_UNAUTHORIZED", problem);
+    if (status === 404) throw new AglError("AGL_NOT_FOUND", problem);
+    throw mayPass ? new AglError("AGL_UPSTREAM", problem) : badRequest(text, problem);
+  });
+}
+
+/** For a server that said `text` of a request that it will never accept. */
+export function badRequest(text: string, problem: string): AglError {
+  const overflowed = /context[ _](length|window|size)|prompt is too long/i.test(text);
+  return new AglError(overflowed ? "AGL_CONTEXT_LENGTH" : "AGL_INVALID_INPUT", problem);
 }
 
 /** A model that is asked through OpenAI's API. `post` resolves to the answer's JSON. */
