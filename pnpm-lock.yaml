@@ -569,6 +569,9 @@ importers:
       '@agl/adapter-triplet':
         specifier: workspace:^
         version: link:../adapter-triplet
+      '@agl/runs':
+        specifier: workspace:^
+        version: link:../runs
       '@agl/types':
         specifier: workspace:^
         version: link:../types

@@ -1,5 +1,6 @@
+import { outageIn } from "@agl/runs";
 import type { RolloutResult } from "@agl/types";
-import { mean, outageIn } from "@agl/utils";
+import { mean } from "@agl/utils";
 
 /** Scores closer than this differ only by the order of addition. */
 const ROUNDING = 1e-12;

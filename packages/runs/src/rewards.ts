@@ -1,8 +1,10 @@
 // From a rollout's spans to the one reward that is learned from. The trainer and every reader of a run total it here.
-import { inspect } from "node:util";
+import { inspect, isDeepStrictEqual } from "node:util";
 import {
   type AttemptRef,
+  type Call,
   createSpan,
+  type Failure,
   failureOf,
   isObject,
   type Json,
@@ -17,10 +19,27 @@ import {
   type Store,
 } from "@agl/types";
 import { readRewardParts } from "@agl/types/internal";
-import { outageIn, sum, untilAborted } from "@agl/utils";
+import { sum, untilAborted } from "@agl/utils";
 import { averageMetrics, prefixed } from "./metrics.js";
 
-export { outageIn };
+/** Refusals that the request earned. They would come again, so an agent may score them. */
+const EARNED = new Set(["AGL_INVALID_INPUT", "AGL_CONTEXT_LENGTH", "AGL_UNSUPPORTED"]);
+
+/**
+ * The first failure of the model, and not of a request, that no retry of that request made up for. An agent may drop
+ * a call by choice, so that is the model's failure only if the agent kept asking, or was never answered at all.
+ */
+export function outageIn(calls: readonly Call[]): Failure | undefined {
+  const isAnswered = ({ outcome }: Call) => outcome === "ok";
+  const asked = (call: Call) => call.request ?? call.prompt;
+  return calls.find((call, index) => {
+    if (isAnswered(call) || EARNED.has(call.error?.code ?? "")) return false;
+    const isSame = (other: Call) => isDeepStrictEqual(asked(other), asked(call));
+    if (call.outcome === "error") return !calls.slice(index).filter(isSame).some(isAnswered);
+    const tries = calls.filter(isSame);
+    return !(tries.length > 1 ? tries : calls).some(isAnswered);
+  })?.error;
+}
 
 /** Stands beside the names of the reward functions, as one more source of scores. */
 const AGENT = "(agent)";
@@ -217,11 +236,13 @@ function verdictSpan(ref: AttemptRef, { name, value, weight, reason }: Verdict):
 
 /** One for each reward function. A resumed run may have scored a rollout twice, and the later verdict stands. */
 function readVerdicts(spans: readonly Span[]): Verdict[] {
-  const all = spans.filter(({ name }) => name === VERDICT).map(({ attributes }) => ({
-    name: String(attributes["agl.score.name"]),
-    value: isScore(attributes["agl.score.value"]) ? attributes["agl.score.value"] : null,
-    weight: Number(attributes["agl.score.weight"]),
-  }));
+  const all = spans
+    .filter(({ name }) => name === VERDICT)
+    .map(({ attributes }) => ({
+      name: String(attributes["agl.score.name"]),
+      value: isScore(attributes["agl.score.value"]) ? attributes["agl.score.value"] : null,
+      weight: Number(attributes["agl.score.weight"]),
+    }));
   return [...new Map(all.map((verdict) => [verdict.name, verdict])).values()];
 }
 

@@ -16,4 +16,3 @@ export { invalidInput, parseJson, parseOrRefuse, withoutUndefined } from "./pars
 export { killTree, ownGroup, pythonNames } from "./processes.js";
 export { deriveSeed, randomStream, shuffled } from "./random.js";
 export { type Records, readDataText, readRecords } from "./records.js";
-export { outageIn } from "./scores.js";
