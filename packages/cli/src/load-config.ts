@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Config } from "@agl/core";
-import { claimStray } from "@agl/core/internal";
+import { claimUncaught } from "@agl/core/internal";
 import { AglError, failureOf, isObject, type JsonObject } from "@agl/types";
 import { rememberSecrets } from "@agl/types/internal";
 import { parse } from "dotenv";
@@ -44,7 +44,7 @@ export async function loadConfig(file: string, { params, ...overrides }: JsonObj
 }
 
 function failOnlyItsRollout(error: Error): void {
-  if (claimStray(error)) return;
+  if (claimUncaught(error)) return;
   // Thrown again with no handler, it ends the process in Node's usual way.
   process.off("uncaughtException", failOnlyItsRollout);
   process.nextTick(() => {

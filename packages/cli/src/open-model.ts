@@ -70,7 +70,7 @@ async function locate(dir: string, flags: Flags, { log }: Session): Promise<Loca
     const [{ policy, origin }, earlier] = [record, { dir: run, record }];
     if (!policy)
       throw new AglError("AGL_INVALID_INPUT", `The run in ${run} had no \`policy\`, so it holds no weights.`);
-    if (policy.name === "onnxPolicy" && flags.config === undefined) {
+    if (policy.embedded && flags.config === undefined) {
       return embedded(
         { ...policy.options, from: checkpoint },
         origin ? dirname(resolve(run, origin.config)) : undefined,

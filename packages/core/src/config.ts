@@ -7,20 +7,92 @@ import {
   isObject,
   type Json,
   type Logger,
+  type Metrics,
   type PolicyPlugin,
   parseOptions,
   type RewardFunction,
+  type Rollout,
   resourcesSchema,
+  type Span,
   type Store,
   type Tracer,
   type Triplet,
 } from "@agl/types";
-import { isLlmResource } from "@agl/types/internal";
+import { isLlmResource, redact } from "@agl/types/internal";
 import { z } from "zod";
-import type { TrainerEvent } from "./events.js";
-import { hooksSchema } from "./runner/hooks.js";
-import { aFunction, having, loggerSchema } from "./shapes.js";
 import type { TaskSources } from "./tasks/index.js";
+
+// Schemas for options that are code, not data. But for a logger, they pass the value through untouched.
+
+export const aFunction = <T>() => z.custom<T>((value) => typeof value === "function", "expected a function");
+
+export const having = <T>(method: keyof T & string, example: string) =>
+  z.custom<T>((value) => typeof Object(value)[method] === "function", `expected ${example}`);
+
+export const loggerSchema = z
+  .custom<Logger>(
+    (value) => ["debug", "info", "warn", "error"].every((level) => typeof Object(value)[level] === "function"),
+    "expected an object with `debug`, `info`, `warn` and `error` methods, such as `console`",
+  )
+  .prefault(() => ({ debug() {}, info: console.info, warn: console.warn, error: console.error }))
+  .transform(withoutSecrets);
+
+function withoutSecrets(logger: Logger): Logger {
+  const at =
+    (level: keyof Logger) =>
+    (...parts: unknown[]) =>
+      logger[level](...parts.map((part) => (typeof part === "string" ? redact(part) : part)));
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+interface HookEvent {
+  rollout: Rollout;
+  tracer: Tracer;
+}
+
+const hook = <Event>() => aFunction<(event: Event) => unknown>().optional();
+const hookShape = {
+  onRolloutStart: hook<HookEvent>(),
+  /** Spans started from here to `onTraceEnd` are traced. */
+  onTraceStart: hook<HookEvent>(),
+  /** Skipped when the agent throws. */
+  onTraceEnd: hook<HookEvent>(),
+  onRolloutEnd: hook<HookEvent & { spans: Span[] }>(),
+};
+const plainHooks = z.strictObject(hookShape);
+export type Hooks = z.input<typeof plainHooks>;
+
+// A class instance is kept whole, since its methods may need its other fields.
+const hooksInstance = z.custom<Hooks>(
+  (value) => value?.constructor !== Object && Object.keys(hookShape).some((name) => name in Object(value)),
+);
+const oneSetOfHooks = z.union([hooksInstance, plainHooks]);
+
+export const hooksSchema = z
+  .union([oneSetOfHooks, z.array(oneSetOfHooks)])
+  .default([])
+  .transform((hooks) => [hooks].flat());
+
+export type Activity = "loading" | "checking" | "collecting" | "updating" | "validating" | "saving";
+
+/** What `onEvent` receives. Later releases may add types and fields. */
+export type TrainerEvent =
+  | { type: "download"; file: string; bytes: number; totalBytes: number }
+  /** `step` is above 0 after a resume, and `steps` is null when the algorithm does not say. */
+  | {
+      type: "start";
+      runId: string;
+      step: number;
+      steps: number | null;
+      model: string | null;
+      train: number;
+      val: number;
+    }
+  | { type: "phase"; phase: Activity }
+  /** Counts the rollouts of the current phase. */
+  | { type: "rollouts"; finished: number; total: number }
+  /** `metrics` is the step's line of `metrics.jsonl`. A later event for the same step replaces it. */
+  | { type: "step"; step: number; metrics: Metrics };
 
 const hostedModelSchema = z.strictObject({
   baseURL: z.url({ protocol: /^https?$/, error: "expected a URL that starts with http:// or https://" }),

@@ -1,10 +1,13 @@
-export { commandAgent } from "./command-agent.js";
-export { type Config, defineAgent, defineConfig, type TrainerOptions } from "./config.js";
-export { type EnvironmentAgent, environmentAgent } from "./environment/agent.js";
-export type { EnvironmentAgentOptions } from "./environment/options.js";
-export type { TrainerEvent } from "./events.js";
-export type { Hooks } from "./runner/hooks.js";
+export { commandAgent } from "./agents/command.js";
+export { type EnvironmentAgent, type EnvironmentAgentOptions, environmentAgent } from "./agents/environment.js";
+export {
+  type Config,
+  defineAgent,
+  defineConfig,
+  type Hooks,
+  type TrainerEvent,
+  type TrainerOptions,
+} from "./config.js";
 export { Runner, type RunnerOptions } from "./runner/runner.js";
 export { readTasks } from "./tasks/load.js";
-export type { RunSummary, Score } from "./trainer/summary.js";
-export { type EvaluateOptions, type FitOptions, Trainer } from "./trainer/trainer.js";
+export { type EvaluateOptions, type FitOptions, type RunSummary, type Score, Trainer } from "./trainer/trainer.js";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
-import { commandAgent } from "../src/command-agent.js";
+import { commandAgent } from "../src/index.js";
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), "agl-command-")));
 afterAll(() => rmSync(root, { recursive: true }));

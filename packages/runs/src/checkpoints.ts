@@ -3,8 +3,8 @@ import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { AglError, jsonObjectSchema, type Logger, type Policy, resourcesSchema } from "@agl/types";
 import { z } from "zod";
-import { marksSchema, validationSchema } from "./validation.js";
 import { FORMAT, flush, readRecord, replaceFile, toJson, writing } from "./files.js";
+import { marksSchema, validationSchema } from "./validation.js";
 
 const STATE = "trainer.json";
 

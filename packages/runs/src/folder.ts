@@ -60,7 +60,12 @@ export class RunFolder {
   async writeRecord(record: RunRecord, heldOut?: readonly string[]): Promise<void> {
     if (heldOut) await this.saveFile(HELD_OUT, `${heldOut.join("\n")}\n`);
     const lastCheckpoint = (await this.checkpoints.steps()).at(-1) ?? null;
-    await this.#write({ ...record, createdAt: this.previous?.createdAt ?? record.createdAt, lastCheckpoint, status: "running" });
+    await this.#write({
+      ...record,
+      createdAt: this.previous?.createdAt ?? record.createdAt,
+      lastCheckpoint,
+      status: "running",
+    });
   }
 
   saveFile(name: string, text: string): Promise<void> {

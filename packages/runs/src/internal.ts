@@ -2,7 +2,22 @@
 export { type Checkpoint, Checkpoints, type TrainerState } from "./checkpoints.js";
 export { RunFolder, readHeldOut } from "./folder.js";
 export { averageMetrics, prefixed } from "./metrics.js";
-export { checkSameBase, checkSameRun, describePlugin, originSchema, type TaskDigest, whyIncomparable } from "./record.js";
+export {
+  checkSameBase,
+  checkSameRun,
+  describePlugin,
+  originSchema,
+  type TaskDigest,
+  whyIncomparable,
+} from "./record.js";
 export { isScore, overflowed, returnedSpan, type ScoredResult, scoreGroup } from "./rewards.js";
-export { confidenceInterval, gainInterval, lowEndOfBest, passAtK, standardDeviation, studentInterval, wilson } from "./statistics.js";
+export {
+  confidenceInterval,
+  gainInterval,
+  lowEndOfBest,
+  passAtK,
+  standardDeviation,
+  studentInterval,
+  wilson,
+} from "./statistics.js";
 export { changeBetween, type Glimpse, type Marks, outranks, upgradeMarks, type Validation } from "./validation.js";

@@ -21,7 +21,9 @@ export type StoredResult = Omit<ScoredResult, "calls"> & { calls: (Call & { sele
 export async function readResults(store: Store, group: Rollout[], settings: JsonObject = {}): Promise<StoredResult[]> {
   const { agentMatch: match, ...rules } = rulesSchema.parse(settings);
   const adapter = tripletAdapter({ agentMatch: match && new RegExp(match.source, match.flags) });
-  const results = await Promise.all(group.map(async (rollout) => resultOf(rollout, await spansOf(store, rollout), rules)));
+  const results = await Promise.all(
+    group.map(async (rollout) => resultOf(rollout, await spansOf(store, rollout), rules)),
+  );
   return results.map((result) => {
     const selected = new Map(adapter.adapt(result.spans).map(({ call }) => [call?.id, call]));
     const calls = result.calls.map((call) => ({ ...(selected.get(call.id) ?? call), selected: selected.has(call.id) }));

@@ -6,6 +6,8 @@ import type { Sampling } from "./rollout.js";
 
 export interface PolicyPlugin extends Plugin {
   open(options: OpenOptions): Promise<Policy>;
+  /** Its options are the embedded engine's, so `agl serve` and `agl export` open its runs without their config. */
+  readonly embedded?: boolean;
   /** How `agl export` checks its work. Unset, it compares this policy with the embedded engine's reading of the export. */
   readonly exportCheck?: {
     /** Loads the checkpoint and exports it. */

@@ -1,53 +1,62 @@
 import { basename } from "node:path";
+import { inspect } from "node:util";
 import { bindLlm } from "@agl/gateway";
+import { isScore, returnedSpan } from "@agl/runs/internal";
 import {
   type Agent,
   type AgentContext,
   AglError,
   type Attempt,
+  type AttemptRef,
+  createSpan,
   type Failure,
   failureOf,
+  isObject,
+  jsonSchema,
   type Logger,
   type NewSpan,
+  parseOptions,
   type Rollout,
   readReward,
+  rewardSpan,
   type Store,
   type Tracer,
 } from "@agl/types";
 import { isLlmResource, redactSpan, rememberSecrets } from "@agl/types/internal";
 import { deriveSeed, untilAborted } from "@agl/utils";
-import { fire, type Hooks } from "./hooks.js";
-import { Reports } from "./reports.js";
-import { supervise } from "./strays.js";
+import { z } from "zod";
+import type { Hooks } from "../config.js";
+import { supervise } from "./uncaught.js";
 
 const MAX_ERROR_CHARS = 4000;
 
-export interface Workplace {
+export interface AttemptOptions {
   agent: Agent<unknown>;
   store: Store;
   tracer: Tracer;
   hooks: readonly Hooks[];
   logger: Logger;
   root: string;
+  quiet: boolean;
 }
 
 export type Claimed = Rollout & { attempt: Attempt };
 
 /** Runs the agent on a claimed rollout and ends the attempt. It rejects only if the store does. */
-export async function runAttempt(place: Workplace, rollout: Claimed, signal: AbortSignal): Promise<void> {
-  const { store, tracer, hooks, logger } = place;
+export async function runAttempt(options: AttemptOptions, rollout: Claimed, signal: AbortSignal): Promise<void> {
+  const { store, tracer, hooks, logger, quiet } = options;
   const { attempt } = rollout;
   const started = performance.now();
   const label = `[Worker ${attempt.workerId} | Rollout ${rollout.id}]`;
 
   let ending: Partial<Attempt> = { status: "succeeded" };
   try {
-    await supervise((own) => play(place, rollout, own), signal);
+    await supervise((own) => play(options, rollout, own), signal);
   } catch (error) {
     // A runner that is told to stop hands its work back, where the rollout allows another try.
     const handBack = signal.aborted && rollout.config.retryCondition.includes("unresponsive");
     ending = { status: handBack ? "unresponsive" : "failed", error: describe(error) };
-    logger.warn(`${label} Failed: ${ending.error?.message}`);
+    logger[quiet ? "debug" : "warn"](`${label} Failed: ${ending.error?.message}`);
     if (error instanceof Error && !signal.aborted) logger.debug(error.stack);
   }
 
@@ -55,21 +64,22 @@ export async function runAttempt(place: Workplace, rollout: Claimed, signal: Abo
   if (!ending.error) {
     const seconds = ((performance.now() - started) / 1000).toFixed(2);
     const reward = spans.map(readReward).findLast((value) => value !== null) ?? null;
-    logger.info(`${label} Completed in ${seconds}s. Collected ${spans.length} span(s). Final reward: ${reward}`);
+    const line = `${label} Completed in ${seconds}s. Collected ${spans.length} span(s). Final reward: ${reward}`;
+    logger[quiet ? "debug" : "info"](line);
   }
   await fire(hooks, "onRolloutEnd", { rollout, tracer, spans }, logger);
   await store.updateAttempt(attempt, ending);
 }
 
-async function play(place: Workplace, rollout: Claimed, signal: AbortSignal): Promise<void> {
-  const { agent, store, tracer, hooks, logger, root } = place;
+async function play(options: AttemptOptions, rollout: Claimed, signal: AbortSignal): Promise<void> {
+  const { agent, store, tracer, hooks, logger, root } = options;
   const { id, mode, attempt, metadata, resourcesId, sampling } = rollout;
   const ref = { rolloutId: id, attemptId: attempt.attemptId };
   const [record] = await store.listResources(resourcesId === null ? { latest: true } : { id: resourcesId });
   const { main_llm: model, ...others } = record?.resources ?? {};
   rememberSecrets(process.env);
   const appendSpans = (spans: NewSpan[]) => store.appendSpans(spans.map(redactSpan));
-  const reports = new Reports({ appendSpans }, ref);
+  const reports = new Reports(appendSpans, ref);
   const ctx: AgentContext = {
     get llm() {
       if (isLlmResource(model)) return bindLlm(model, ref);
@@ -99,6 +109,89 @@ async function play(place: Workplace, rollout: Claimed, signal: AbortSignal): Pr
     return result;
   });
   await reports.finish(returned);
+}
+
+const rewardSchema = z.union([z.number(), z.boolean().transform(Number)], "expected a finite number or a boolean");
+const metricsSchema = z.record(z.string(), z.number());
+const detailSchema = z.strictObject({ parts: metricsSchema.optional(), reason: z.string().optional() });
+const resultSchema = z.strictObject({
+  reward: rewardSchema.nullish(),
+  output: jsonSchema.optional(),
+  metrics: metricsSchema.optional(),
+});
+
+/** Stores what one attempt's agent reports, in the order reported, whether or not the agent awaits each write. */
+class Reports {
+  #writes: Promise<unknown> = Promise.resolve();
+  #isOpen = true;
+
+  constructor(
+    private readonly appendSpans: (spans: NewSpan[]) => Promise<unknown>,
+    private readonly ref: AttemptRef,
+  ) {}
+
+  readonly reward: AgentContext["reward"] = (value, detail = {}) =>
+    this.#report(() => [
+      rewardSpan(this.ref, checkReward(value, "reported"), parseOptions("ctx.reward()", detailSchema, detail)),
+    ]);
+
+  readonly observe: AgentContext["observe"] = (text) =>
+    this.#report(() => [createSpan(this.ref, "agl.observation", { "agl.observation.text": String(text) })]);
+
+  /** The agent has returned, which is its last word: what a stray timer or promise reports later is dropped. */
+  readonly close = () => {
+    this.#isOpen = false;
+  };
+
+  /** Stores what the agent returned. Rejects if this or any earlier write failed. */
+  finish(returned: unknown): Promise<void> {
+    this.close();
+    return this.#write(() => {
+      if (returned === null || returned === undefined) return [];
+      if (!isObject(returned)) return [rewardSpan(this.ref, checkReward(returned, "returned"))];
+      const { reward, ...rest } = parseOptions("The agent's result", resultSchema, returned);
+      const spans = typeof reward === "number" ? [rewardSpan(this.ref, checkReward(reward, "returned"))] : [];
+      if (rest.output === undefined && rest.metrics === undefined) return spans;
+      return [returnedSpan(this.ref, rest), ...spans];
+    });
+  }
+
+  #report(build: () => NewSpan[]): Promise<void> {
+    return this.#isOpen ? this.#write(build) : Promise.resolve();
+  }
+
+  #write(build: () => NewSpan[]): Promise<void> {
+    const write = this.#writes.then(async () => {
+      const spans = build();
+      if (spans.length > 0) await this.appendSpans(spans);
+    });
+    write.catch(() => {}); // `finish` reports it.
+    this.#writes = write;
+    return write;
+  }
+}
+
+function checkReward(value: unknown, verb: string): number {
+  const { data } = rewardSchema.safeParse(value);
+  if (isScore(data)) return data;
+  const problem = `The agent ${verb} ${inspect(value, { maxStringLength: 60, maxArrayLength: 3, depth: 0 })} as its reward.`;
+  throw new AglError("AGL_INVALID_INPUT", `${problem} A reward is a finite number within ±2⁵³, or a boolean.`);
+}
+
+/** Runs the hooks one at a time, in order. A hook's error is logged and changes nothing. */
+async function fire<Name extends keyof Hooks>(
+  hooks: readonly Hooks[],
+  name: Name,
+  event: Parameters<NonNullable<Hooks[Name]>>[0],
+  log: Logger,
+): Promise<void> {
+  for (const set of hooks) {
+    try {
+      await (set[name] as ((input: typeof event) => unknown) | undefined)?.call(set, event);
+    } catch (error) {
+      log.error(`The hook ${name} threw on rollout ${event.rollout.id}: ${failureOf(error).message}`);
+    }
+  }
 }
 
 /** An agent's error with the line of the user's own code that raised it. */

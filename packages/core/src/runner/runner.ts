@@ -5,10 +5,9 @@ import { otelTracer } from "@agl/tracer-otel";
 import { type Abortable, type Agent, AglError, failureOf, parseOptions, type Store, type Tracer } from "@agl/types";
 import { pause } from "@agl/utils";
 import { z } from "zod";
-import { aFunction, having, loggerSchema } from "../shapes.js";
-import { type Claimed, runAttempt, type Workplace } from "./attempt.js";
-import { hooksSchema } from "./hooks.js";
-import { confineExit } from "./strays.js";
+import { aFunction, having, hooksSchema, loggerSchema } from "../config.js";
+import { type AttemptOptions, type Claimed, runAttempt } from "./attempt.js";
+import { confineExit } from "./uncaught.js";
 
 const POLL_MS = 20_000;
 const WORKER_BEAT_MS = 10_000;
@@ -33,6 +32,7 @@ const runnerSchema = z.strictObject({
   tracer: having<Tracer>("run", "a tracer, such as otelTracer()").optional(),
   hooks: hooksSchema,
   logger: loggerSchema,
+  quiet: z.boolean().default(false).describe("Logs how each rollout ended at the `debug` level."),
   root: z.string().default(() => process.cwd()),
 });
 export type RunnerOptions<Task> = Omit<z.input<typeof runnerSchema>, "agent"> & { agent: Agent<Task> };
@@ -40,7 +40,7 @@ export type RunnerOptions<Task> = Omit<z.input<typeof runnerSchema>, "agent"> & 
 /** Claims rollouts from a store and runs an agent on them. */
 export class Runner<Task = unknown> {
   readonly tracer: Tracer;
-  readonly #config: z.output<typeof runnerSchema> & Workplace;
+  readonly #config: z.output<typeof runnerSchema> & AttemptOptions;
   readonly #active = new Map<string, Active>();
   #onFreeSlot = () => {};
 

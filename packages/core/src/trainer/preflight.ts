@@ -1,24 +1,28 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import type { LaunchOptions, Resources } from "@agl/types";
+import { outageIn } from "@agl/runs";
+import { overflowed } from "@agl/runs/internal";
+import { AglError, type LaunchOptions, type Resources, type RolloutResult } from "@agl/types";
 import { deriveSeed } from "@agl/utils";
-import type { Launched } from "./launcher.js";
-import type { Rig } from "./rig.js";
-import { WiringCheck } from "./wiring.js";
+import type { Settings } from "../config.js";
+import type { Launched } from "./rollouts.js";
+import type { Services } from "./services.js";
 
 const TASKS = 12;
 const FIRST_ALONE_MS = 5000;
+/** Enough to name the cause. */
+const MAX_KEPT = 32;
 
 /**
  * Proves that the agent is wired up before any time is spent on it. One task is usually enough;
  * when it fails or is slow, more are tried, so that one bad task does not condemn the agent.
  */
 export async function preflight(
-  rig: Rig,
+  { settings, rollouts, monitor }: Services,
   tasks: readonly unknown[],
   options: LaunchOptions & { resources: Resources },
 ): Promise<void> {
-  const wiring = new WiringCheck(rig.settings, { trains: true });
+  const wiring = new WiringCheck(settings, { trains: true });
   const groups: Launched<unknown>[] = [];
   const running = new Set<Promise<void>>();
   const start = (index: number) => {
@@ -26,8 +30,8 @@ export async function preflight(
     const task =
       tasks[tasks.length <= TASKS ? index % tasks.length : Math.floor(((index * 0.618034) % 1) * tasks.length)];
     const name = `check${randomUUID().slice(0, 8)}`;
-    const slot = { step: 0, name, seed: deriveSeed(rig.settings.seed, "preflight", index), version: rig.version() };
-    const group = rig.launcher.launch(task, slot, options);
+    const slot = { step: 0, name, seed: deriveSeed(settings.seed, "preflight", index) };
+    const group = rollouts.launch(task, slot, options);
     const seen: Promise<void> = group.results.then((results) => {
       for (const result of results) wiring.see(result);
       running.delete(seen);
@@ -37,12 +41,80 @@ export async function preflight(
     running.add(seen);
   };
 
-  rig.reporter.enter("checking");
+  monitor.enter("checking");
   start(0);
   await Promise.race([...running, setTimeout(FIRST_ALONE_MS, undefined, { ref: false })]);
   for (let index = 1; index < TASKS && !wiring.passed; index++) start(index);
   while (running.size > 0 && !wiring.passed) await Promise.race(running);
   wiring.conclude();
   await Promise.all(groups.map((group) => group.cancel().then(() => group.results)));
-  await rig.ledger.discard(groups.flatMap(({ rolloutIds }) => rolloutIds));
+  await rollouts.discard(groups.flatMap(({ rolloutIds }) => rolloutIds));
+}
+
+/** Looks at rollouts until one shows that the agent runs, calls the model and gives a reward. */
+export class WiringCheck {
+  passed = false;
+  #count = 0;
+  #faulty: RolloutResult[] = [];
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly purpose: { trains: boolean },
+  ) {}
+
+  readonly see = (result: RolloutResult): void => {
+    if (this.passed) return;
+    this.#count++;
+    this.passed = this.#findProblem([result]) === null;
+    this.#faulty = [...this.#faulty, result].slice(-MAX_KEPT);
+  };
+
+  /** The likely cause and its remedy, while no rollout has passed. */
+  get problem(): string | null {
+    return this.passed ? null : this.#findProblem(this.#faulty);
+  }
+
+  conclude(): void {
+    const { problem } = this;
+    if (problem) throw new AglError("AGL_AGENT_NOT_WIRED", problem);
+  }
+
+  #findProblem(results: readonly RolloutResult[]): string | null {
+    const { policy, llm, adapter, rewards } = this.settings;
+    const tried = `${this.#count} rollout(s)`;
+    const calls = results.flatMap((result) => result.calls);
+    const wiring =
+      "Build its client from `ctx.llm`, as in `new OpenAI({ baseURL: llm.baseURL, apiKey: llm.apiKey })`, " +
+      "and await the call.";
+    // Outgrowing the context is the model's doing, and no fault in the wiring.
+    const ran = results.filter((result) => result.rollout.status === "succeeded" || overflowed(result));
+
+    if (ran.length === 0) {
+      const error = results.at(-1)?.rollout.attempt?.error?.message ?? "No attempt finished.";
+      const hint =
+        (policy || llm) && calls.length === 0 ? `\nNo model call reached AGL. If it made one: ${wiring}` : "";
+      return `The agent failed in all ${tried}. The last error: ${error}${hint}`;
+    }
+    if ((policy || llm) && !calls.some(({ outcome }) => outcome === "ok")) {
+      const refusal = calls.findLast(({ error }) => error)?.error?.message;
+      if (refusal) return `Every model call in ${tried} failed. The last error: ${refusal}`;
+      return `The agent never called the model endpoint in ${tried}, so there is nothing to measure or train. ${wiring}`;
+    }
+    if (this.purpose.trains && policy && !ran.some(({ spans }) => adapter.adapt(spans).length > 0)) {
+      const names = [...new Set(calls.map(({ agent }) => agent ?? "(unnamed)"))].join(", ");
+      const remedy = "Name the calls to train with `llm.as(name)`, and check `agentMatch`.";
+      return `The adapter selected none of the agent's calls in ${tried}. They were made by: ${names}. ${remedy}`;
+    }
+    if (ran.some(({ reward }) => reward !== null)) return null;
+    if (ran.every(overflowed)) {
+      const remedy = "Raise the policy's `contextLength`, shorten the conversation, or set `overflowReward`.";
+      // An evaluation can count them as missing, where training would have nothing to learn from.
+      return this.purpose.trains ? `The agent outgrew the context in ${tried}. ${remedy}` : null;
+    }
+    const outages = ran.flatMap((result) => outageIn(result.calls) ?? []);
+    if (outages.length === ran.length) return `The model failed to answer in ${tried}: ${outages.at(-1)?.message}`;
+    // A reward function may compare siblings, and so have nothing to say of one rollout.
+    if (Object.keys(rewards).length > 0) return null;
+    return `The agent gave no reward in ${tried}. Return a number from it, call \`ctx.reward\`, or set \`rewards\`.`;
+  }
 }

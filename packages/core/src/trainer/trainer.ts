@@ -5,16 +5,20 @@ import {
   Checkpoints,
   checkSameBase,
   checkSameRun,
+  type Glimpse,
   originSchema,
   RunFolder,
   type TrainerState,
+  type Validation,
   whyIncomparable,
 } from "@agl/runs/internal";
 import {
   type Agent,
   AglError,
   type Algorithm,
+  type Evaluation,
   failureOf,
+  type Metrics,
   type Policy,
   parseOptions,
   type RolloutResult,
@@ -23,14 +27,11 @@ import { redact, rememberSecrets } from "@agl/types/internal";
 import { z } from "zod";
 import { noPolicy, parseConfig, type Settings, type TrainerOptions } from "../config.js";
 import { loadTasks, type TaskSources } from "../tasks/index.js";
-import { preflight } from "./preflight.js";
-import { describeRun, newRunId } from "./record.js";
-import { type Rig, withRig } from "./rig.js";
-import { type RunSummary, type Score, scoreOf, summarise } from "./summary.js";
-import { digestSets, firstOf, hashTask, holdOutAgain, type Loaded, recall } from "./task-sets.js";
-import { type TaskSets, Training } from "./training.js";
+import { Loop } from "./loop.js";
+import { preflight, WiringCheck } from "./preflight.js";
+import { describeRun, digestSets, firstOf, hashTask, holdOutAgain, newRunId, recall, type TaskSets } from "./record.js";
+import { type Services, withServices } from "./services.js";
 import { validate } from "./validation.js";
-import { WiringCheck } from "./wiring.js";
 
 const fitSchema = z.strictObject({
   ...{ train: z.any().optional(), val: z.any().optional(), test: z.any().optional(), task: z.any().optional() },
@@ -49,6 +50,24 @@ const evaluateSchema = fitSchema.extend({
 type WithTasks<Schema extends z.ZodType, Task> = Omit<z.input<Schema>, keyof TaskSources<Task>> & TaskSources<Task>;
 export type FitOptions<Task> = WithTasks<typeof fitSchema, Task>;
 export type EvaluateOptions<Task> = WithTasks<typeof evaluateSchema, Task>;
+
+/** An evaluation, with the step whose weights it scored and its `val/…` or `test/…` metrics. */
+export type Score = Evaluation & { step: number; metrics: Metrics };
+
+export interface RunSummary {
+  runId: string;
+  steps: number;
+  /** These three are null without validation tasks. */
+  before: Score | null;
+  after: Score | null;
+  /** What `agl serve` and `agl export` take. Its step is 0 when training made the model worse. */
+  best: Score | null;
+  /** Of the best checkpoint, or of the last step when there is no run folder. */
+  test: Score | null;
+  /** The validation task, among the first few, whose reward rose most from the start to the best step. */
+  example: { prompt: string; before: Answer; after: Answer } | null;
+}
+type Answer = Omit<Glimpse, "prompt">;
 
 export interface DryRun {
   runId: string;
@@ -116,9 +135,9 @@ export class Trainer {
       if (caveat) log.warn(caveat);
       const parts = { runId: record.id, agent: agent as Agent<unknown>, settings, root, signal, restore };
 
-      return withRig({ ...parts, resuming: Boolean(previous), onResult: wiring.see }, async (rig) => {
+      return withServices({ ...parts, resuming: Boolean(previous), onResult: wiring.see }, async (services) => {
         await folder?.writeRecord(record);
-        const score = scoreOf(await validate(rig, tasks, { mode: split, name: split, step, resources }));
+        const score = scoreOf(await validate(services, tasks, { mode: split, name: split, step, resources }));
         wiring.conclude();
         await folder?.rewindMetrics(-1);
         await folder?.appendMetrics({ step, ...score.metrics });
@@ -152,20 +171,20 @@ export class Trainer {
       const restore = async (policy: Policy | null) => (await folder?.checkpoints.restore(policy, log)) ?? null;
       const options = { runId: record.id, agent: agent as Agent<unknown>, settings, root, signal, restore };
 
-      return withRig({ ...options, resuming: Boolean(previous), onResult }, async (rig) => {
-        const state = rig.checkpoint?.state ?? firstState(settings);
-        announce(rig, state.step, tasks);
+      return withServices({ ...options, resuming: Boolean(previous), onResult }, async (services) => {
+        const state = services.checkpoint?.state ?? firstState(settings);
+        announce(services, state.step, tasks);
         const finished = state.step >= (algorithm.steps ?? Infinity);
         if (algorithm.learns !== false && !finished && tasks.train.length > 0) {
-          await preflight(rig, tasks.train, { resources: state.resources, sampling });
+          await preflight(services, tasks.train, { resources: state.resources, sampling });
         }
         await folder?.writeRecord(record, tasks.share ? tasks.val.map(hashTask) : undefined);
-        return summarise(record.id, state, await new Training(rig, algorithm, tasks, folder, state).run());
+        return summarise(record.id, state, await new Loop(services, algorithm, tasks, folder, state).run());
       });
     });
   }
 
-  async #load(agent: unknown, given: z.output<typeof fitSchema>): Promise<Loaded> {
+  async #load(agent: unknown, given: z.output<typeof fitSchema>): Promise<TaskSets> {
     if (typeof agent !== "function") {
       throw new AglError(
         "AGL_INVALID_OPTION",
@@ -217,8 +236,32 @@ function firstState({ resources }: Settings): TrainerState {
   return { step: 0, drawn: 0, resources, persisted: {}, before: null, latest: null, best: null };
 }
 
-function announce({ reporter, runId, settings, policy }: Rig, step: number, { train, val }: TaskSets): void {
+function announce({ monitor, runId, settings, policy }: Services, step: number, { train, val }: TaskSets): void {
   const model = policy?.info.model ?? settings.llm?.model ?? null;
   const steps = settings.algorithm?.steps ?? null;
-  reporter.emit({ type: "start", runId, step, steps, model, train: train.length, val: val.length });
+  monitor.emit({ type: "start", runId, step, steps, model, train: train.length, val: val.length });
+}
+
+function summarise(runId: string, state: TrainerState, test: Validation | null): RunSummary {
+  const { step, before, latest, best } = state;
+  const [start, end] = [before?.glimpses ?? [], best?.step ? best.glimpses : []];
+  const pairs = start.flatMap(({ prompt, ...before }, index) => {
+    const after = end[index];
+    if (!after || before.reward === null || after.reward === null) return [];
+    return { prompt, before, after: { replies: after.replies, reward: after.reward } };
+  });
+  const gain = ({ before, after }: (typeof pairs)[number]) => Number(after.reward) - Number(before.reward);
+  return {
+    runId,
+    steps: step,
+    before: before && scoreOf(before),
+    after: latest && scoreOf(latest),
+    best: best && scoreOf(best),
+    test: test && scoreOf(test),
+    example: pairs.toSorted((a, b) => gain(b) - gain(a))[0] ?? null,
+  };
+}
+
+function scoreOf({ step, mean, interval, count, missing, metrics }: Validation): Score {
+  return { step, mean, interval, count, missing, metrics };
 }

@@ -7,7 +7,7 @@ import {
   type Agent,
   AglError,
   type AlgorithmContext,
-  type Logger,
+  type OpenOptions,
   type Policy,
   type RolloutResult,
   type Store,
@@ -16,34 +16,30 @@ import { untilAborted } from "@agl/utils";
 import type { Settings } from "../config.js";
 import { Runner } from "../runner/runner.js";
 import { Gate } from "./gate.js";
-import { Launcher } from "./launcher.js";
-import { Ledger } from "./ledger.js";
-import { Reporter } from "./reporter.js";
-import { watch } from "./watchdog.js";
+import { Monitor } from "./monitor.js";
+import { Rollouts } from "./rollouts.js";
 
 type Rewrite = Parameters<AlgorithmContext["intercept"]>[0];
 
 /** The running parts that turn a task into a scored rollout. */
-export interface Rig {
-  readonly runId: string;
-  readonly settings: Settings;
-  readonly root: string;
-  readonly store: Store;
+export interface Services {
+  runId: string;
+  settings: Settings;
+  root: string;
+  store: Store;
   /** Behind the gate. */
-  readonly policy: Policy | null;
+  policy: Policy | null;
   /** The one that the policy was restored from. */
-  readonly checkpoint: Checkpoint | null;
-  readonly gate: Gate;
-  readonly launcher: Launcher;
-  readonly ledger: Ledger;
-  readonly reporter: Reporter;
-  readonly rewrites: Set<Rewrite>;
+  checkpoint: Checkpoint | null;
+  gate: Gate;
+  rollouts: Rollouts;
+  monitor: Monitor;
+  rewrites: Set<Rewrite>;
   /** Aborts when the user stops the run, or any part of it breaks. */
-  readonly signal: AbortSignal;
-  version(): number;
+  signal: AbortSignal;
 }
 
-export interface RigOptions {
+interface ServiceOptions {
   runId: string;
   agent: Agent<unknown>;
   settings: Settings;
@@ -57,7 +53,7 @@ export interface RigOptions {
 }
 
 /** Starts policy, gateway, runner and watchdog, runs `work`, and stops them all. A crash in any one stops the rest. */
-export async function withRig<T>(options: RigOptions, work: (rig: Rig) => Promise<T>): Promise<T> {
+export async function withServices<T>(options: ServiceOptions, work: (services: Services) => Promise<T>): Promise<T> {
   const stop = new AbortController();
   const signal = options.signal ? AbortSignal.any([options.signal, stop.signal]) : stop.signal;
   setMaxListeners(0, signal);
@@ -65,8 +61,7 @@ export async function withRig<T>(options: RigOptions, work: (rig: Rig) => Promis
   const cwd = process.cwd();
   const cleanups: (() => unknown)[] = [() => process.cwd() === cwd || process.chdir(cwd)];
   try {
-    const rig = await assemble({ ...options, signal }, (error) => stop.abort(error), cleanups);
-    return await work(rig);
+    return await work(await start({ ...options, signal }, (error) => stop.abort(error), cleanups));
   } catch (error) {
     throw signal.aborted ? signal.reason : error;
   } finally {
@@ -77,13 +72,13 @@ export async function withRig<T>(options: RigOptions, work: (rig: Rig) => Promis
   }
 }
 
-async function assemble(
-  { runId, agent, settings, root, signal, restore, resuming, onResult }: RigOptions & { signal: AbortSignal },
+async function start(
+  { runId, agent, settings, root, signal, restore, resuming, onResult }: ServiceOptions & { signal: AbortSignal },
   fail: (error: unknown) => void,
   cleanups: (() => unknown)[],
-): Promise<Rig> {
+): Promise<Services> {
   const { logger: log, seed, concurrency, tracer, hooks } = settings;
-  const reporter = new Reporter(settings);
+  const monitor = new Monitor(settings);
   const gate = new Gate();
   const rewrites = new Set<Rewrite>();
   const inBackground = (task: Promise<void>) => {
@@ -92,8 +87,8 @@ async function assemble(
   };
 
   signal.throwIfAborted();
-  reporter.emit({ type: "phase", phase: "loading" });
-  const onDownload = (progress: Download) => reporter.emit({ type: "download", ...progress });
+  monitor.emit({ type: "phase", phase: "loading" });
+  const onDownload: OpenOptions["onDownload"] = (progress) => monitor.emit({ type: "download", ...progress });
   const policy = (await settings.policy?.open({ seed, log, root, signal, findCheckpoint, onDownload })) ?? null;
   cleanups.push(() => policy?.close());
   const checkpoint = await restore(policy);
@@ -101,8 +96,8 @@ async function assemble(
 
   const store = settings.store ?? memoryStore();
   if (!settings.store) cleanups.push(() => store.close());
-  const ledger = new Ledger(store);
-  if (resuming) await untilAborted(ledger.reclaim(runId, checkpoint?.state.step ?? 0, version()), signal);
+  const rollouts = new Rollouts({ runId, store, settings, signal, monitor, version, onResult });
+  if (resuming) await untilAborted(rollouts.resume(checkpoint?.state.step ?? 0), signal);
 
   // These faults would otherwise pass for one agent's failure, again and again.
   const failOn = (code: string) => (error: unknown) => AglError.is(error) && error.code === code && fail(error);
@@ -121,30 +116,27 @@ async function assemble(
           return chat;
         },
         onCall(call, rollout) {
-          launcher.noteCall(call, rollout);
-          reporter.progressed();
+          rollouts.noteCall(call, rollout);
+          monitor.progressed();
         },
       })
     : null;
   cleanups.push(() => gateway?.close());
 
-  const launcher = new Launcher({ runId, store, gateway, settings, signal, reporter, ledger, onResult });
-  cleanups.push(() => launcher.abandon());
+  rollouts.gateway = gateway;
+  cleanups.push(() => rollouts.abandon());
   if (concurrency > 0) {
-    // This runner lives as long as the run, so it needs no lease.
-    const shared = { queue: runId, leaseSeconds: null, store: watchedStore, logger: quieter(log) };
+    // This runner lives as long as the run, so it needs no lease. The monitor sums up its failures.
+    const shared = { queue: runId, leaseSeconds: null, store: watchedStore, logger: log, quiet: true };
     const runner = new Runner({ ...shared, agent, concurrency, tracer, hooks, root });
     if (!tracer) cleanups.push(() => runner.tracer.close());
     inBackground(runner.run({ signal }));
   }
-  inBackground(watch({ runId, store, gate, reporter, settings, signal, onTimeout: (id) => gateway?.release(id) }));
+  inBackground(monitor.watch({ runId, store, gate, signal, onTimeout: (id) => gateway?.release(id) }));
 
-  const gated = policy && gate.forAlgorithm(policy, signal, () => reporter.enter("updating"));
-  const parts = { store, policy: gated, gate, launcher, ledger, reporter, rewrites };
-  return { runId, settings, root, checkpoint, signal, version, ...parts };
+  const gated = policy && gate.forAlgorithm(policy, signal, () => monitor.enter("updating"));
+  return { runId, settings, root, store, policy: gated, checkpoint, gate, rollouts, monitor, rewrites, signal };
 }
-
-type Download = { file: string; bytes: number; totalBytes: number };
 
 /** The same store, with each error that it throws also shown to `onError`. */
 function reportingErrors(store: Store, onError: (error: unknown) => void): Store {
@@ -162,11 +154,4 @@ function reportingErrors(store: Store, onError: (error: unknown) => void): Store
       };
     },
   });
-}
-
-/** The runner's line for each rollout is detail here: the reporter sums them up. */
-function quieter(log: Logger): Logger {
-  const debug = log.debug.bind(log);
-  const warn = (line: string) => (line.startsWith("[Worker ") ? debug(line) : log.warn(line));
-  return { debug, info: debug, warn, error: log.error.bind(log) };
 }

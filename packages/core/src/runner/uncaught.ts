@@ -8,7 +8,7 @@ import { untilAborted } from "@agl/utils";
 const owner = new AsyncLocalStorage<(error: unknown) => void>();
 
 /**
- * Settles as `work` does, unless `signal` aborts or `claimStray` is given an error from one of its callbacks. Then it
+ * Settles as `work` does, unless `signal` aborts or `claimUncaught` is given an error from one of its callbacks. Then it
  * rejects at once and aborts the signal that `work` was given, whose listeners count among those callbacks too.
  */
 export function supervise<T>(work: (signal: AbortSignal) => Promise<T>, signal: AbortSignal): Promise<T> {
@@ -21,7 +21,7 @@ export function supervise<T>(work: (signal: AbortSignal) => Promise<T>, signal: 
 }
 
 /** For a handler of `uncaughtException`: fails the rollout that the error came from. False if it came from none. */
-export function claimStray(error: unknown): boolean {
+export function claimUncaught(error: unknown): boolean {
   const fail = owner.getStore();
   fail?.(error);
   return fail !== undefined;
@@ -37,7 +37,7 @@ export function confineExit(): () => void {
     realExit = exit;
     process.exit = (...code) => {
       const error = new Error(`The agent called process.exit(${code[0] ?? ""}). Return its reward, or throw.`);
-      if (claimStray(error)) throw error;
+      if (claimUncaught(error)) throw error;
       return exit.apply(process, code);
     };
   }

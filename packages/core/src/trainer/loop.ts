@@ -1,5 +1,13 @@
-import type { RunFolder, ScoredResult, TrainerState } from "@agl/runs/internal";
-import { changeBetween, type Marks, outranks, upgradeMarks, type Validation } from "@agl/runs/internal";
+import {
+  changeBetween,
+  type Marks,
+  outranks,
+  type RunFolder,
+  type ScoredResult,
+  type TrainerState,
+  upgradeMarks,
+  type Validation,
+} from "@agl/runs/internal";
 import {
   AglError,
   type Algorithm,
@@ -11,42 +19,31 @@ import {
   type Metrics,
   type Resources,
 } from "@agl/types";
-import { deriveSeed, randomStream, untilAborted } from "@agl/utils";
+import { deriveSeed, randomStream, shuffled, untilAborted } from "@agl/utils";
 import { checkResources, noPolicy } from "../config.js";
-import { Deck } from "./deck.js";
-import { FailureRate } from "./failure-rate.js";
-import type { Rig } from "./rig.js";
-import { type Outcome, outcomeOf, tally } from "./tally.js";
-import { validate } from "./validation.js";
-
-export interface TaskSets {
-  train: readonly unknown[];
-  val: readonly unknown[];
-  test: readonly unknown[];
-}
+import type { TaskSets } from "./record.js";
+import type { Services } from "./services.js";
+import { metricsOf, type Outcome, outcomeOf, validate } from "./validation.js";
 
 /** Runs an algorithm: gives it its context, and does the bookkeeping at the end of each of its steps. */
-export class Training {
-  readonly #deck: Deck<unknown>;
+export class Loop {
   readonly #savers = new Map<string, () => Json | Promise<Json>>();
-  readonly #failures = new FailureRate();
+  #order = { pass: -1, tasks: [] as unknown[] };
   #open = openStep();
   #lastLine: Metrics = {};
   #ending: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly rig: Rig,
+    private readonly services: Services,
     private readonly algorithm: Algorithm,
     private readonly tasks: TaskSets,
     private readonly folder: RunFolder | null,
     readonly state: TrainerState,
-  ) {
-    this.#deck = new Deck(tasks.train, rig.settings.seed, state.drawn);
-  }
+  ) {}
 
   /** Resolves to the score on the test set, if there is one. */
   async run(): Promise<Validation | null> {
-    const { rig, state, algorithm, tasks } = this;
+    const { services, state, algorithm, tasks } = this;
     const learns = algorithm.learns !== false;
     this.#lastLine = (await this.folder?.rewindMetrics(state.step > 0 ? state.step : -1))?.at(-1) ?? {};
     if (learns && state.step === 0 && tasks.val.length > 0) {
@@ -56,7 +53,7 @@ export class Training {
 
     this.#open = openStep();
     try {
-      await untilAborted(algorithm.run(this.#context()), rig.signal);
+      await untilAborted(algorithm.run(this.#context()), services.signal);
     } finally {
       await this.#ending.catch(() => {}); // No file is written after the run has ended.
     }
@@ -70,8 +67,8 @@ export class Training {
   }
 
   #context(): AlgorithmContext {
-    const { rig, state, tasks } = this;
-    const { runId, store, signal, settings, policy, gate, rewrites } = rig;
+    const { services, state, tasks } = this;
+    const { runId, store, signal, settings, policy, gate, rewrites } = services;
     return {
       get step() {
         return state.step;
@@ -84,10 +81,10 @@ export class Training {
         throw noPolicy();
       },
       get launched() {
-        return rig.launcher.launched;
+        return services.rollouts.launched;
       },
       runId,
-      root: rig.root,
+      root: services.root,
       llm: settings.llm,
       store,
       signal,
@@ -95,7 +92,7 @@ export class Training {
       val: tasks.val,
       adapter: settings.adapter,
       log: settings.logger,
-      draw: (count) => this.#deck.draw(count),
+      draw: (count) => Array.from({ length: count }, () => this.#draw()),
       random: (...labels) => randomStream(settings.seed, "algorithm", ...labels),
       launch: (task, options) => this.#launch(task, options),
       hold: (work) => gate.hold(work),
@@ -120,19 +117,27 @@ export class Training {
     };
   }
 
+  /** Tasks come without end, shuffled afresh for each pass. The count drawn is all that a resume needs. */
+  #draw(): unknown {
+    const { state, tasks, services } = this;
+    if (tasks.train.length === 0) {
+      throw new AglError("AGL_INVALID_OPTION", "There are no training tasks. Set `train` to a task file or an array.");
+    }
+    const pass = Math.floor(state.drawn / tasks.train.length);
+    if (pass !== this.#order.pass) {
+      this.#order = { pass, tasks: shuffled(tasks.train, randomStream(services.settings.seed, "order", pass)) };
+    }
+    return this.#order.tasks[state.drawn++ % tasks.train.length];
+  }
+
   #launch(task: unknown, options: LaunchOptions = {}): Group<unknown> {
-    const { launcher, settings, reporter, version } = this.rig;
+    const { rollouts, settings, monitor } = this.services;
     const { step } = this.state;
     const index = this.#open.launches++;
-    const slot = {
-      step,
-      name: `g${index}`,
-      seed: deriveSeed(settings.seed, "rollout", step, index),
-      version: version(),
-    };
+    const slot = { step, name: `g${index}`, seed: deriveSeed(settings.seed, "rollout", step, index) };
     const { mode = "train" } = options;
-    reporter.enter("collecting");
-    const group = launcher.launch(task, slot, { ...options, resources: this.#overlay(options.resources) });
+    monitor.enter("collecting");
+    const group = rollouts.launch(task, slot, { ...options, resources: this.#overlay(options.resources) });
     if (mode === "train" && this.algorithm.learns !== false) group.results.then(this.#count, () => {});
     return group;
   }
@@ -141,7 +146,7 @@ export class Training {
     const outcomes = results.filter(({ rollout }) => rollout.status !== "cancelled").map(outcomeOf);
     if (outcomes.length === 0) return;
     this.#open.outcomes.push(...outcomes);
-    this.#failures.add(outcomes);
+    this.services.monitor.countFailures(outcomes);
   };
 
   #overlay(changes: Resources | undefined): Resources {
@@ -149,12 +154,12 @@ export class Training {
   }
 
   async #endStep(given: Metrics = {}): Promise<void> {
-    const { rig, state } = this;
-    const { valEvery, saveEvery, keepRollouts = this.folder ? 10_000 : 1000 } = rig.settings;
-    rig.signal.throwIfAborted();
-    this.#failures.check(rig.reporter.lastFailure);
+    const { services, state } = this;
+    const { valEvery, saveEvery, keepRollouts = this.folder ? 10_000 : 1000 } = services.settings;
+    services.signal.throwIfAborted();
+    services.monitor.checkFailures();
     const { outcomes, started } = this.#open;
-    const metrics = { ...tally("train", outcomes), ...given, "time/step": (performance.now() - started) / 1000 };
+    const metrics = { ...metricsOf("train", outcomes), ...given, "time/step": (performance.now() - started) / 1000 };
     state.step++;
     this.#open = openStep();
 
@@ -164,19 +169,19 @@ export class Training {
     if (validates || isLast) await this.#publishIfBehind();
     await this.#log({ ...metrics, ...(validates && (await this.#validateStep())) });
     const isDue = isLast || state.step % saveEvery === 0 || state.best?.step === state.step;
-    if (isDue && !rig.gate.unpublished) await this.#save();
-    await rig.ledger.prune(keepRollouts);
+    if (isDue && !services.gate.unpublished) await this.#save();
+    await services.rollouts.prune(keepRollouts);
     this.#open.started = performance.now();
   }
 
   async #publishIfBehind(): Promise<void> {
-    if (this.rig.gate.unpublished) await this.rig.policy?.publish();
+    if (this.services.gate.unpublished) await this.services.policy?.publish();
   }
 
   async #validateStep(): Promise<Metrics> {
     const { state } = this;
     const { step, resources } = state;
-    const { marks, temperatures, ...result } = await validate(this.rig, this.tasks.val, {
+    const { marks, temperatures, ...result } = await validate(this.services, this.tasks.val, {
       mode: "val",
       name: "val",
       step,
@@ -184,7 +189,7 @@ export class Training {
     });
     if (step === 0) [state.before, state.firstMarks] = [result, marks];
     else if (state.before && state.firstMarks) {
-      const { valMissingReward: standIn, valTemperature = 0 } = this.rig.settings;
+      const { valMissingReward: standIn, valTemperature = 0 } = this.services.settings;
       const resampled = [...temperatures].some((temperature) => temperature !== valTemperature);
       const first = upgradeMarks(state.firstMarks, { missing: state.before.missing, standIn, resampled });
       Object.assign(result.metrics, changeBetween(first, marks));
@@ -208,7 +213,7 @@ export class Training {
     const began = performance.now();
     const name = `v${this.#open.launches++}x`;
     const resources = this.#overlay(options.resources);
-    const { mean, interval, count, missing } = await validate(this.rig, tasks, {
+    const { mean, interval, count, missing } = await validate(this.services, tasks, {
       mode: "val",
       name,
       step: this.state.step,
@@ -220,11 +225,11 @@ export class Training {
 
   /** Validation chose the best checkpoint, which flatters its score. The test set is scored once, on that choice. */
   async #test(): Promise<Validation> {
-    const { rig, state } = this;
-    const best = (await this.folder?.checkpoints.best(rig.settings.logger)) ?? null;
-    if (best && best.state.step !== state.step) await rig.policy?.load(best.dir);
+    const { services, state } = this;
+    const best = (await this.folder?.checkpoints.best(services.settings.logger)) ?? null;
+    if (best && best.state.step !== state.step) await services.policy?.load(best.dir);
     const { step, resources } = best?.state ?? state;
-    const result = await validate(rig, this.tasks.test, { mode: "test", name: "test", step, resources });
+    const result = await validate(services, this.tasks.test, { mode: "test", name: "test", step, resources });
     await this.#amend(result.metrics);
     return result;
   }
@@ -233,23 +238,22 @@ export class Training {
     const { step } = this.state;
     this.#lastLine = { step, ...metrics };
     await this.folder?.appendMetrics(this.#lastLine);
-    this.rig.reporter.emit({ type: "step", step, metrics: this.#lastLine });
+    this.services.monitor.emit({ type: "step", step, metrics: this.#lastLine });
   }
 
   async #amend(metrics: Metrics): Promise<void> {
     const { step } = this.state;
     this.#lastLine = { ...this.#lastLine, ...metrics };
     await this.folder?.rewindMetrics(step, metrics);
-    this.rig.reporter.emit({ type: "step", step, metrics: this.#lastLine });
+    this.services.monitor.emit({ type: "step", step, metrics: this.#lastLine });
   }
 
   async #save(): Promise<void> {
-    const { rig, state, folder } = this;
+    const { services, state, folder } = this;
     if (!folder) return;
-    rig.reporter.enter("saving");
-    state.drawn = this.#deck.drawn;
+    services.monitor.enter("saving");
     for (const [key, save] of this.#savers) state.persisted[key] = await save();
-    await folder.checkpoints.save(state, rig.policy, rig.settings.keepCheckpoints);
+    await folder.checkpoints.save(state, services.policy, services.settings.keepCheckpoints);
   }
 }
 
