@@ -88,7 +88,8 @@ async function readSections() {
     const like = LIKE[name];
     const theirs = (rowsOf[like] ?? []).map(String);
     const shared = rowsOf[name].filter((row) => theirs.includes(String(row)));
-    const names = shared.length > 10 ? "its other options" : shared.map(([option]) => option).join(", ");
+    const names =
+      shared.length > 10 ? "its other options" : new Intl.ListFormat("en-GB").format(shared.map(([option]) => option));
     const note = like ? [`It shares ${names} with [${code(like)}](#${slug(like)}).`] : [];
     sections.push({ name, pkg, guide, note, rows: rowsOf[name].filter((row) => !shared.includes(row)) });
   }
