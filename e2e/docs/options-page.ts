@@ -78,8 +78,8 @@ async function schemaBehind(name, call) {
   throw new Error(`${name}() took an option that it does not have.`);
 }
 
-/** Each function with the rows that are its own, and a sentence on those that it shares. */
-async function readSections() {
+/** Each function with its options, the rows that are its own, and a sentence on those that it shares. */
+export async function readSections() {
   const rowsOf = {};
   const sections = [];
   for (const [name, pkg, guide, call = (exports) => exports[name](STRAY)] of SECTIONS) {
@@ -91,7 +91,8 @@ async function readSections() {
     const names =
       shared.length > 10 ? "its other options" : new Intl.ListFormat("en-GB").format(shared.map(([option]) => option));
     const note = like ? [`It shares ${names} with [${code(like)}](#${slug(like)}).`] : [];
-    sections.push({ name, pkg, guide, note, rows: rowsOf[name].filter((row) => !shared.includes(row)) });
+    const options = rowsOf[name].map(([option]) => option.replaceAll("`", ""));
+    sections.push({ name, pkg, guide, note, options, rows: rowsOf[name].filter((row) => !shared.includes(row)) });
   }
   return sections;
 }

@@ -20,6 +20,7 @@ export const pages = Object.entries(texts).map(([from, text]) => {
   const ofType = (...types) => tokens.filter(({ type }) => types.includes(type));
   return {
     path: new URL(from, "file:///e2e/docs/").pathname.slice(1),
+    text,
     headings: ofType("heading"),
     links: ofType("link", "image"),
     blocks: ofType("code").map(({ lang = "", text: code, raw }) => {

@@ -10,15 +10,12 @@ export const PACKAGES = ["packages", "plugins"]
   .filter((dir) => existsSync(join(dir, "package.json")))
   .map((dir) => ({ ...manifestIn(dir), dir }));
 
-/** These serve AGL's own packages, and promise nothing. */
-const INTERNAL = /\/(internal|policy-core)\b/;
-
 /** Every module that can be imported. */
 export const ENTRY_POINTS = PACKAGES.flatMap(({ name, dir, exports }) =>
   Object.entries(exports)
     .filter(([, conditions]) => conditions["agl-source"])
     .map(([path, conditions]) => {
       const specifier = name + path.slice(1);
-      return { specifier, source: join(dir, conditions["agl-source"]), isPublic: !INTERNAL.test(specifier) };
+      return { name, dir, specifier, source: join(dir, conditions["agl-source"]), isPublic: path !== "./internal" };
     }),
 );

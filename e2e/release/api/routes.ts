@@ -9,28 +9,21 @@ import { bigramPolicy } from "@agl/testing";
 import { SmartRouter } from "hono/router/smart-router";
 import { TrieRouter } from "hono/router/trie-router";
 import { onTestFinished, vi } from "vitest";
-import { tables, views } from "../../../packages/cli/src/dashboard/views.js";
 import { project } from "../../support/agl.js";
 
-export async function describeRoutes() {
+export async function serverRoutes() {
   const store = memoryStore();
   onTestFinished(() => store.close());
   const policy = await bigramPolicy().open({ seed: 0, log: console });
-  const servers = {
-    [`agl serve, under /v1; a run's gateway, under ${attemptPaths().join(" or ")}`]: await listed(serveModel(policy)),
-    "agl store": await registered(TrieRouter, () => serveStore(store)),
-    "agl gateway": await registered(SmartRouter, () => serveLightningGateway(store), "/healthz"),
-    "agl dashboard": [
-      ...Object.keys(views).map((name) => `GET /api/:source/${name}`),
-      ...Object.keys(tables).map((name) => `GET /api/:source/${name}.csv`),
-    ],
-    "agl-empo2-memory": await listed(serveMemory()),
+  return {
+    "The paths of an attempt's model": attemptPaths(),
+    "The routes of a model": await listed(serveModel(policy)),
+    "The routes of agl store": await registered(TrieRouter, () => serveStore(store)),
+    "The routes of agl gateway": await registered(SmartRouter, () => serveLightningGateway(store), "/healthz"),
+    "The routes of agl-empo2-memory": await listed(serveMemory()),
     // It listens before it loads its model, so an empty folder will do.
-    "agl-empo2-embedding": await listed(serveEmbedder({ model: project() })),
+    "The routes of agl-empo2-embedding": await listed(serveEmbedder({ model: project() })),
   };
-  const byPath = (a, b) => a.replace(/(\S+) (.*)/, "$2 $1").localeCompare(b.replace(/(\S+) (.*)/, "$2 $1"), "en");
-  const sections = Object.entries(servers).map(([name, routes]) => [name, ...routes.sort(byPath)].join("\n  "));
-  return `${sections.join("\n\n")}\n`;
 }
 
 function attemptPaths() {

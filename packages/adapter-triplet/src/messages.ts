@@ -1,12 +1,6 @@
-import type { Adapter, ChatMessage, Tool } from "@agl/types";
+import type { Adapter } from "@agl/types";
 import { recordedCalls } from "./calls.js";
-import { tracedConversations } from "./lightning/conversations.js";
-
-/** A chat request followed by its reply, in OpenAI's form. */
-export interface Conversation {
-  messages: ChatMessage[];
-  tools: Tool[] | null;
-}
+import { type Conversation, tracedConversations } from "./lightning/conversations.js";
 
 /** One conversation for each answered chat call of an attempt, ready for fine-tuning or for a person to read. */
 export function messagesAdapter(): Adapter<Conversation[]> {

@@ -5,4 +5,5 @@ export { mergeOptions } from "./options.js";
 export { commonLength, isSameJson } from "./prefix.js";
 export { isLlmResource } from "./resources.js";
 export { readRewardParts } from "./reward.js";
-export { hideKnown, isSecret, recordable, redact, redactSpan, rememberSecrets } from "./secrets.js";
+export { hideKnown, isSecret, recordable, redact, rememberSecrets } from "./secrets.js";
+export { redactSpan } from "./span.js";

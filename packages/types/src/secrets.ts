@@ -2,9 +2,8 @@
 // A secret is known in three ways: by the name that it stands under, by its value once that has been seen under such a
 // name (in the environment or in options), and by its shape within a text.
 import { isObject, type Json, type JsonObject } from "./json.js";
-import type { Attributes, NewSpan } from "./span.js";
 
-const HIDDEN = "[hidden]";
+export const HIDDEN = "[hidden]";
 
 /** Names that always hold a secret. The rest of the name may be an index or a member, as in `apiKeys.0`. */
 const SECRET_NAME =
@@ -43,7 +42,7 @@ const ASSIGNMENTS = [
 /** As in "send `Bearer TOKEN`". */
 const PLACEHOLDER = /^([A-Z_:]{1,16}|\[\w+\]|<\w+>)\W*$/;
 
-function hideShapes(text: string): string {
+export function hideShapes(text: string): string {
   const hide = (before: string, secret: string) => before + (PLACEHOLDER.test(secret) ? secret : HIDDEN);
   let safe = text;
   for (const shape of SHAPES) safe = safe.replace(shape, (_, before, secret) => hide(before, secret));
@@ -99,29 +98,6 @@ export function hideKey(text: string, apiKey: string | undefined): string {
 export function redact(text: string): string {
   rememberSecrets(globalThis.process?.env ?? {});
   return hideShapes(hideKnown(text));
-}
-
-/** A span as it may be stored. Those named `agl.…` hold what rewards are computed from, so no guess changes them. */
-export function redactSpan<S extends NewSpan>(span: S): S {
-  const clean = (text: string) => (span.name.startsWith("agl.") ? hideKnown(text) : hideShapes(hideKnown(text)));
-  const cleanItem = <T>(item: T) => (typeof item === "string" ? clean(item) : item);
-  const cleanAll = (attributes: Attributes): Attributes =>
-    Object.fromEntries(
-      Object.entries(attributes).map(([name, value]) => [
-        name,
-        isSecret(name, value) ? HIDDEN : Array.isArray(value) ? value.map(cleanItem) : cleanItem(value),
-      ]),
-    );
-  const { name, status, attributes, events, links, resource } = span;
-  return {
-    ...span,
-    name: clean(name),
-    status: status.description ? { ...status, description: clean(status.description) } : status,
-    attributes: cleanAll(attributes),
-    events: events.map((event) => ({ ...event, attributes: cleanAll(event.attributes) })),
-    links: links.map((link) => ({ ...link, attributes: link.attributes && cleanAll(link.attributes) })),
-    ...(resource && { resource: { ...resource, attributes: cleanAll(resource.attributes) } }),
-  };
 }
 
 /** Options as `run.json` may hold them, each function by its name, and the paths of the secrets that were left out. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { AttemptRef } from "./rollout.js";
+import { HIDDEN, hideKnown, hideShapes, isSecret } from "./secrets.js";
 
 const primitive = z.union([z.string(), z.number(), z.boolean()]);
 const attributesSchema = z.record(z.string(), z.union([primitive, z.array(primitive)]));
@@ -53,5 +54,28 @@ export function createSpan(ref: AttemptRef, name: string, attributes: Attributes
     links: [],
     startTime: startTime ?? endTime,
     endTime,
+  };
+}
+
+/** A span as it may be stored. Those named `agl.…` hold what rewards are computed from, so no guess changes them. */
+export function redactSpan<S extends NewSpan>(span: S): S {
+  const clean = (text: string) => (span.name.startsWith("agl.") ? hideKnown(text) : hideShapes(hideKnown(text)));
+  const cleanItem = <T>(item: T) => (typeof item === "string" ? clean(item) : item);
+  const cleanAll = (attributes: Attributes): Attributes =>
+    Object.fromEntries(
+      Object.entries(attributes).map(([name, value]) => [
+        name,
+        isSecret(name, value) ? HIDDEN : Array.isArray(value) ? value.map(cleanItem) : cleanItem(value),
+      ]),
+    );
+  const { name, status, attributes, events, links, resource } = span;
+  return {
+    ...span,
+    name: clean(name),
+    status: status.description ? { ...status, description: clean(status.description) } : status,
+    attributes: cleanAll(attributes),
+    events: events.map((event) => ({ ...event, attributes: cleanAll(event.attributes) })),
+    links: links.map((link) => ({ ...link, attributes: link.attributes && cleanAll(link.attributes) })),
+    ...(resource && { resource: { ...resource, attributes: cleanAll(resource.attributes) } }),
   };
 }

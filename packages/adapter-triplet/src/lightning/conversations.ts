@@ -1,5 +1,10 @@
 import { AglError, type Attributes, type ChatMessage, type Span, type Tool, type ToolCall } from "@agl/types";
-import type { Conversation } from "../messages.js";
+
+/** A chat request followed by its reply, in OpenAI's form. */
+export interface Conversation {
+  messages: ChatMessage[];
+  tools: Tool[] | null;
+}
 
 /** Conversations from spans that spell them out as `gen_ai.prompt.0.role` and the like. */
 export function tracedConversations(spans: readonly Span[]): Conversation[] {
