@@ -3,7 +3,7 @@ import { sft } from "@agl/algo-sft";
 import { Trainer } from "@agl/core";
 import { sqliteStore } from "@agl/store-sqlite";
 import { bigramPolicy, checkLoss } from "@agl/testing";
-import { callSpan } from "@agl/types";
+import { callSpan } from "@agl/types/internal";
 import { listen } from "@agl/utils/http";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { setUp, tools } from "../packages/gateway/test/harness.js";

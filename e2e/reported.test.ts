@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sqliteStore } from "@agl/store-sqlite";
-import { callSpan } from "@agl/types";
+import { callSpan } from "@agl/types/internal";
 import { randomStream } from "@agl/utils";
 import { listen } from "@agl/utils/http";
 import { describe, expect, onTestFinished, test, vi } from "vitest";

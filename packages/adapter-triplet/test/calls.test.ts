@@ -1,4 +1,5 @@
-import { callSpan, createSpan, rewardSpan } from "@agl/types";
+import { createSpan } from "@agl/types";
+import { callSpan, rewardSpan } from "@agl/types/internal";
 import { describe, expect, test } from "vitest";
 import { messagesAdapter, transcript, tripletAdapter } from "../src/index.js";
 

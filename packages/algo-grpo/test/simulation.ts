@@ -1,6 +1,6 @@
 import { tripletAdapter } from "@agl/adapter-triplet";
 import { grpo } from "@agl/algo-grpo";
-import { callSpan } from "@agl/types";
+import { callSpan } from "@agl/types/internal";
 import { randomStream } from "@agl/utils";
 import { vi } from "vitest";
 

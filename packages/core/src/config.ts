@@ -12,13 +12,12 @@ import {
   parseOptions,
   type RewardFunction,
   type Rollout,
-  resourcesSchema,
   type Span,
   type Store,
   type Tracer,
   type Triplet,
 } from "@agl/types";
-import { isLlmResource, redact } from "@agl/types/internal";
+import { isLlmResource, redact, resourcesSchema } from "@agl/types/internal";
 import { z } from "zod";
 import type { TaskSources } from "./tasks/index.js";
 

@@ -1,15 +1,7 @@
 // An event is a span that keeps its type and data whole. Rewards are read and written in the store's own form as well.
 
-import {
-  type AttemptRef,
-  createSpan,
-  type JsonObject,
-  type NewSpan,
-  readReward,
-  rewardSpan,
-  type Store,
-} from "@agl/types";
-import { hideKnown } from "@agl/types/internal";
+import { type AttemptRef, createSpan, type JsonObject, type NewSpan, readReward, type Store } from "@agl/types";
+import { hideKnown, rewardSpan } from "@agl/types/internal";
 import { readJson, respell, type Spelling, writeJson } from "@agl/utils";
 import type { NewEvent } from "./wire.js";
 

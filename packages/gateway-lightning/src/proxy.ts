@@ -1,6 +1,7 @@
 import { type AttemptRef, isFinished, isObject, type JsonObject, type Store } from "@agl/types";
-import { type Exact, parseJson, respell, spellingOf } from "@agl/utils";
+import { type Exact, parseJson, respell } from "@agl/utils";
 import { postToModel } from "@agl/utils/hosted";
+import { spellingOf } from "@agl/utils/internal";
 import { addEvent } from "./events.js";
 import type { Options } from "./options.js";
 import type { Rollouts } from "./rollouts.js";

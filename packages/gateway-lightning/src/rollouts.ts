@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Rollout, Store } from "@agl/types";
-import { type Exact, spellingAt, spellingOf } from "@agl/utils";
+import { type Exact, spellingAt } from "@agl/utils";
+import { spellingOf } from "@agl/utils/internal";
 import type { z } from "zod";
 import type { Options } from "./options.js";
 import { TerminalLog } from "./terminal-log.js";

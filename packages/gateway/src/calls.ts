@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Call, type Chat, callSpan, failureOf, type Logger, type Rollout, type Store } from "@agl/types";
-import { continuedCallSpan, type StoredCall } from "@agl/types/internal";
-import { untilAborted, withoutUndefined } from "@agl/utils";
+import { type Call, type Chat, failureOf, type Logger, type Rollout, type Store } from "@agl/types";
+import { callSpan, continuedCallSpan, type StoredCall } from "@agl/types/internal";
+import { withoutUndefined } from "@agl/utils";
+import { untilAborted } from "@agl/utils/internal";
 import { Conversations } from "./conversations.js";
 import { type Answer, isChat, type Model, type Query } from "./models/model.js";
 import { type AttemptVisit, perSession } from "./sessions.js";

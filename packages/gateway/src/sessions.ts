@@ -1,4 +1,5 @@
-import { AglError, type AttemptRef, hasEnded, isFinished, type Rollout, type Store } from "@agl/types";
+import { AglError, type AttemptRef, isFinished, type Rollout, type Store } from "@agl/types";
+import { hasEnded } from "@agl/types/internal";
 import { LRUCache } from "lru-cache";
 
 /** One request. */

@@ -8,9 +8,9 @@ import {
   parseOptions,
   type Row,
   type Scores,
-  samplingSchema,
   type Tokens,
 } from "@agl/types";
+import { samplingSchema } from "@agl/types/internal";
 import { deriveSeed } from "@agl/utils";
 import pLimit from "p-limit";
 import { z } from "zod";

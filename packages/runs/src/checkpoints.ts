@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { AglError, jsonObjectSchema, type Logger, type Policy, resourcesSchema } from "@agl/types";
+import { AglError, jsonObjectSchema, type Logger, type Policy } from "@agl/types";
+import { resourcesSchema } from "@agl/types/internal";
 import { z } from "zod";
 import { FORMAT, flush, readRecord, replaceFile, toJson, writing } from "./files.js";
 import { marksSchema, validationSchema } from "./validation.js";

@@ -19,7 +19,8 @@ import {
   type Store,
 } from "@agl/types";
 import { readRewardParts } from "@agl/types/internal";
-import { sum, untilAborted } from "@agl/utils";
+import { sum } from "@agl/utils";
+import { untilAborted } from "@agl/utils/internal";
 import { averageMetrics, prefixed } from "./metrics.js";
 
 /** Refusals that the request earned. They would come again, so an agent may score them. */

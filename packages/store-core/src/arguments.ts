@@ -1,14 +1,13 @@
+import { AglError, jsonObjectSchema, type NewSpan } from "@agl/types";
 import {
-  AglError,
   attemptSchema,
-  jsonObjectSchema,
-  type NewSpan,
+  MAX_JSON_DEPTH,
+  nestsDeeperThan,
   resourcesSchema,
   rolloutConfigSchema,
   rolloutSchema,
   spanSchema,
-} from "@agl/types";
-import { MAX_JSON_DEPTH, nestsDeeperThan } from "@agl/types/internal";
+} from "@agl/types/internal";
 import { parseOrRefuse } from "@agl/utils";
 import { z } from "zod";
 

@@ -1,14 +1,7 @@
 // The state machines of a rollout and its attempts. These functions change an entry in place and touch no storage.
 import { randomUUID } from "node:crypto";
-import {
-  type Attempt,
-  type AttemptStatus,
-  hasEnded,
-  isFinished,
-  type Rollout,
-  type RolloutStatus,
-  rolloutConfigSchema,
-} from "@agl/types";
+import { type Attempt, type AttemptStatus, isFinished, type Rollout, type RolloutStatus } from "@agl/types";
+import { hasEnded, rolloutConfigSchema } from "@agl/types/internal";
 import type { Checked } from "./arguments.js";
 import type { Entry } from "./storage.js";
 

@@ -1,4 +1,5 @@
-import { type Attempt, type AttemptRef, hasEnded, type Rollout } from "@agl/types";
+import type { Attempt, AttemptRef, Rollout } from "@agl/types";
+import { hasEnded } from "@agl/types/internal";
 import type { Checked } from "./arguments.js";
 import { expire, liveAttempt, newEntry, patchAttempt, patchRollout, rolloutOf, startAttempt } from "./lifecycle.js";
 import { latestResourcesId } from "./resources.js";

@@ -1,4 +1,5 @@
-import { type Attempt, hasEnded, type JsonObject, type Worker } from "@agl/types";
+import type { Attempt, JsonObject, Worker } from "@agl/types";
+import { hasEnded } from "@agl/types/internal";
 import type { Transaction } from "./transactions.js";
 
 const NO_WORK = { currentRolloutId: null, currentAttemptId: null };

@@ -2,8 +2,9 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { AglError, type ErrorCode, type Logger } from "@agl/types";
-import { type Exact, parseOrRefuse, readJson, roundedInteger, writeJson } from "@agl/utils";
+import { type Exact, parseOrRefuse, readJson, writeJson } from "@agl/utils";
 import { readBytes } from "@agl/utils/http";
+import { roundedInteger } from "@agl/utils/internal";
 import type { z } from "zod";
 import { excessIn, MAX_BODY_BYTES, MAX_BODY_MIB } from "./limits.js";
 

@@ -1,5 +1,5 @@
-import { readReward, spanSchema } from "@agl/types";
-import { readRewardParts } from "@agl/types/internal";
+import { readReward } from "@agl/types";
+import { readRewardParts, spanSchema } from "@agl/types/internal";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import {

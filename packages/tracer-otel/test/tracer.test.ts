@@ -1,5 +1,5 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import { spanSchema } from "@agl/types";
+import { spanSchema } from "@agl/types/internal";
 import { randomStream } from "@agl/utils";
 import { context, ROOT_CONTEXT, SpanStatusCode, trace } from "@opentelemetry/api";
 import {

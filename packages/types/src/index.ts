@@ -12,7 +12,7 @@ export type {
   RolloutResult,
   Triplet,
 } from "./algorithm.js";
-export { type Call, callSpan, readCall } from "./call.js";
+export { type Call, readCall } from "./call.js";
 export type { Chat, ChatMessage, Constraint, Tool, ToolCall, ToolChoice } from "./chat.js";
 export type { Abortable, Logger, Metrics, Tokens } from "./common.js";
 export type { Environment, Episode, Observation } from "./environment.js";
@@ -39,24 +39,19 @@ export type {
   Sampler,
   Scores,
 } from "./policy.js";
-export { type LlmResource, type Resources, type ResourcesRecord, resourcesSchema } from "./resources.js";
-export { readReward, rewardSpan } from "./reward.js";
+export type { LlmResource, Resources, ResourcesRecord } from "./resources.js";
+export { readReward } from "./reward.js";
 export {
   type Attempt,
   type AttemptRef,
   type AttemptStatus,
-  attemptSchema,
-  hasEnded,
   isFinished,
   type Mode,
   type Rollout,
   type RolloutConfig,
   type RolloutStatus,
-  rolloutConfigSchema,
-  rolloutSchema,
   type Sampling,
-  samplingSchema,
 } from "./rollout.js";
 export { hideKey, isSecret } from "./secrets.js";
-export { type Attributes, createSpan, type NewSpan, type Span, spanSchema } from "./span.js";
+export { type Attributes, createSpan, type NewSpan, type Span } from "./span.js";
 export type { ClaimOptions, RolloutQuery, RolloutRequest, Store, Worker } from "./store.js";

@@ -1,12 +1,9 @@
-export { pause, untilAborted } from "./abort.js";
 export {
   type Exact,
   readJson,
   respell,
-  roundedInteger,
   type Spelling,
   spellingAt,
-  spellingOf,
   writeJson,
 } from "./exact-json.js";
 export { makeFolder, readText } from "./files.js";
@@ -15,4 +12,4 @@ export { dot, mean, packVector, sum, unit, unpackVector } from "./math.js";
 export { invalidInput, parseJson, parseOrRefuse, withoutUndefined } from "./parse.js";
 export { killTree, ownGroup, pythonNames } from "./processes.js";
 export { deriveSeed, randomStream, shuffled } from "./random.js";
-export { type Records, readDataText, readRecords } from "./records.js";
+export { type Records, readRecords } from "./records.js";

@@ -1,2 +1,4 @@
 // For AGL's own packages. Nothing here is public, and any of it may change in any release.
-export { MAX_RECORDS, parseKeepingDigits, wouldRound } from "./records.js";
+export { pause, untilAborted } from "./abort.js";
+export { roundedInteger, spellingOf } from "./exact-json.js";
+export { MAX_RECORDS, parseKeepingDigits, readDataText, wouldRound } from "./records.js";

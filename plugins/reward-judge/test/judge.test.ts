@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { callSpan } from "@agl/types";
+import { callSpan } from "@agl/types/internal";
 import { listen } from "@agl/utils/http";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";

@@ -18,12 +18,12 @@ import {
   parseOptions,
   type Rollout,
   readReward,
-  rewardSpan,
   type Store,
   type Tracer,
 } from "@agl/types";
-import { isLlmResource, redactSpan, rememberSecrets } from "@agl/types/internal";
-import { deriveSeed, untilAborted } from "@agl/utils";
+import { isLlmResource, redactSpan, rememberSecrets, rewardSpan } from "@agl/types/internal";
+import { deriveSeed } from "@agl/utils";
+import { untilAborted } from "@agl/utils/internal";
 import { z } from "zod";
 import type { Hooks } from "../config.js";
 import { supervise } from "./uncaught.js";

@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import { otelTracer } from "@agl/tracer-otel";
 import { type Abortable, type Agent, AglError, failureOf, parseOptions, type Store, type Tracer } from "@agl/types";
-import { pause } from "@agl/utils";
+import { pause } from "@agl/utils/internal";
 import { z } from "zod";
 import { aFunction, having, hooksSchema, loggerSchema } from "../config.js";
 import { type AttemptOptions, type Claimed, runAttempt } from "./attempt.js";

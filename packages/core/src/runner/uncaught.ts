@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setMaxListeners } from "node:events";
-import { untilAborted } from "@agl/utils";
+import { untilAborted } from "@agl/utils/internal";
 
 // An agent shares the process. An error thrown from its timer or event listener passes every `catch`, and would end
 // the whole run, as would its `process.exit`. Both are traced to the rollout that they came from, and fail only that.

@@ -1,6 +1,6 @@
 // CSV and TSV, as spreadsheets export them and people type them.
-import { invalidInput, readDataText } from "@agl/utils";
-import { MAX_RECORDS } from "@agl/utils/internal";
+import { invalidInput } from "@agl/utils";
+import { MAX_RECORDS, readDataText } from "@agl/utils/internal";
 import { columnLabel, excerpt, looseName, overLimit, type Reader, type ReadOptions, schemaKeyFor } from "./table.js";
 
 /** The most that Excel allows. */

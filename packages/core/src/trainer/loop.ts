@@ -19,7 +19,8 @@ import {
   type Metrics,
   type Resources,
 } from "@agl/types";
-import { deriveSeed, randomStream, shuffled, untilAborted } from "@agl/utils";
+import { deriveSeed, randomStream, shuffled } from "@agl/utils";
+import { untilAborted } from "@agl/utils/internal";
 import { checkResources, noPolicy } from "../config.js";
 import type { TaskSets } from "./record.js";
 import type { Services } from "./services.js";

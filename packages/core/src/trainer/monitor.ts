@@ -2,7 +2,8 @@
 import { whyFailed } from "@agl/runs";
 import { overflowed, type ScoredResult, wilson } from "@agl/runs/internal";
 import { AglError, type Attempt, failureOf, type Store } from "@agl/types";
-import { mean, pause } from "@agl/utils";
+import { mean } from "@agl/utils";
+import { pause } from "@agl/utils/internal";
 import type { Activity, Settings, TrainerEvent } from "../config.js";
 import type { Gate } from "./gate.js";
 

@@ -14,7 +14,8 @@ import {
   readCall,
   type Store,
 } from "@agl/types";
-import { deriveSeed, untilAborted, withoutUndefined } from "@agl/utils";
+import { deriveSeed, withoutUndefined } from "@agl/utils";
+import { untilAborted } from "@agl/utils/internal";
 import type { Settings } from "../config.js";
 import type { Monitor } from "./monitor.js";
 

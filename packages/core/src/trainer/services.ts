@@ -12,7 +12,7 @@ import {
   type RolloutResult,
   type Store,
 } from "@agl/types";
-import { untilAborted } from "@agl/utils";
+import { untilAborted } from "@agl/utils/internal";
 import type { Settings } from "../config.js";
 import { Runner } from "../runner/runner.js";
 import { Gate } from "./gate.js";

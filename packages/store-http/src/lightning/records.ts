@@ -2,7 +2,6 @@
 
 import {
   type Attempt,
-  attemptSchema,
   isObject,
   type Json,
   type JsonObject,
@@ -10,11 +9,11 @@ import {
   jsonSchema,
   type ResourcesRecord,
   type Rollout,
-  rolloutSchema,
   type Worker,
 } from "@agl/types";
-import { isLlmResource } from "@agl/types/internal";
-import { respell, type Spelling, spellingAt, spellingOf } from "@agl/utils";
+import { attemptSchema, isLlmResource, rolloutSchema } from "@agl/types/internal";
+import { respell, type Spelling, spellingAt } from "@agl/utils";
+import { spellingOf } from "@agl/utils/internal";
 import { z } from "zod";
 
 /** That protocol can set a rollout's metadata to null, where the store always holds an object. */

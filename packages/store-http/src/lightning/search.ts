@@ -1,5 +1,5 @@
 // Agent Lightning's filters, sorting and paging, over records in their wire form.
-import { rolloutSchema } from "@agl/types";
+import { rolloutSchema } from "@agl/types/internal";
 import { z } from "zod";
 import { HttpError } from "../protocol.js";
 

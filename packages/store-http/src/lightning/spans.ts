@@ -1,7 +1,7 @@
 // Agent Lightning 0.3's span, to and from the store's. Fields that neither side knows pass through in `rest`.
 
-import { jsonObjectSchema, type Span, spanSchema } from "@agl/types";
-import { redactSpan } from "@agl/types/internal";
+import { jsonObjectSchema, type Span } from "@agl/types";
+import { redactSpan, spanSchema } from "@agl/types/internal";
 import { readJson, respell, type Spelling, writeJson } from "@agl/utils";
 import { z } from "zod";
 import { flatAttributes } from "../ingest.js";

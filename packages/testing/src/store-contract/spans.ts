@@ -1,5 +1,5 @@
-import { type AttemptRef, callSpan, createSpan, readCall, type Span } from "@agl/types";
-import { continuedCallSpan } from "@agl/types/internal";
+import { type AttemptRef, createSpan, readCall, type Span } from "@agl/types";
+import { callSpan, continuedCallSpan } from "@agl/types/internal";
 import { begin, enqueueIds, read, type Suite } from "./suite.js";
 
 const span = (ref: AttemptRef, name: string, sequenceId?: number) => ({ ...createSpan(ref, name, {}), sequenceId });
