@@ -1,4 +1,10 @@
-import { type Call, readCall, readReward, type Span } from "@agl/types";
+import { type Call, type ChatMessage, readCall, readReward, type Span, type Tool } from "@agl/types";
+
+/** A chat request followed by its reply, in OpenAI's form. */
+export interface Conversation {
+  messages: ChatMessage[];
+  tools: Tool[] | null;
+}
 
 export const inSequence = (spans: readonly Span[]) => spans.toSorted((a, b) => a.sequenceId - b.sequenceId);
 

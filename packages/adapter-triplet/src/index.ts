@@ -1,5 +1,4 @@
-export type { Conversation } from "./lightning/conversations.js";
-export { messagesAdapter } from "./messages.js";
+export type { Conversation } from "./calls.js";
 export { type TranscriptEntry, transcript } from "./transcript.js";
-export { type TripletAdapter, type TripletOptions, tripletAdapter } from "./triplets.js";
+export { messagesAdapter, type TripletAdapter, type TripletOptions, tripletAdapter } from "./triplets.js";
 export { latestInput, messageText, type Turn, turnsOf } from "./turns.js";

@@ -1,9 +1,10 @@
 import { type Adapter, parseOptions, type Triplet } from "@agl/types";
 import { z } from "zod";
-import { recordedCalls } from "./calls.js";
+import { agentNamesByResponse } from "./attributes.js";
+import { type Conversation, recordedCalls } from "./calls.js";
+import { tracedConversations } from "./lightning/conversations.js";
 import { proxyTriplets } from "./lightning/proxy.js";
 import { treeTriplets } from "./lightning/tree-calls.js";
-import { agentNamesByResponse } from "./names.js";
 
 const optionsSchema = z.strictObject({
   agentMatch: z
@@ -37,6 +38,16 @@ export function tripletAdapter(options: TripletOptions = {}): TripletAdapter {
         return { prompt: call.prompt ?? [], response: call.sample?.tokens ?? [], reward, call: { ...call, agent } };
       });
     },
+  };
+}
+
+/** One conversation for each answered chat call of an attempt, ready for fine-tuning or for a person to read. */
+export function messagesAdapter(): Adapter<Conversation[]> {
+  return {
+    adapt: (spans) =>
+      recordedCalls(spans)?.flatMap(({ call: { request, reply } }) =>
+        request && reply ? { messages: [...request.messages, reply], tools: request.tools ?? null } : [],
+      ) ?? tracedConversations(spans),
   };
 }
 

@@ -5,7 +5,6 @@ import { type Episode, label, labelOf, MODES, modeAt, slotOf } from "./episode.j
 import { Novelty } from "./novelty.js";
 import { removeTips } from "./off-policy.js";
 import {
-  type AdaptConfig,
   type AdaptOptions,
   adaptSchema,
   type Empo2Config,
@@ -104,22 +103,20 @@ export function empo2Adapt(options: AdaptOptions): Algorithm {
   const [parts, rest] = splitParts("empo2Adapt", options);
   return definePlugin("empo2Adapt", adaptSchema, rest, (config) => ({
     steps: config.trials,
-    run: (ctx: AlgorithmContext) => adapt(ctx, parts, config),
+    async run(ctx: AlgorithmContext) {
+      const { trials, copies, temperature, maxTokens } = config;
+      const tips = await Tips.open(ctx, parts, config);
+      while (ctx.step < trials) {
+        // With no tasks there is still one draw, which says what is missing.
+        const groups = ctx.draw(ctx.train.length || 1).map((task) => {
+          const metadata = label("on-policy-with-tips", slotOf(task, config));
+          return ctx.launch(task, { copies, metadata, sampling: { temperature, maxTokens } }).results;
+        });
+        const episodes = (await Promise.all(groups)).flat().map((result) => tips.read(result));
+        const { sentences, metrics } = await tips.write(episodes);
+        await Promise.all(episodes.map((episode) => tips.annotate(episode, { tip: sentences.get(episode) })));
+        await ctx.endStep({ ...metrics, "time/memory": tips.clock.lap() });
+      }
+    },
   }));
-}
-
-async function adapt(ctx: AlgorithmContext, parts: Parts, config: AdaptConfig): Promise<void> {
-  const { trials, copies, temperature, maxTokens } = config;
-  const tips = await Tips.open(ctx, parts, config);
-  while (ctx.step < trials) {
-    // With no tasks there is still one draw, which says what is missing.
-    const groups = ctx.draw(ctx.train.length || 1).map((task) => {
-      const metadata = label("on-policy-with-tips", slotOf(task, config));
-      return ctx.launch(task, { copies, metadata, sampling: { temperature, maxTokens } }).results;
-    });
-    const episodes = (await Promise.all(groups)).flat().map((result) => tips.read(result));
-    const { sentences, metrics } = await tips.write(episodes);
-    await Promise.all(episodes.map((episode) => tips.annotate(episode, { tip: sentences.get(episode) })));
-    await ctx.endStep({ ...metrics, "time/memory": tips.clock.lap() });
-  }
 }

@@ -1,9 +1,8 @@
 // A rollout as EMPO² reads it: the mode that it was launched in, the slot whose tips it shares, and its turns.
-import { turnsOf } from "@agl/adapter-triplet";
+import { type Turn, turnsOf } from "@agl/adapter-triplet";
 import {
   type Adapter,
   AglError,
-  type Call,
   type Chat,
   type ChatMessage,
   type JsonObject,
@@ -38,20 +37,15 @@ export function slotOf(task: unknown, config: Pick<TipConfig, "slot">): string {
   throw new AglError("AGL_INVALID_OPTION", `${problem} Give a string or a number.`);
 }
 
-export interface Step {
-  call: Call;
-  /** Without tips. */
-  request: Chat;
-  reply: ChatMessage;
-  /** What the reply led to. Null if nothing was reported. */
-  observation: string | null;
-}
+/** A turn of a chat. Its `request` is without tips. */
+export type Step = Turn & { request: Chat; reply: ChatMessage };
 
 export type Episode = ReturnType<typeof labelOf> & { result: RolloutResult; steps: Step[] };
 
 export function episodeOf(result: RolloutResult, adapter: Adapter<Triplet[]>): Episode {
-  const steps = turnsOf(result, adapter).map(({ call, observation }) => {
-    if (call.request && call.reply) return { call, request: call.request, reply: call.reply, observation };
+  const steps = turnsOf(result, adapter).map((turn) => {
+    const { request, reply } = turn.call;
+    if (request && reply) return { ...turn, request, reply };
     const problem = "EMPO² puts tips in chats, and the agent called the model with plain text or token ids.";
     throw new AglError("AGL_UNSUPPORTED", `${problem} Use the chat API, or train with grpo().`);
   });

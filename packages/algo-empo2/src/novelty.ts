@@ -22,7 +22,9 @@ export class Novelty {
     const paths = await Promise.all(
       episodes.map(async ({ slot, steps }) => {
         const keys = await embedder.embed(steps.flatMap(({ observation }) => observation ?? []));
-        return { states: this.#statesOf(slot), keys: keys.map(unit) };
+        const states = this.#slots.get(slot) ?? [];
+        this.#slots.set(slot, states);
+        return { states, keys: keys.map(unit) };
       }),
     );
     const rewards = paths.map(({ states, keys }) => {
@@ -31,12 +33,6 @@ export class Novelty {
     });
     for (const { states, keys } of paths) for (const key of keys) this.#visit(states, key);
     return rewards;
-  }
-
-  #statesOf(slot: string): State[] {
-    const states = this.#slots.get(slot) ?? [];
-    this.#slots.set(slot, states);
-    return states;
   }
 
   #visit(states: State[], key: Float32Array): number {

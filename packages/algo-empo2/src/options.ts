@@ -66,7 +66,6 @@ export const adaptSchema = z.strictObject({
   temperature: z.number().min(0).default(1),
   maxTokens: z.int().min(1).optional().describe("For each call. Unset, the agent's own limit holds."),
 });
-export type AdaptConfig = z.output<typeof adaptSchema>;
 
 /** A function is called when the run starts, and what it gives is closed when the run ends. */
 export type Source<Part> = Part | (() => Part | Promise<Part>);
@@ -84,10 +83,7 @@ const partsSchema = z.looseObject({
   ),
   embedder: source<Embedder>(["embed"], "localEmbedder() of @agl/empo2-embedding, or the like"),
 });
-export interface Parts {
-  memory: Source<Memory>;
-  embedder: Source<Embedder>;
-}
+export type Parts = Pick<z.output<typeof partsSchema>, "memory" | "embedder">;
 
 export type Empo2Options = Parts & z.input<(typeof empo2Schema)["out"]>;
 export type AdaptOptions = Parts & z.input<typeof adaptSchema>;

@@ -109,10 +109,8 @@ export class Tips {
         const entries = entriesOf(episode, sentence, this.config);
         const texts = [...new Set(entries.map(({ about }) => about))];
         const keys = await this.embedder.embed(texts).catch(failed);
-        const tips = keys
-          ? entries.map(({ about, ...tip }) => ({ ...tip, key: keys[texts.indexOf(about)] ?? [] }))
-          : [];
-        return { slot: episode.slot, tips };
+        const tips = keys && entries.map(({ about, ...tip }) => ({ ...tip, key: keys[texts.indexOf(about)] ?? [] }));
+        return { slot: episode.slot, tips: tips ?? [] };
       }),
     );
     const added: number[] = [];

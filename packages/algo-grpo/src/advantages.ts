@@ -55,7 +55,7 @@ export function groupAdvantages(
   return rewards.map((reward) => (reward === null ? null : (reward - μ) * scale));
 }
 
-export function isTied({ results }: Pick<FinishedGroup, "results">, config: GrpoConfig): boolean {
+export function isTied(results: RolloutResult[], config: GrpoConfig): boolean {
   return allEqual(results.map((result) => shapedReward(result, config)));
 }
 

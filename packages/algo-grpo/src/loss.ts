@@ -87,14 +87,9 @@ export function averaged(
     "seq-mean-token-mean": (row: TrainingRow) => all.length * tokens([row]),
     "seq-mean-token-sum": () => all.length,
     "seq-mean-token-sum-norm": () => all.length * maxTokens,
-    "per-rollout-mean": (_: TrainingRow, rolloutTokens: number) => rollouts.length * rolloutTokens,
+    "per-rollout-mean": (_: TrainingRow, own: TrainingRow[]) => rollouts.length * tokens(own),
   }[lossAgg];
-  const weights = new Map(
-    rollouts.flatMap((rows) => {
-      const rolloutTokens = tokens(rows);
-      return rows.map((row) => [row, 1 / denominator(row, rolloutTokens)] as const);
-    }),
-  );
+  const weights = new Map(rollouts.flatMap((rows) => rows.map((row) => [row, 1 / denominator(row, rows)])));
   return (scores, row) => {
     const { value, dLogprobs, dEntropy, metrics } = loss(scores, row);
     const weight = weights.get(row) as number;

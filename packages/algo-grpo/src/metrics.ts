@@ -27,7 +27,7 @@ export function batchMetrics({ groups, built, rollouts }: StepRows, config: Grpo
   const laterTurns = turns.length - rollouts.length;
   return {
     "train/groups": groups.length,
-    "train/tiedGroups": groups.filter((group) => isTied(group, config)).length,
+    "train/tiedGroups": groups.filter(({ results }) => isTied(results, config)).length,
     "train/rows": rows.length,
     "train/tokens": tokens,
     "train/truncated": turns.filter(({ call }) => call?.sample?.finish === "length").length,
@@ -121,14 +121,10 @@ export function createAdviser(log: Logger, onPolicy: boolean): (metrics: Metrics
       );
     }
     if (metrics["train/skippedUpdates"]) {
-      warnOnce(
-        "An update was skipped because its gradient was not finite. Check the rewards, or lower `learningRate`.",
-      );
+      warnOnce("An update was skipped as its gradient was not finite. Check the rewards, or lower `learningRate`.");
     }
     if (onPolicy && (metrics["train/samplerGap"] ?? 0) > WIDE_SAMPLER_GAP) {
-      warnOnce(
-        "The sampler and the learner disagree on log-probs (`train/samplerGap`): they may hold different weights.",
-      );
+      warnOnce("The sampler and the learner disagree on log-probs (`train/samplerGap`): their weights may differ.");
     }
   };
 }

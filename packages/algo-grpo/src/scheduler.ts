@@ -91,7 +91,8 @@ export class Scheduler {
     const { tasksPerStep } = this.config;
     for (let round = 0; round < MAX_ROUNDS && this.#pool.size < tasksPerStep; round++) {
       await Promise.all(this.#launch(tasksPerStep).map(({ settled }) => settled));
-      await this.#discard([...this.#tied, ...this.#untied.slice(tasksPerStep)], "resampled");
+      await this.#discard(this.#tied, "resampled");
+      await this.#discard(this.#finished.slice(tasksPerStep), "resampled");
     }
     if (this.#pool.size > 0) return [...this.#pool];
     const problem = `\`dynamicSampling\` drew ${MAX_ROUNDS * tasksPerStep} tasks, and within each every rollout scored the same.`;
@@ -156,12 +157,8 @@ export class Scheduler {
 
   /** The finished groups that dynamic sampling rejects. */
   get #tied(): Entry[] {
-    if (!this.config.dynamicSampling) return [];
-    return this.#finished.filter(({ results }) => results && isTied({ results }, this.config));
-  }
-
-  get #untied(): Entry[] {
-    const tied = new Set(this.#tied);
-    return this.#finished.filter((entry) => !tied.has(entry));
+    return [...this.#pool].filter(
+      ({ results }) => this.config.dynamicSampling && results && isTied(results, this.config),
+    );
   }
 }

@@ -1,10 +1,5 @@
 import { AglError, type Attributes, type ChatMessage, type Span, type Tool, type ToolCall } from "@agl/types";
-
-/** A chat request followed by its reply, in OpenAI's form. */
-export interface Conversation {
-  messages: ChatMessage[];
-  tools: Tool[] | null;
-}
+import type { Conversation } from "../calls.js";
 
 /** Conversations from spans that spell them out as `gen_ai.prompt.0.role` and the like. */
 export function tracedConversations(spans: readonly Span[]): Conversation[] {

@@ -1,6 +1,5 @@
 import { isObject, readReward, type Span, type Triplet } from "@agl/types";
-import { firstText } from "../names.js";
-import { firstTokens } from "./tokens.js";
+import { firstText, firstTokens } from "../attributes.js";
 
 /** Triplets from the spans of Agent Lightning's own LLM proxy, which have no tree and no agent names. */
 export function proxyTriplets(spans: readonly Span[]): Triplet[] {

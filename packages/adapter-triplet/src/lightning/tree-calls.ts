@@ -1,6 +1,5 @@
 import { readReward, type Span, type Triplet } from "@agl/types";
-import { agentName, responseId } from "../names.js";
-import { firstTokens } from "./tokens.js";
+import { agentName, firstTokens, responseId } from "../attributes.js";
 import { buildTree, preorder, repair, type SpanNode } from "./tree.js";
 
 const OUTPUT = "agentlightning.operation.output";

@@ -1,9 +1,16 @@
-import type { Span } from "@agl/types";
+import type { Span, Tokens } from "@agl/types";
 
 type Named = Pick<Span, "name" | "attributes">;
 
 export const firstText = (...values: unknown[]) =>
   values.find((value): value is string => typeof value === "string" && value !== "") ?? null;
+
+/** The first of `values` that is a list of token ids and not empty. */
+export function firstTokens(...values: unknown[]): Tokens {
+  const isTokens = (value: unknown): value is Tokens =>
+    Array.isArray(value) && value.length > 0 && value.every(Number.isInteger);
+  return values.find(isTokens) ?? [];
+}
 
 /** The agent that a span stands for, in whichever way its framework says so. */
 export function agentName({ name, attributes }: Named): string | null {
