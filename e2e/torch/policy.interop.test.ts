@@ -3,6 +3,7 @@ import { cpSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { policyContract } from "@agl/testing";
 import { describe, expect, test } from "vitest";
+import { constrainedRows, constraintTests } from "../../packages/policy-onnx/test/constraints.js";
 import {
   expectClose,
   expectRecorded,
@@ -33,6 +34,18 @@ describe.skipIf(!python)("torchPolicy", () => {
   ])("with LoRA on %s", (name, options) => {
     const plugin = reused({ model, from, ...options });
     policyContract(name, plugin);
+    constraintTests(plugin.borrow);
+
+    test("under a mask, it and onnxPolicy score and learn from each other's samples alike", async () => {
+      const [torch, onnx] = [await plugin.borrow(), await openOnnx({ model, from })];
+      const sampled = [...(await constrainedRows(torch)), ...(await constrainedRows(onnx))];
+      const loss = (scores, row) => {
+        expectClose(scores.logprobs, row.logprobs);
+        return given(scores, row);
+      };
+      const learned = (policy) => gradientOf(policy, () => policy.forwardBackward(sampled, loss, { entropy: true }));
+      expectSameGradient(await learned(torch), await learned(onnx));
+    });
 
     test("has the scores and gradients of transformers with PEFT, and of onnxPolicy", async () => {
       const policy = await plugin.borrow();

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { policyContract } from "@agl/testing";
 import { sum } from "@agl/utils";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { constraintTests } from "../../packages/policy-onnx/test/constraints.js";
 import { expectClose, given, scratch, tinyModel } from "../../packages/policy-onnx/test/support.js";
 import { freePort } from "../support/servers.js";
 import { openTorch, python, reused, rows, startStandIn } from "./support.js";
@@ -49,6 +50,7 @@ describe.skipIf(!python)("torchPolicy with vLLM's stand-in", async () => {
 
   const plugin = reused({ model, vllm: vllm("one", "two") });
   policyContract("vLLM", plugin);
+  constraintTests(plugin.borrow);
 
   test("takes the server's context, and cuts a reply at a stop string past vLLM's limit of four", async () => {
     const policy = await plugin.borrow();

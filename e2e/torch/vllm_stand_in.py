@@ -12,13 +12,14 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import torch
+import xgrammar
 from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 MODEL, KEY, CONTEXT, MAX_STOP_STRINGS = sys.argv[1], "secret-key", 512, 4
 # The fields of vLLM's CompletionRequest that this file acts on, and those that it needs at their neutral values.
 FIELDS = {"model", "prompt", "max_tokens", "temperature", "top_p", "top_k", "seed", "stop", "stop_token_ids"}
-FIELDS |= {"logprobs", "prompt_logprobs", "return_token_ids", "cache_salt"}
+FIELDS |= {"logprobs", "prompt_logprobs", "return_token_ids", "cache_salt", "structured_outputs"}
 NEUTRAL = {"min_p": 0, "repetition_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0, "watermarking": False}
 NEUTRAL |= {"skip_special_tokens": False, "spaces_between_special_tokens": False}
 
@@ -66,15 +67,17 @@ class Server:
         assert request.get("temperature", 1) <= 2, "temperature must be in [0, 2]"
         generator = torch.Generator().manual_seed(request.get("seed", 0))
         tokens, logprobs, finish = [], [], "length"
+        matcher = matcher_of(model, **request)
         while len(tokens) < request["max_tokens"] and finish == "length":
             raw = model(torch.tensor([prompt + tokens])).logits[0, -1]
-            logits = processed(raw, **request)
+            logits = processed(constrained(raw, matcher), **request)
             token = (
-                raw.argmax()
+                logits.argmax()
                 if request.get("temperature") == 0
                 else logits.softmax(0).multinomial(1, generator=generator)
             )
             tokens.append(token.item())
+            assert not matcher or matcher.accept_token(tokens[-1])
             logprobs.append((raw if self.kind == "raw" else logits).log_softmax(0)[token].item())
             if tokens[-1] in request.get("stop_token_ids", []) or any(s in tokenizer.decode(tokens) for s in stops):
                 finish = "stop"
@@ -86,6 +89,22 @@ class Server:
             rows = model(torch.tensor([prompt])).logits[0].log_softmax(-1)
             choice["prompt_logprobs"] = [None, *({t: {"logprob": rows[i, t].item()}} for i, t in enumerate(prompt[1:]))]
         return {"choices": [choice]}
+
+
+def matcher_of(model, structured_outputs=None, stop_token_ids=None, **_):
+    """vLLM follows a grammar with this library too."""
+    if structured_outputs:
+        info = xgrammar.TokenizerInfo.from_huggingface(tokenizer, vocab_size=model.config.vocab_size, stop_token_ids=stop_token_ids)
+        return xgrammar.GrammarMatcher(xgrammar.GrammarCompiler(info).compile_grammar(structured_outputs["grammar"]))
+
+
+def constrained(logits, matcher):
+    if not matcher:
+        return logits
+    bitmask, masked = xgrammar.allocate_token_bitmask(1, len(logits)), logits.clone()
+    matcher.fill_next_token_bitmask(bitmask)
+    xgrammar.apply_token_bitmask_inplace(masked, bitmask)
+    return masked
 
 
 def processed(logits, temperature=1, top_k=0, top_p=1, **_):

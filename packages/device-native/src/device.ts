@@ -7,6 +7,7 @@ import {
   applyAdam,
   copyRows,
   type Device,
+  forbid,
   type Head,
   type Heads,
   type Linear,
@@ -317,7 +318,9 @@ class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
     copyRows(x, range(op.rows.length), op.x, op.rows);
     const state = this.#norm(x, op.norm);
     for (const [row, factor] of op.inverseTemperatures.entries()) scale(rowOf(state, row), factor);
-    return { x, logits: this.#linear(state, op, this.scratch("logits", [op.rows.length, heightOf(op.weight)])) };
+    const logits = this.#linear(state, op, this.scratch("logits", [op.rows.length, heightOf(op.weight)]));
+    forbid(logits, op.allowed);
+    return { x, logits };
   }
 }
 

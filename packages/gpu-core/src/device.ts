@@ -2,7 +2,7 @@
 // are coarse, so that each device can do them its own way, and write their results into tensors that they are given.
 import type { AdamStep } from "./adamw.js";
 import type { Stored } from "./formats.js";
-import type { Shape, Tensor } from "./tensor.js";
+import { rowOf, type Shape, type Tensor } from "./tensor.js";
 
 export const DEVICE_NAMES = ["cpu", "webgpu", "cuda"] as const;
 export type DeviceName = (typeof DEVICE_NAMES)[number];
@@ -79,8 +79,26 @@ export interface Head<T, Matrix> {
   x: T;
   rows: number[];
   inverseTemperatures: number[];
+  /** For each row, a bit for each token that may come next. The others have no probability. */
+  allowed?: (Uint8Array | undefined)[];
   norm: Norm<T>;
   weight: Matrix;
+}
+
+/** Finite, since an entropy multiplies it by a probability of 0. */
+const FORBIDDEN = -1e30;
+
+/** Overwrites the logit of each token that is not allowed. */
+export function forbid(logits: Tensor, allowed: (Uint8Array | undefined)[] = []): void {
+  for (const [row, bits] of allowed.entries()) {
+    if (!bits) continue;
+    const own = rowOf(logits, row);
+    for (let start = 0; start < own.length; start += 8) {
+      const byte = bits[start >> 3] ?? 0;
+      if (byte === 0xff) continue;
+      for (let bit = 0; bit < 8; bit++) if (!((byte >> bit) & 1)) own[start + bit] = FORBIDDEN;
+    }
+  }
 }
 
 /** The derivatives are those of each row's own score with respect to its row of x. */

@@ -1,5 +1,5 @@
 // What an engine implements, and what all engines share: their errors, and where a reply ends.
-import { type ChatTokenizer, END_THINK, type Reasoning, splitThought } from "@agl/tokenizer";
+import { type ChatTokenizer, type Reasoning, splitThought } from "@agl/tokenizer";
 import {
   AglError,
   type OptimOptions,
@@ -18,9 +18,15 @@ export interface ReplyRequest extends Required<Sampling> {
   /** A stop string does not count until the reasoning is over. Unset, there is none. */
   reasoning?: Reasoning;
   endTokens: Tokens;
+  /** The EBNF that the reply must follow. */
+  grammar?: string;
+  topLogprobs?: number;
 }
 
-export type Reply = Pick<Sample, "tokens" | "logprobs" | "finish" | "version">;
+export interface Reply extends Pick<Sample, "tokens" | "logprobs" | "allowed" | "finish" | "version"> {
+  /** For each position, in order. */
+  likeliest?: [token: number, logprob: number][][];
+}
 
 /** The derivatives of the loss with respect to one row's scores. */
 export interface Derivatives {
@@ -76,17 +82,18 @@ export function finishTest(
   decode: (tokens: Tokens) => string,
 ): (tokens: Tokens) => Sample["finish"] | undefined {
   const { stop, endTokens, maxTokens, reasoning = "none" } = request;
+  const close = reasoning === "none" ? "" : reasoning.close;
   // A token is at least a byte, so a string that was just completed lies within this many of them.
-  const window = Math.max(0, ...[...stop, END_THINK].map((text) => Buffer.byteLength(text))) + 1;
+  const window = Math.max(0, ...[...stop, close].map((text) => Buffer.byteLength(text))) + 1;
   // Long reasoning may hold a stop string on every line, and is not decoded again for each.
   let isThinking = false;
 
   function hasStopped(tokens: Tokens): boolean {
     const tail = decode(tokens.slice(-window));
-    isThinking &&= !tail.includes(END_THINK);
+    isThinking &&= !tail.includes(close);
     if (isThinking || !stop.some((text) => tail.includes(text))) return false;
     const text = decode(tokens);
-    isThinking = splitThought(text, reasoning).thought !== undefined && !text.includes(END_THINK);
+    isThinking = splitThought(text, reasoning).thought !== undefined && !text.includes(close);
     return findStop(text, request) !== undefined;
   }
 
@@ -97,8 +104,20 @@ export function finishTest(
   };
 }
 
-export function withText(reply: Reply, stops: Stops, { decode, piecer }: ChatTokenizer): Sample {
-  const sample = { ...reply, pieces: reply.tokens.map(piecer()) };
+export function withText(
+  { likeliest, allowed, ...reply }: Reply,
+  stops: Stops,
+  { decode, piecer }: ChatTokenizer,
+): Sample {
+  const topLogprobs = likeliest?.map((top) =>
+    top.map(([token, logprob]) => ({ token, piece: decode([token]), logprob })),
+  );
+  const sample = {
+    ...reply,
+    pieces: reply.tokens.map(piecer()),
+    ...(allowed?.some(Boolean) && { allowed }),
+    ...(topLogprobs && { topLogprobs }),
+  };
   const text = decode(reply.finish === "end" ? reply.tokens.slice(0, -1) : reply.tokens);
   const found = findStop(text, stops);
   return found ? { ...sample, text: text.slice(0, found.at), stopString: found.stopString } : { ...sample, text };

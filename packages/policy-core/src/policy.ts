@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { allows, replyGrammar } from "@agl/grammar";
 import type { ChatTokenizer } from "@agl/tokenizer";
 import {
   AglError,
@@ -53,7 +54,7 @@ export function createPolicy(parts: Parts): Policy {
     encode: async (text, options) => tokenizer.encode(text, options),
     parseReply: async (tokens, chat) => tokenizer.parseReply(tokens, chat),
 
-    async sample({ prompt, chat, signal, onToken, ...request }) {
+    async sample({ prompt, chat, constraint, topLogprobs, signal, onToken, ...request }) {
       const { temperature = 1, topP = 1, topK = 0, ...rest } = parseOptions("sample()", samplingSchema, request);
       checkSequence("The request", prompt, [], 1, limits);
       const maxTokens = Math.min(rest.maxTokens ?? contextLength, contextLength - prompt.length);
@@ -63,7 +64,9 @@ export function createPolicy(parts: Parts): Policy {
       const settings = { temperature, topP, topK, maxTokens, seed, stop, reasoning, endTokens: tokenizer.endTokens };
       const pieceOf = tokenizer.piecer();
       const report = onToken && ((token: number) => onToken(token, pieceOf(token)));
-      return withText(await engine.sample({ prompt, ...settings }, signal, report), settings, tokenizer);
+      const grammar = replyGrammar({ chat, constraint }, tokenizer);
+      const reply = await engine.sample({ prompt, grammar, topLogprobs, ...settings }, signal, report);
+      return withText(reply, settings, tokenizer);
     },
 
     logprobs: (rows, { weights = "learner", signal } = {}) =>
@@ -150,16 +153,21 @@ function checkSequence(
 }
 
 /** The part of a row that the engine needs. The rest may not even be able to cross threads. */
-function plainRow({ prompt, response, mask, temperature = 1 }: Row, index: number, limits: Limits): Row {
+function plainRow({ prompt, response, mask, allowed, temperature = 1 }: Row, index: number, limits: Limits): Row {
   const what = `Row ${index}`;
   checkSequence(what, prompt, response, 0, limits);
-  if (mask && mask.length !== response.length) {
-    throw invalid(`${what} has a mask of ${mask.length} for a response of ${response.length}. Make them as long.`);
+  for (const [name, list] of Object.entries({ "a mask": mask, "`allowed`": allowed })) {
+    if (!list || list.length === response.length) continue;
+    throw invalid(`${what} has ${name} of ${list.length} for a response of ${response.length}. Make them as long.`);
+  }
+  const stray = response.findIndex((token, i) => allowed?.[i] && !allows(allowed[i], token));
+  if (stray >= 0) {
+    throw invalid(`${what} has a token at ${stray} that \`allowed\` leaves out. Take both from the same sample.`);
   }
   if (!(temperature >= 0 && Number.isFinite(temperature))) {
     throw invalid(`${what} has the temperature ${temperature}. Give it a number from 0 up.`);
   }
-  return { prompt, response, mask: mask && Array.from(mask), temperature };
+  return { prompt, response, mask: mask && Array.from(mask), allowed, temperature };
 }
 
 function derivativesOf(result: ReturnType<Loss>, { response }: Row, entropy: boolean): Derivatives {

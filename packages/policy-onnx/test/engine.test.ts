@@ -124,7 +124,8 @@ test("draws tokens in proportion to their probability, among those that topK and
   const counts = (filters) => {
     const all = { temperature: 1, topP: 1, topK: 0, ...filters };
     const drawn = [0, 0, 0, 0];
-    for (let i = 0; i < 630; i++) drawn[chooseToken(Float32Array.of(0.1, 0.4, 0.2, 0.3), all, (i + 0.5) / 630)] += 1;
+    for (let i = 0; i < 630; i++)
+      drawn[chooseToken(Float32Array.of(0.1, 0.4, 0.2, 0.3), all, (i + 0.5) / 630).token] += 1;
     return drawn;
   };
   expect(counts({})).toEqual([63, 252, 126, 189]);

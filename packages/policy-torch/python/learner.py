@@ -14,8 +14,9 @@ from torch.distributed.device_mesh import init_device_mesh
 from torch.optim.adamw import adamw
 from transformers.core_model_loading import revert_weight_conversion
 
+from choices import Step
 from model import Settings, build, experts_of, shard, targets_of
-from scoring import Row, decode, encode, score
+from scoring import Row, decode, encode, retrace, score
 from shards import Layout, Shards, on_first_rank, write_tensors
 
 MOMENTS = (".exp_avg", ".exp_avg_sq")
@@ -55,6 +56,11 @@ class Learner:
     def score(self, rows: list[Row], weights: str) -> str:
         self._activate(weights)
         return encode(score(self.model, rows, False, self.settings.device))
+
+    @torch.no_grad()
+    def retrace(self, rows: list[Row], top_p: float, top_k: int, top_logprobs: int) -> list[Step]:
+        self._activate("published")
+        return retrace(self.model, rows, top_p, top_k, top_logprobs, self.settings.device)
 
     def forward(self, rows: list[Row], entropy: bool) -> str:
         self._activate("learner")

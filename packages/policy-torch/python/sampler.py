@@ -1,6 +1,5 @@
 """Samples from this rank's own whole copy of the published weights, so ranks never wait for each other here."""
 
-import math
 import random
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from choices import Step, logprobs_among, nucleus, step_of
 from model import Settings, build
 from shards import stored_name
 
@@ -26,7 +26,10 @@ class Job:
     temperature: float
     top_p: float
     top_k: int
+    top_logprobs: int
+    allowed: str | None  # What its grammar allows next. The trainer follows the grammar.
     draws: random.Random
+    is_waiting: bool = False  # For the next `allowed`.
 
 
 class Sampler:
@@ -55,6 +58,10 @@ class Sampler:
     def sample(self, seed: int, **job: Any) -> None:
         self.jobs[job["id"]] = Job(**job, draws=random.Random(str(seed)))
 
+    def allow(self, id: int, allowed: str) -> None:
+        if job := self.jobs.get(id):
+            job.allowed, job.is_waiting = allowed, False
+
     def cancel(self, id: int) -> None:
         self.jobs.pop(id, None)
         if not self.jobs:
@@ -62,13 +69,13 @@ class Sampler:
 
     def patience(self) -> float | None:
         """How long to wait for another call before the next step."""
-        if not self.jobs:
+        if not self.jobs or any(job.is_waiting for job in self.jobs.values()):
             return None
         return 0 if self.batch else GATHER_SECONDS
 
     @torch.no_grad()
-    def step(self) -> list[tuple[int, int, float | None]]:
-        """A token and its log-prob for each job in the batch. None stands for NaN."""
+    def step(self) -> list[tuple[int, Step]]:
+        """A token for each job in the batch."""
         fitting = self._fitting()
         admitted = set(fitting)
         staying = [i for i, job in enumerate(self.batch) if job in admitted]
@@ -76,13 +83,13 @@ class Sampler:
         logits = self._start(fitting) if len(fitting) >= 2 * len(staying) else self._continue(staying)
 
         temperatures = torch.tensor([job.temperature or 1.0 for job in self.batch], device=logits.device)
-        logprobs = torch.log_softmax(logits.float() / temperatures[:, None], dim=-1)
-        tokens = torch.stack([choose(row, job) for row, job in zip(logprobs, self.batch, strict=True)])
-        chosen = logprobs.gather(1, tokens[:, None])[:, 0]
+        every = logprobs_among(logits, temperatures, [job.allowed for job in self.batch])
         sampled = []
-        for job, token, logprob in zip(self.batch, tokens.tolist(), chosen.tolist(), strict=True):
-            sampled.append((job.id, token, logprob if math.isfinite(logprob) else None))
+        for job, logprobs in zip(self.batch, every, strict=True):
+            token, kept = choose(logprobs, job)
+            sampled.append((job.id, step_of(token, logprobs, kept, job.top_logprobs)))
             job.tokens.append(token)
+            job.is_waiting = job.allowed is not None
             if token in job.end_tokens or len(job.tokens) >= job.most_tokens:
                 self.cancel(job.id)
         return sampled
@@ -131,17 +138,16 @@ class Sampler:
         return logits
 
 
-def choose(logprobs: Tensor, job: Job) -> Tensor:
+def choose(logprobs: Tensor, job: Job) -> tuple[int, Tensor | None]:
     """Inverts the distribution at the job's own draw, so a seed gives one reply whatever else is in the batch."""
     if job.temperature == 0:
-        return logprobs.argmax()
+        return int(logprobs.argmax()), None
     if job.top_p == 1 and job.top_k == 0:
-        return invert(logprobs.exp(), job.draws.random())
-    likeliest, tokens = logprobs.exp().topk(min(job.top_k or len(logprobs), len(logprobs)))
-    before = likeliest.cumsum(0) - likeliest
-    return tokens[invert(likeliest * (before < job.top_p * likeliest.sum()), job.draws.random())]
+        return invert(logprobs.exp(), job.draws.random()), None
+    kept = nucleus(logprobs, job.top_p, job.top_k)
+    return invert(logprobs.exp() * kept, job.draws.random()), kept
 
 
-def invert(weights: Tensor, draw: float) -> Tensor:
+def invert(weights: Tensor, draw: float) -> int:
     totals = weights.cumsum(0, dtype=torch.float64)
-    return torch.searchsorted(totals, draw * totals[-1], right=True).clamp(max=len(totals) - 1)
+    return int(torch.searchsorted(totals, draw * totals[-1], right=True).clamp(max=len(totals) - 1))

@@ -1,13 +1,15 @@
 """The log-probs and entropies of chosen tokens. Numbers travel as base64 of 32-bit floats, since JSON has no NaN."""
 
 import base64
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
+
+from choices import Step, logprobs_among, nucleus, step_of
 
 # Tokens whose logits are widened to 32 bits at once.
 CHUNK_TOKENS = 256
@@ -16,11 +18,37 @@ CHUNK_TOKENS = 256
 class Row(TypedDict):
     tokens: list[int]
     scored: list[int]  # Indices into `tokens`, none of them 0.
+    allowed: list[str | None]  # For each of those.
     temperature: float
+
+
+class Chunk(NamedTuple):
+    logits: Tensor
+    temperatures: Tensor
+    allowed: list[str | None]
+    targets: Tensor
 
 
 def score(model: Any, rows: list[Row], entropy: bool, device: torch.device) -> Tensor:
     """[1 or 2, scored tokens]: the log-probs, and then the entropies if they are wanted."""
+    chunks = chunks_of(model, rows, device)
+    return torch.cat([checkpoint(score_chunk, *chunk, entropy, use_reentrant=False) for chunk in chunks], dim=1)
+
+
+def retrace(model: Any, rows: list[Row], top_p: float, top_k: int, count: int, device: torch.device) -> list[Step]:
+    """What a sampler would have said of each scored token. One that rounding put just outside the nucleus joins it."""
+    steps = []
+    for chunk in chunks_of(model, rows, device):
+        for logprobs, token in zip(logprobs_among(*chunk[:3]), chunk.targets.tolist(), strict=True):
+            kept = None
+            if top_p < 1 or top_k > 0:
+                kept = nucleus(logprobs, top_p, top_k)
+                kept[token] = True
+            steps.append(step_of(token, logprobs, kept, count))
+    return steps
+
+
+def chunks_of(model: Any, rows: list[Row], device: torch.device) -> list[Chunk]:
     # Attention is causal, so padding on the right needs no mask.
     tokens = pad_sequence([torch.tensor(row["tokens"]) for row in rows], batch_first=True).to(device)
     places = [(i, at) for i, row in enumerate(rows) for at in row["scored"]]
@@ -31,12 +59,14 @@ def score(model: Any, rows: list[Row], entropy: bool, device: torch.device) -> T
     head = model.get_output_embeddings()
     with head.register_forward_pre_hook(lambda _, inputs: inputs[0][row_of, position - 1][None]):
         logits = model(input_ids=tokens, use_cache=False).logits[0]
-    chunks = zip(*(part.split(CHUNK_TOKENS) for part in (logits, tokens[row_of, position], temperatures)), strict=True)
-    return torch.cat([checkpoint(score_chunk, *chunk, entropy, use_reentrant=False) for chunk in chunks], dim=1)
+    allowed = [packed for row in rows for packed in row["allowed"]]
+    targets = tokens[row_of, position]
+    parts = zip(*(part.split(CHUNK_TOKENS) for part in (logits, temperatures, targets)), strict=True)
+    return [Chunk(z, t, allowed[i * CHUNK_TOKENS :][:CHUNK_TOKENS], y) for i, (z, t, y) in enumerate(parts)]
 
 
-def score_chunk(logits: Tensor, targets: Tensor, temperatures: Tensor, entropy: bool) -> Tensor:
-    every = torch.log_softmax(logits.float() / temperatures[:, None], dim=-1)
+def score_chunk(logits: Tensor, temperatures: Tensor, allowed: list[str | None], targets: Tensor, entropy: bool) -> Tensor:
+    every = logprobs_among(logits, temperatures, allowed)
     chosen = every.gather(1, targets[:, None])[:, 0]
     return torch.stack([chosen, -(every.exp() * every).sum(-1)] if entropy else [chosen])
 

@@ -31,7 +31,7 @@ def serve(channel: Channel) -> None:
         call = channel.receive(sampler.patience())
         if call is None:
             channel.send({"tokens": sampler.step()})
-        elif call["method"] in ("sample", "cancel"):
+        elif call["method"] in ("sample", "allow", "cancel"):
             getattr(sampler, call["method"])(**call["arguments"])
         elif call["method"] == "publish":
             sampler.serve(learner.published())

@@ -29,10 +29,11 @@ export class Share {
 
   /** As scoring.py takes them. A worker with no rows must still run the model, since it holds a part of every layer. */
   get rows(): object[] {
-    if (this.#rows.length === 0) return [{ tokens: [0], scored: [], temperature: 1 }];
+    if (this.#rows.length === 0) return [{ tokens: [0], scored: [], allowed: [], temperature: 1 }];
     return this.#rows.map(({ row, scored }) => ({
       tokens: row.prompt.concat(row.response).slice(0, lengthOf(row)),
       scored: scored.map((position) => row.prompt.length + position),
+      allowed: scored.map((position) => row.allowed?.[position] ?? null),
       // Greedy samples report the log-probs of temperature 1.
       temperature: row.temperature || 1,
     }));

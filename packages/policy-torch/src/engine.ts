@@ -1,7 +1,8 @@
-import { cancelled, type Engine, type Reply, type ReplyRequest } from "@agl/policy-core";
-import { AglError } from "@agl/types";
+import { cancelled, diverged, type Engine, type Reply, type ReplyRequest } from "@agl/policy-core";
+import { AglError, type TokenSet } from "@agl/types";
 import type { Cluster } from "./cluster.js";
 import type { Learner } from "./learner.js";
+import type { Step } from "./peer.js";
 
 /** Whatever samples the published weights: the workers, or vLLM. */
 export interface Server {
@@ -13,6 +14,21 @@ export interface Server {
   /** Follows the learner's `publish`, while nothing is being sampled. */
   update?(): Promise<void>;
   close?(): Promise<void>;
+}
+
+/** `grammatical` is what the reply's grammar, if it has one, allowed at each step. */
+export function replyOf(
+  steps: Step[],
+  grammatical: TokenSet[],
+  { topLogprobs }: ReplyRequest,
+): Omit<Reply, "finish" | "version"> {
+  if (steps.some(({ logprob }) => logprob === null)) throw diverged();
+  return {
+    tokens: steps.map(({ token }) => token),
+    logprobs: steps.map(({ logprob }) => logprob as number),
+    allowed: steps.map(({ kept }, i) => kept ?? grammatical[i] ?? null),
+    likeliest: topLogprobs === undefined ? undefined : steps.map(({ likeliest }) => likeliest),
+  };
 }
 
 export function createEngine(cluster: Cluster, learner: Learner, server: Server): Engine {

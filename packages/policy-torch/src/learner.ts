@@ -6,6 +6,7 @@ import {
   checkSameLora,
   type Engine,
   type Lora,
+  type ReplyRequest,
   readAdapterConfig,
   readProgress,
   replaceFile,
@@ -18,7 +19,7 @@ import {
 import type { Row, Scores } from "@agl/types";
 import { decodeFloats, microBatches, Share } from "./batches.js";
 import type { Cluster } from "./cluster.js";
-import type { Peer } from "./peer.js";
+import type { Peer, Step } from "./peer.js";
 
 interface Parts {
   cluster: Cluster;
@@ -92,6 +93,17 @@ export function createLearner({ cluster, workers, base, source, lora, microBatch
     verbs,
     lora,
     writeWeights,
+
+    /** What the workers' own sampler would have said of a reply that was sampled elsewhere. */
+    retrace(row: Row, { temperature, topP, topK, topLogprobs = 0 }: ReplyRequest): Promise<Step[]> {
+      const filters = temperature > 0 ? { top_p: topP, top_k: topK } : { top_p: 1, top_k: 0 };
+      const args = (rank: number) => ({
+        rows: new Share([row], rank, workers.length).rows,
+        ...filters,
+        top_logprobs: topLogprobs,
+      });
+      return inTurn(async () => (await onEach<Step[]>("retrace", args))[0] as Step[]);
+    },
 
     /** Makes the learner's weights the published ones, in the workers. */
     publish: () => onAll<void>("publish"),

@@ -1,8 +1,17 @@
 import type { Socket } from "node:net";
-import { AglError, type Failure } from "@agl/types";
+import { AglError, type Failure, type TokenSet } from "@agl/types";
 
-/** A job's id, its next token, and that token's log-prob or null for NaN. */
-export type Sampled = [id: number, token: number, logprob: number | null];
+/** One token of a reply, as choices.py gives it. */
+export interface Step {
+  token: number;
+  /** Null stands for NaN. */
+  logprob: number | null;
+  /** What top-p and top-k left. */
+  kept: TokenSet | null;
+  likeliest: [token: number, logprob: number][];
+}
+
+export type Sampled = [job: number, Step];
 
 type Message = { result: unknown } | { refusal: Failure } | { crash: string } | { tokens: Sampled[] };
 

@@ -3,7 +3,7 @@ import type { Chat } from "./chat.js";
 import type { Logger, Metrics, Tokens } from "./common.js";
 import type { Json, JsonObject } from "./json.js";
 import type { Plugin } from "./plugin.js";
-import type { Policy } from "./policy.js";
+import type { Policy, Sample } from "./policy.js";
 import type { Resources } from "./resources.js";
 import type { Mode, Rollout, Sampling } from "./rollout.js";
 import type { Span } from "./span.js";
@@ -129,6 +129,8 @@ export interface Adapter<T> {
 export interface Triplet {
   prompt: Tokens;
   response: Tokens;
+  /** The sample's own, which makes a triplet a row that scores as it was sampled. */
+  allowed?: Sample["allowed"];
   reward: number | null;
   /** Null when the triplet comes from another framework's spans. */
   call: Call | null;

@@ -1,7 +1,7 @@
 import type { Chat, ChatMessage } from "./chat.js";
 import type { Tokens } from "./common.js";
 import { AglError, type Failure } from "./errors.js";
-import type { Sample } from "./policy.js";
+import type { Sample, TokenSet } from "./policy.js";
 import { cutPrefix, type Prefix, restorePrefix } from "./prefix.js";
 import type { AttemptRef, Sampling } from "./rollout.js";
 import { type Attributes, createSpan, type NewSpan, type Span } from "./span.js";
@@ -38,7 +38,27 @@ const [CONTINUES, PREFIX] = ["agl.call.continues", "agl.call.prefix"];
 const [WHOLE, CONTINUED] = [1, 2];
 
 export function callSpan(ref: AttemptRef, call: Call, startTime?: number): NewSpan {
-  return createSpan(ref, NAME, { [FORMAT]: WHOLE, [TEXT]: JSON.stringify(call) }, startTime);
+  return createSpan(ref, NAME, { [FORMAT]: WHOLE, [TEXT]: JSON.stringify(withSetsOnce(call)) }, startTime);
+}
+
+/** A grammar allows the same tokens at many positions. Each repeat is stored as the index of the first. */
+function withSetsOnce(call: Call): Call {
+  const firsts = new Map<TokenSet | null, number>();
+  const once = (set: TokenSet | null, at: number) => {
+    if (set !== null && firsts.has(set)) return firsts.get(set);
+    firsts.set(set, at);
+    return set;
+  };
+  return call.sample?.allowed
+    ? ({ ...call, sample: { ...call.sample, allowed: call.sample.allowed.map(once) } } as Call)
+    : call;
+}
+
+function parseCall(json: string): Call {
+  const call = JSON.parse(json);
+  const stored: (TokenSet | null | number)[] | undefined = call.sample?.allowed;
+  if (stored) call.sample.allowed = stored.map((set) => (typeof set === "number" ? stored[set] : set));
+  return call;
 }
 
 /** A call that the store has acknowledged. */
@@ -50,7 +70,7 @@ export interface StoredCall {
 /** A span with only what a call adds to an earlier one of its attempt, so that an episode is stored once. */
 export function continuedCallSpan(ref: AttemptRef, call: Call, earlier: StoredCall, startTime?: number): NewSpan {
   const { request, sent, prompt, requestPrompt } = earlier.call;
-  const { rest, prefix } = cutPrefix(call, { request, sent, prompt, requestPrompt });
+  const { rest, prefix } = cutPrefix(withSetsOnce(call), { request, sent, prompt, requestPrompt });
   if (!prefix) return callSpan(ref, call, startTime);
   const link = { [CONTINUES]: earlier.spanId, [PREFIX]: JSON.stringify(prefix) };
   return createSpan(ref, NAME, { [FORMAT]: CONTINUED, [TEXT]: JSON.stringify(rest), ...link }, startTime);
@@ -85,7 +105,7 @@ export function joinCalls(spans: Span[]): Span[] {
       ...others,
       [FORMAT]: WHOLE,
       get [TEXT]() {
-        return JSON.stringify(wholeCall(link));
+        return JSON.stringify(withSetsOnce(wholeCall(link)));
       },
     };
     joined.set(attributes, link);
@@ -113,7 +133,7 @@ function parse(last: Link): Required<Link>["parsed"] {
   for (const link of unparsed.reverse()) {
     const prefix = JSON.parse(String(link.attributes[PREFIX] ?? "{}"));
     const chats = { request: prefix.request, sent: prefix.sent };
-    const call = restorePrefix(JSON.parse(String(link.attributes[TEXT])), chats, link.earlier?.parsed?.call) as Call;
+    const call = restorePrefix(parseCall(String(link.attributes[TEXT])), chats, link.earlier?.parsed?.call) as Call;
     link.parsed = { call, prefix };
   }
   return last.parsed as Required<Link>["parsed"];
@@ -141,7 +161,7 @@ export function readCall({ name, attributes }: Pick<NewSpan, "name" | "attribute
   if (link) return wholeCall(link);
   const { [FORMAT]: format, [TEXT]: json } = attributes;
   if (typeof json !== "string") return null;
-  if (format === WHOLE) return JSON.parse(json) as Call;
+  if (format === WHOLE) return parseCall(json);
   if (format === CONTINUED) {
     const problem = `A stored call continues span ${attributes[CONTINUES]}, and cannot be read without it.`;
     throw new AglError("AGL_INVALID_INPUT", `${problem} Take calls from the store's \`listSpans\`.`);

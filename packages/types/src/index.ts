@@ -38,6 +38,7 @@ export type {
   SampleRequest,
   Sampler,
   Scores,
+  TokenSet,
 } from "./policy.js";
 export type { LlmResource, Resources, ResourcesRecord } from "./resources.js";
 export { readReward } from "./reward.js";

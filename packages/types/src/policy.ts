@@ -57,6 +57,9 @@ export interface SampleRequest extends Sampling, Abortable {
   onToken?(token: number, piece: string): void;
 }
 
+/** Some of a vocabulary's ids, packed into a string by `@agl/grammar`. */
+export type TokenSet = string;
+
 export interface Sample {
   /** Includes the end token, or the token that completed the stop string. */
   tokens: Tokens;
@@ -64,8 +67,10 @@ export interface Sample {
   text: string;
   /** The text of each token, for display. A token that ends inside a character has none. */
   pieces?: readonly string[];
-  /** After temperature. At temperature 0, which picks the likeliest token, they are those of temperature 1. */
+  /** After temperature and `allowed`. At temperature 0, which picks the likeliest token, they are those of 1. */
   logprobs: readonly number[];
+  /** What a grammar, top-p or top-k left to choose from at each position, or null for all. A row must be given it. */
+  allowed?: readonly (TokenSet | null)[];
   /** If the request asked for them: the likeliest tokens at each position, in order, each with its text. */
   topLogprobs?: readonly (readonly { token: number; piece: string; logprob: number }[])[];
   finish: "end" | "stop" | "length";
@@ -109,6 +114,8 @@ export interface Row {
   response: Tokens;
   /** Aligned with `response`: 1 where the policy sampled the token, else 0. Unset means all ones. */
   mask?: ArrayLike<number>;
+  /** Aligned with `response`, as a sample gives it. Each token is scored among these alone. */
+  allowed?: readonly (TokenSet | null)[];
   temperature?: number;
 }
 

@@ -5,6 +5,7 @@ import {
   anglesOf,
   type Device,
   type DeviceName,
+  forbid,
   type Head,
   type Heads,
   type Linear,
@@ -28,7 +29,7 @@ import {
   transpose,
   type Value,
 } from "../ops.js";
-import { discard, range, type Tensor } from "../tensor.js";
+import { discard, range, type Tensor, zeros } from "../tensor.js";
 import { openRuntime } from "./runtime.js";
 import { type Held, Inputs, indices, Storage } from "./storage.js";
 import { type Batch, planTiles } from "./tiles.js";
@@ -99,6 +100,13 @@ class Graph extends Inputs {
     const picked = gather(this.rows(x), this.rows(indices(rows)));
     const factors = this.rows({ data: Float32Array.from(inverseTemperatures), shape: [rows.length, 1] });
     return { x: picked, state: mul(this.norm(picked, norm), factors) };
+  }
+
+  restricted(logits: Value, { rows, weight, allowed }: Head<Held, Held>): Value {
+    if (!allowed?.some(Boolean)) return logits;
+    const penalties = zeros(rows.length, weight.shape[0] as number);
+    forbid(penalties, allowed);
+    return add(logits, this.rows(penalties));
   }
 
   /** The gradient of `x`, and the new value of each of LoRA's gradients whose matrix has been used since the last call. */
@@ -227,7 +235,8 @@ export async function openOnnxDevice(name: DeviceName, threads: number): Promise
 
     async predict(op, use) {
       const graph = forwardGraph(op.rows.length);
-      const [probabilities] = await storage.run(graph, [softmax(graph.linear(graph.head(op).state, op))], true);
+      const logits = graph.restricted(graph.linear(graph.head(op).state, op), op);
+      const [probabilities] = await storage.run(graph, [softmax(logits)], true);
       use(probabilities as Tensor);
       discard(probabilities as Tensor);
     },
@@ -236,7 +245,7 @@ export async function openOnnxDevice(name: DeviceName, threads: number): Promise
       const graph = new Graph();
       const [{ x, state }, weight] = [graph.head(op), graph.of(op.weight)];
       const target = gather(weight, graph.rows(indices(op.tokens)));
-      const logits = matmul(state, weight, { transposeB: true });
+      const logits = graph.restricted(matmul(state, weight, { transposeB: true }), op);
       const [probabilities, normalizer] = [softmax(logits), logSumExp(logits)];
       // Subtracting inside the sum keeps its terms small. Outside, two large numbers would cancel and lose a digit.
       const surprise = sub(normalizer, logits);

@@ -1,4 +1,5 @@
 import { type Device, discard, type IntegerFormat } from "@agl/gpu-core/internal";
+import { createMatchers } from "@agl/grammar";
 import { type Base, type Engine, finishTest } from "@agl/policy-core";
 import { type ChatTokenizer, loadTokenizer } from "@agl/tokenizer";
 import type { Row, Tokens } from "@agl/types";
@@ -63,7 +64,10 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
     return new Sampler(() => new PrefixCache(samplersModel, memory), learner, version, records);
   }
   let sampler = serve(0);
-  let tokenizer: Promise<ChatTokenizer> | undefined;
+  // Only stop strings and grammars need text in this thread.
+  let loaded: Promise<ChatTokenizer> | undefined;
+  const tokenizer = () => (loaded ??= loadTokenizer(dir));
+  const startMatcher = createMatchers(tokenizer);
 
   /** A cache that the sampler filled with the learner's own weights. */
   let inherited: PrefixCache | undefined;
@@ -104,15 +108,14 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
 
   return {
     async sample(request, signal, onToken) {
-      // Only stop strings need text in this thread.
-      if (request.stop.length > 0) tokenizer ??= loadTokenizer(dir);
-      const test = finishTest(request, (await tokenizer)?.decode ?? (() => ""));
+      const test = finishTest(request, request.stop.length > 0 ? (await tokenizer()).decode : () => "");
       const finished = (tokens: Tokens) => {
         onToken?.(tokens.at(-1) as number);
         return test(tokens);
       };
+      const matcher = request.grammar === undefined ? undefined : await startMatcher(request.grammar);
       if (isLearning || inherited) sampler.overlapped = true;
-      return sampler.sample({ ...request, finished, signal });
+      return sampler.sample({ ...request, matcher, finished, signal }).finally(matcher?.close);
     },
 
     score({ rows, weights }, signal) {

@@ -1,6 +1,8 @@
 // From the last layer's outputs to tokens: the sampler draws them, and the learner scores them.
 import type { Tensor } from "@agl/gpu-core";
 import { type Handle, rowOf } from "@agl/gpu-core/internal";
+import { bitsOf } from "@agl/grammar";
+import type { TokenSet } from "@agl/types";
 import type { Model } from "../models/weights.js";
 import { inPieces, takeMessages } from "./transformer.js";
 
@@ -12,6 +14,7 @@ export interface Position {
   slot: number;
   /** Not 0: greedy samples report the log-probs of temperature 1. */
   temperature: number;
+  allowed: TokenSet | null;
 }
 
 const headAt = ({ head }: Model, x: Handle, positions: Position[]) => ({
@@ -19,6 +22,7 @@ const headAt = ({ head }: Model, x: Handle, positions: Position[]) => ({
   x,
   rows: positions.map(({ slot }) => slot),
   inverseTemperatures: positions.map(({ temperature }) => 1 / temperature),
+  allowed: positions.map(({ allowed }) => (allowed ? bitsOf(allowed) : undefined)),
 });
 
 /** Lends `use` the probabilities at each position. */
@@ -71,14 +75,23 @@ export interface Filters {
   topK: number;
 }
 
-/** Picks a token by its probability, given `draw` in [0, 1). At temperature 0 it is the likeliest. */
-export function chooseToken(probabilities: Float32Array, { temperature, topP, topK }: Filters, draw: number): number {
-  if (temperature === 0) return likeliest(probabilities);
-  if (topP === 1 && topK === 0) return invert(probabilities, draw);
+/**
+ * Picks a token by its probability, given `draw` in [0, 1). At temperature 0 it is the likeliest. Where top-p or top-k
+ * leave only some tokens, those are `kept`, and they share all the probability.
+ */
+export function chooseToken(
+  probabilities: Float32Array,
+  { temperature, topP, topK }: Filters,
+  draw: number,
+): { token: number; kept?: number[]; logprobOf(token: number): number } {
+  const logprobIn = (mass: number) => (token: number) => Math.log((probabilities[token] as number) / mass);
+  if (temperature === 0) return { token: likeliest(probabilities), logprobOf: logprobIn(1) };
+  if (topP === 1 && topK === 0) return { token: invert(probabilities, draw), logprobOf: logprobIn(1) };
 
-  const candidates = nucleus(probabilities, topK || probabilities.length, topP);
-  const weights = Float32Array.from(candidates, (token) => probabilities[token] as number);
-  return candidates[invert(weights, draw * weights.reduce((total, weight) => total + weight))] as number;
+  const kept = nucleus(probabilities, topK || probabilities.length, topP);
+  const weights = Float32Array.from(kept, (token) => probabilities[token] as number);
+  const mass = weights.reduce((total, weight) => total + weight);
+  return { token: kept[invert(weights, draw * mass)] as number, kept, logprobOf: logprobIn(mass) };
 }
 
 function likeliest(weights: Float32Array): number {
@@ -98,20 +111,20 @@ function invert(weights: Float32Array, mass: number): number {
   return likeliest(weights);
 }
 
-/** The `topK` likeliest tokens, cut to the fewest that hold `topP` of their mass. */
-function nucleus(probabilities: Float32Array, topK: number, topP: number): number[] {
+/** The `topK` likeliest tokens that can come, cut to the fewest that hold `topP` of their mass. */
+export function nucleus(probabilities: Float32Array, topK: number, topP: number): number[] {
   const limited = topK < probabilities.length;
   const of = (token: number) => probabilities[token] as number;
   // Sorting the vocabulary would be slow, so a floor is lowered until the tokens above it are enough.
   for (let floor = 1e-3; ; floor = floor > 1e-9 ? floor / 30 : 0) {
     const above: number[] = [];
-    for (let token = 0; token < probabilities.length; token++) if (!(of(token) < floor)) above.push(token);
+    for (let token = 0; token < probabilities.length; token++) if (!(of(token) <= floor)) above.push(token);
     const top = above.sort((a, b) => of(b) - of(a)).slice(0, topK);
     const mass = top.reduce((total, token) => total + of(token), 0);
     if (floor > 0 && (limited ? top.length < topK : mass < topP)) continue;
     let missing = topP * (limited ? mass : 1);
     return top.filter((token) => {
-      const needed = !(missing <= 0);
+      const needed = topP === 1 || !(missing <= 0);
       missing -= of(token);
       return needed;
     });

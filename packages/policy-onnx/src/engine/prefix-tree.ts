@@ -1,5 +1,5 @@
 import type { TreeNode } from "@agl/gpu-core/internal";
-import type { Row, Tokens } from "@agl/types";
+import type { Row, TokenSet, Tokens } from "@agl/types";
 import type { MemoryPlan } from "./memory.js";
 
 function sharedLength(a: Tokens, b: Tokens): number {
@@ -53,6 +53,7 @@ export interface Target {
   slot: number;
   token: number;
   temperature: number;
+  allowed: TokenSet | null;
   uses: { row: number; position: number }[];
 }
 
@@ -77,8 +78,9 @@ export function packRows(rows: readonly Row[]): { nodes: TreeNode[]; targets: Ta
     for (const position of scored(row)) {
       const { slot } = path[row.prompt.length + position - 1] as TreeNode;
       const token = row.response[position] as number;
-      const key = `${slot} ${token} ${temperature}`;
-      const target = targets.get(key) ?? { slot, token, temperature, uses: [] };
+      const allowed = row.allowed?.[position] ?? null;
+      const key = `${slot} ${token} ${temperature} ${allowed}`;
+      const target = targets.get(key) ?? { slot, token, temperature, allowed, uses: [] };
       target.uses.push({ row: index, position });
       targets.set(key, target);
     }

@@ -1,7 +1,8 @@
+import { type Matcher, tokenSet } from "@agl/grammar";
 import { diverged, type Reply } from "@agl/policy-core";
-import type { Sample, Tokens } from "@agl/types";
+import type { Sample, TokenSet, Tokens } from "@agl/types";
 import { randomStream } from "@agl/utils";
-import { chooseToken, type Filters, type Position, predict } from "./head.js";
+import { chooseToken, type Filters, nucleus, type Position, predict } from "./head.js";
 import type { CacheNode, PrefixCache } from "./prefix-cache.js";
 import { compareTokens } from "./prefix-tree.js";
 import { CHUNK_TOKENS, forward, type Snapshot, takeMessages } from "./transformer.js";
@@ -14,6 +15,9 @@ const RECORDING = { innerShare: 1 / 2 };
 export interface Request extends Filters {
   prompt: Tokens;
   seed: number;
+  /** Follows the reply through its grammar. */
+  matcher?: Matcher;
+  topLogprobs?: number;
   /** Says why a reply is complete, if it is. */
   finished(tokens: Tokens): Sample["finish"] | undefined;
   signal?: AbortSignal;
@@ -22,6 +26,8 @@ export interface Request extends Filters {
 interface Job extends Request {
   tokens: number[];
   logprobs: number[];
+  allowed: (TokenSet | null)[];
+  likeliest?: Required<Reply>["likeliest"];
   random(): number;
   resolve(reply: Reply): void;
   reject(error: unknown): void;
@@ -53,7 +59,8 @@ export class Sampler {
   sample(request: Request): Promise<Reply> {
     return new Promise((resolve, reject) => {
       const random = randomStream("sample", request.seed);
-      this.#waiting.push({ ...request, tokens: [], logprobs: [], random, resolve, reject });
+      const likeliest = request.topLogprobs === undefined ? undefined : [];
+      this.#waiting.push({ ...request, tokens: [], logprobs: [], allowed: [], likeliest, random, resolve, reject });
       if (!this.#busy) void this.#run();
     });
   }
@@ -165,28 +172,39 @@ export class Sampler {
 
   /** Gives one more token to each job that has been read to its end. */
   async #write(cache: PrefixCache): Promise<void> {
-    // Jobs at the same node and temperature draw from the same distribution.
+    // Jobs at the same node, with the same temperature and choice of tokens, draw from the same distribution.
     const groups = new Map<string, Position & { jobs: Job[] }>();
     for (const [job, { slot, computed }] of this.#running) {
       if (!computed) continue;
-      const temperature = job.temperature || 1;
-      const group = groups.get(`${slot} ${temperature}`) ?? { slot, temperature, jobs: [] };
-      group.jobs.push(job);
-      groups.set(`${slot} ${temperature}`, group);
+      try {
+        const position = { slot, temperature: job.temperature || 1, allowed: (await job.matcher?.allowed()) ?? null };
+        const key = Object.values(position).join();
+        const group = groups.get(key) ?? { ...position, jobs: [] };
+        group.jobs.push(job);
+        groups.set(key, group);
+      } catch (error) {
+        this.#leave(cache, job);
+        job.reject(error);
+      }
     }
-    await predict(cache.model, cache.outputs, [...groups.values()], ({ jobs }, probabilities) => {
-      for (const job of jobs) this.#extend(cache, job, probabilities);
+    await predict(cache.model, cache.outputs, [...groups.values()], ({ jobs, allowed }, probabilities) => {
+      for (const job of jobs) this.#extend(cache, job, probabilities, allowed);
     });
   }
 
-  #extend(cache: PrefixCache, job: Job, probabilities: Float32Array): void {
-    const token = chooseToken(probabilities, job, job.random());
-    const { tokens, logprobs } = job;
+  #extend(cache: PrefixCache, job: Job, probabilities: Float32Array, grammatical: TokenSet | null): void {
+    const { token, kept, logprobOf } = chooseToken(probabilities, job, job.random());
+    const { tokens, logprobs, allowed, likeliest, topLogprobs = 0 } = job;
     tokens.push(token);
-    logprobs.push(Math.log(probabilities[token] as number));
+    logprobs.push(logprobOf(token));
+    allowed.push(kept ? tokenSet(kept, probabilities.length) : grammatical);
+    likeliest?.push(
+      (kept ?? nucleus(probabilities, topLogprobs, 1)).slice(0, topLogprobs).map((one) => [one, logprobOf(one)]),
+    );
+    job.matcher?.accept(token);
     const finish = job.finished(tokens);
     if (Number.isNaN(logprobs.at(-1))) job.reject(diverged());
-    else if (finish) job.resolve({ tokens, logprobs, finish, version: this.version });
+    else if (finish) job.resolve({ tokens, logprobs, allowed, likeliest, finish, version: this.version });
     // With the cache full, the job makes way for the others, and resumes when it fits again.
     else if (cache.room <= 0 && this.#running.size > 1) this.#waiting.unshift(job);
     else return void this.#running.set(job, cache.hold(this.#running.get(job), token));

@@ -1,16 +1,20 @@
 import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { createMatchers } from "@agl/grammar";
 import { finishTest, type ReplyRequest } from "@agl/policy-core";
 import type { ChatTokenizer } from "@agl/tokenizer";
-import type { Row } from "@agl/types";
-import { leastBusy, type Server } from "../engine.js";
+import type { Row, TokenSet, Tokens } from "@agl/types";
+import { leastBusy, replyOf, type Server } from "../engine.js";
 import type { Learner } from "../learner.js";
 import type { VllmClient } from "./client.js";
 import { agrees, checkWeights, PROBE_TEXT, type Probe } from "./probe.js";
 
 /** vLLM's default limit. It samples past the others, and the reply is cut here. */
 const MAX_STOP_STRINGS = 4;
+
+/** Its release of xgrammar may allow a token that ours does not. Such a reply is sampled again, this often in all. */
+const MAX_TRIES = 4;
 
 export interface Vllm {
   client: VllmClient;
@@ -70,15 +74,16 @@ export async function vllmServer({
   }
 
   function complete(server: Vllm, request: ReplyRequest, signal?: AbortSignal) {
-    const { prompt, temperature, topP, topK, maxTokens, seed, stop, endTokens, reasoning = "none" } = request;
+    const { prompt, temperature, topP, topK, maxTokens, seed, stop, endTokens, grammar, reasoning = "none" } = request;
     const sampling = { temperature, top_p: topP, top_k: topK, max_tokens: maxTokens, seed: seed >>> 0 };
     // What is not sent would come from the model's generation_config.json.
     const plain = { min_p: 0, repetition_penalty: 1, presence_penalty: 0, frequency_penalty: 0, watermarking: false };
     // vLLM would stop inside the reasoning too, so such a reply runs on and is cut here.
     const endings = { stop: reasoning === "none" ? stop.slice(0, MAX_STOP_STRINGS) : [], stop_token_ids: endTokens };
     const spelling = { skip_special_tokens: false, spaces_between_special_tokens: false };
+    const structured = grammar && { structured_outputs: { grammar } };
     return server.client.complete(
-      { ...target(server), prompt, ...sampling, ...plain, ...endings, ...spelling },
+      { ...target(server), prompt, ...sampling, ...plain, ...endings, ...spelling, ...structured },
       signal,
     );
   }
@@ -94,6 +99,43 @@ export async function vllmServer({
     );
   }
 
+  const startMatcher = createMatchers(() => tokenizer);
+  /** What the grammar allowed at each token, or undefined if the reply left it. */
+  async function follow(grammar: string | undefined, tokens: Tokens): Promise<TokenSet[] | undefined> {
+    const sets: TokenSet[] = [];
+    if (grammar === undefined) return sets;
+    const matcher = await startMatcher(grammar);
+    try {
+      for (const token of tokens) {
+        sets.push(await matcher.allowed());
+        if (!matcher.accept(token)) return undefined;
+      }
+      return sets;
+    } finally {
+      matcher.close();
+    }
+  }
+
+  async function sampleOnce(server: Vllm, request: ReplyRequest, signal?: AbortSignal) {
+    const { prompt, temperature, topP, topK, topLogprobs, grammar } = request;
+    const answer = await complete(server, request, signal);
+    const finishOf = finishTest(request, tokenizer.decode);
+    const tokens: number[] = [];
+    for (const token of answer.token_ids) if (tokens.push(token) && finishOf(tokens)) break;
+    const finish = finishOf(tokens) ?? (answer.finish_reason === "stop" ? "stop" : undefined);
+    if (!finish) throw server.client.fault(`broke off a reply (${answer.finish_reason}). Let this run alone use it.`);
+    const grammatical = await follow(grammar, tokens);
+    if (!grammatical) return undefined;
+
+    const allowed = grammar === undefined ? undefined : grammatical;
+    // vLLM does not say which tokens top-p and top-k left, so the learner finds them, in one more forward pass.
+    if ((temperature > 0 && (topP < 1 || topK > 0)) || topLogprobs !== undefined) {
+      const steps = await learner.retrace({ prompt, response: tokens, allowed, temperature }, request);
+      return { ...replyOf(steps, grammatical, request), finish };
+    }
+    return { tokens, logprobs: answer.logprobs.token_logprobs.slice(0, tokens.length), allowed, finish };
+  }
+
   const close = () => retire(edition);
   try {
     await update();
@@ -107,22 +149,18 @@ export async function vllmServer({
     update,
     close,
     async sample(request, signal, onToken) {
-      const { prompt, temperature, topP, topK } = request;
       const server = leastBusy(servers, ({ client }) => client.load);
-      const answer = await complete(server, request, signal);
-      const finishOf = finishTest(request, tokenizer.decode);
-      const tokens: number[] = [];
-      for (const token of answer.token_ids) if (tokens.push(token) && finishOf(tokens)) break;
-      const finish = finishOf(tokens) ?? (answer.finish_reason === "stop" ? "stop" : undefined);
-      if (!finish) throw server.client.fault(`broke off a reply (${answer.finish_reason}). Let this run alone use it.`);
-      for (const token of tokens) onToken?.(token);
-
-      // vLLM renormalises over the tokens that top-p and top-k leave, and a policy reports the whole distribution.
-      const isTruncated = temperature > 0 && (topP < 1 || topK > 0);
-      const logprobs = isTruncated
-        ? await score({ prompt, response: tokens, temperature }, signal)
-        : answer.logprobs.token_logprobs.slice(0, tokens.length);
-      return { tokens, logprobs, finish };
+      // A grammar that cannot be read is refused in our words, and before vLLM sees it.
+      await follow(request.grammar, []);
+      for (let tries = 0; tries < MAX_TRIES; tries++) {
+        const reply = await sampleOnce(server, { ...request, seed: request.seed + tries }, signal);
+        if (!reply) continue;
+        for (const token of reply.tokens) onToken?.(token);
+        return reply;
+      }
+      throw server.client.fault(
+        "does not keep to a reply's grammar. Start it with no reasoning parser, and with xgrammar.",
+      );
     },
   };
 }

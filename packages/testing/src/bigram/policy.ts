@@ -48,7 +48,7 @@ function openBigram({ learningRate, contextLength }: z.output<typeof optionsSche
 
   function checkRow(row: Row): void {
     checkFits([...row.prompt, ...row.response], row.prompt.length + row.response.length);
-    checkAligned(row, { mask: row.mask });
+    checkAligned(row, { mask: row.mask, allowed: row.allowed });
   }
 
   return {
@@ -65,7 +65,7 @@ function openBigram({ learningRate, contextLength }: z.output<typeof optionsSche
       checkFits(request.prompt, request.prompt.length + 1);
       const maxTokens = Math.min(request.maxTokens ?? Infinity, contextLength - request.prompt.length);
       const random = request.seed === undefined ? unseeded : randomStream("bigram", request.seed);
-      return { ...sample(published, { ...request, maxTokens }, random), version };
+      return { version, ...(await sample(published, { ...request, maxTokens }, random)) };
     },
 
     async logprobs(rows, { weights = "learner", signal } = {}) {
@@ -116,7 +116,7 @@ function checkWanted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw new AglError("AGL_CANCELLED", "The request was cancelled.", { cause: signal.reason });
 }
 
-function checkAligned({ response }: Row, lists: Record<string, ArrayLike<number> | undefined>): void {
+function checkAligned({ response }: Row, lists: Record<string, ArrayLike<unknown> | undefined>): void {
   for (const [name, list] of Object.entries(lists)) {
     if (list && list.length !== response.length) {
       const problem = `\`${name}\` has ${list.length} entries for a response of ${response.length} tokens.`;

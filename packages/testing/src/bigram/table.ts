@@ -1,4 +1,5 @@
-import type { Loss, Row, Scores } from "@agl/types";
+import { allows } from "@agl/grammar";
+import type { Loss, Row, Scores, TokenSet } from "@agl/types";
 import { sum } from "@agl/utils";
 import { END, VOCABULARY } from "./tokenizer.js";
 
@@ -13,9 +14,18 @@ export const at = (values: ArrayLike<number>, index: number) => values[index] as
 
 const rowOf = (table: Table, previous: number) => table.subarray(previous * VOCABULARY, (previous + 1) * VOCABULARY);
 
-/** log softmax(z / T) of the byte after `previous`. Temperature 0 is scored as temperature 1. */
-export function nextLogprobs(table: Table, previous: number, temperature: number): Float64Array {
-  const logits = rowOf(table, previous);
+/** Finite, since an entropy multiplies it by a probability of 0. */
+const FORBIDDEN = -1e30;
+
+/** log softmax(z / T) of the byte after `previous`, among those `allowed`. Temperature 0 is scored as temperature 1. */
+export function nextLogprobs(
+  table: Table,
+  previous: number,
+  temperature: number,
+  allowed?: TokenSet | null,
+): Float64Array {
+  const row = rowOf(table, previous);
+  const logits = allowed ? row.map((logit, byte) => (allows(allowed, byte) ? logit : FORBIDDEN)) : row;
   const logprobs = new Float64Array(VOCABULARY);
   let [max, total] = [-Infinity, 0];
   for (let v = 0; v < VOCABULARY; v++) max = Math.max(max, at(logits, v));
@@ -32,10 +42,11 @@ export function nextLogprobs(table: Table, previous: number, temperature: number
 const entropyOf = (logprobs: Float64Array) => -sum(logprobs.map((logprob) => Math.exp(logprob) * logprob));
 
 /** The unmasked positions of a row's response, each with the distribution that its token is scored under. */
-function* positions(table: Table, { prompt, response, mask, temperature = 1 }: Row) {
+function* positions(table: Table, { prompt, response, mask, allowed, temperature = 1 }: Row) {
   let previous = prompt.at(-1) ?? END;
   for (const [t, token] of response.entries()) {
-    if (!mask || mask[t]) yield { t, token, previous, logprobs: nextLogprobs(table, previous, temperature) };
+    if (!mask || mask[t])
+      yield { t, token, previous, logprobs: nextLogprobs(table, previous, temperature, allowed?.[t]) };
     previous = token;
   }
 }

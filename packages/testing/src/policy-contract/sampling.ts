@@ -11,7 +11,7 @@ export function samplingCases({ it, expect, expectClose }: Suite): void {
       for (const settings of SETTINGS) {
         const sample = await policy.sample({ prompt, maxTokens: 6, seed: 1, ...settings });
         const scored = await logprobsOf(policy, [
-          { prompt, response: sample.tokens, temperature: settings.temperature },
+          { prompt, response: sample.tokens, allowed: sample.allowed, temperature: settings.temperature },
         ]);
         expectClose(sample.logprobs, scored);
         expect(sample.version).toBe(version);
