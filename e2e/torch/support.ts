@@ -42,6 +42,7 @@ export function reused(options) {
   async function open() {
     const entry = idle.pop() ?? (await fresh());
     await entry.policy.load(entry.pristine);
+    await entry.policy.restart();
     return Object.create(entry.policy, { close: { value: async () => void idle.push(entry) } });
   }
   async function borrow() {

@@ -49,6 +49,8 @@ export interface Engine {
   /** Adds the backward passes since the last call to the gradient, or else forgets them. */
   settle(keep: boolean): Promise<void>;
   optimStep(settings: Required<OptimOptions>): Promise<{ gradNorm: number; applied: boolean }>;
+  /** See `Policy.restart`. */
+  restart(): Promise<void>;
   /** Resolves to the version that is then served, as does `load`. */
   publish(): Promise<number>;
   save(dir: string): Promise<void>;

@@ -111,6 +111,7 @@ export function createPolicy(parts: Parts): Policy {
         version = await engine.publish();
         return { version };
       }),
+    restart: () => inTurn(() => engine.restart()),
     save: (dir) => inTurn(() => engine.save(resolve(dir))),
     load: (dir) =>
       inTurn(async () => {

@@ -150,7 +150,18 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
 }
 
 function engineIn(thread: EngineThread, memory: MemoryPlan): Engine {
-  const remote = ["sample", "score", "learn", "settle", "optimStep", "publish", "save", "load", "export"] as const;
+  const remote = [
+    "sample",
+    "score",
+    "learn",
+    "settle",
+    "optimStep",
+    "restart",
+    "publish",
+    "save",
+    "load",
+    "export",
+  ] as const;
   return {
     ...(Object.fromEntries(remote.map((name) => [name, thread.method(name)])) as DeviceEngine),
     batches: (rows) => microBatches(rows, memory),

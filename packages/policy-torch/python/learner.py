@@ -37,11 +37,17 @@ class Learner:
 
         # The model holds one set of weights at a time, and the others wait on the host.
         self.active = "learner"
-        self.parked = {"initial": self._snapshot()}
+        self.parked: dict[str, Shards] = {}
+        self.scores: Tensor | None = None
+        self.restart()
+
+    def restart(self) -> None:
+        """Makes the learner's weights the initial ones, and gives them a fresh optimizer."""
+        self._activate("learner")
+        self.parked["initial"] = self._snapshot()
         self.moments = [self.layout.zeros() for _ in MOMENTS]
         self.steps = 0
         self.gradient: Shards = {}
-        self.scores: Tensor | None = None
 
     def describe(self) -> dict[str, Any]:
         config = self.model.config.get_text_config()

@@ -60,7 +60,7 @@ export function createLearner({ cluster, workers, base, source, lora, microBatch
     return { shares, scores };
   }
 
-  const verbs: Pick<Engine, "batches" | "score" | "learn" | "settle" | "optimStep"> = {
+  const verbs: Pick<Engine, "batches" | "score" | "learn" | "settle" | "optimStep" | "restart"> = {
     batches: (rows) => microBatches(rows, workers.length, microBatchTokens),
     score: ({ rows, weights }, signal) => inTurn(async () => (await pass("score", rows, { weights }, signal)).scores),
     learn: ({ rows, entropy }, derive, signal) =>
@@ -75,6 +75,7 @@ export function createLearner({ cluster, workers, base, source, lora, microBatch
         }
       }),
     settle: (keep) => onAll("settle", { keep }),
+    restart: () => onAll("restart"),
     async optimStep({ learningRate, weightDecay, maxGradNorm }) {
       // JSON turns an infinite norm into null, which the worker takes as no limit.
       const settings = { learning_rate: learningRate, weight_decay: weightDecay, max_norm: maxGradNorm };

@@ -95,6 +95,11 @@ export interface Policy extends Sampler {
   optimStep(options?: OptimOptions): Promise<{ gradNorm: number; applied: boolean }>;
   /** Hands the learner's weights to the sampler. */
   publish(): Promise<{ version: number }>;
+  /**
+   * Starts a new phase from the learner's weights: they become the "initial" ones, and the optimizer forgets its
+   * moments. No checkpoint holds the "initial" weights, and `load` leaves them as they are.
+   */
+  restart?(): Promise<void>;
   /** Writes the learner's weights, the optimizer's state and the version. */
   save(dir: string): Promise<void>;
   /** Restores what `save` wrote, and serves those weights. */

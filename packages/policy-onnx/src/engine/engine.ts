@@ -50,7 +50,7 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
     matrices: await optimizer.snapshot(),
     scale: lora.alpha / lora.rank,
   });
-  const initial = await snapshot();
+  let initial = await snapshot();
   let learner = initial;
 
   // A GPU repeats a forward pass sooner than it gathers one's activations.
@@ -138,6 +138,12 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
       const result = await optimizer.step(settings);
       if (result.applied) await weightsChanged();
       return result;
+    },
+
+    async restart() {
+      optimizer.reset();
+      replaced.add(initial);
+      initial = learner;
     },
 
     async publish() {

@@ -37,6 +37,14 @@ export class Optimizer {
     [this.#steps, this.#gradient] = [optimizerSteps, undefined];
   }
 
+  /** Keeps the weights, and forgets the moments and the gradient. */
+  reset(): void {
+    const { adapter, mean, square } = this.#state;
+    this.#free(mean, square, this.#gradient);
+    this.#state = { adapter, mean: this.#zeros(), square: this.#zeros() };
+    [this.#steps, this.#gradient] = [0, undefined];
+  }
+
   download = (part: "adapter" | "mean" | "square") => mapEach(this.#state[part], (one) => this.device.download(one));
   snapshot = () => mapEach(this.#state.adapter, (one) => this.device.snapshot(one));
 

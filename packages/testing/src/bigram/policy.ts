@@ -31,6 +31,7 @@ export function bigramPolicy(options: BigramOptions = {}): PolicyPlugin {
 function openBigram({ learningRate, contextLength }: z.output<typeof optionsSchema>, seed: number): Policy {
   let learner: Learner = { weights: zeros(), m: zeros(), v: zeros(), updates: 0 };
   let published = zeros();
+  let initial = zeros();
   let version = 0;
   const gradient = zeros();
   const unseeded = randomStream("bigram", "unseeded", seed);
@@ -71,7 +72,7 @@ function openBigram({ learningRate, contextLength }: z.output<typeof optionsSche
     async logprobs(rows, { weights = "learner", signal } = {}) {
       checkWanted(signal);
       rows.forEach(checkRow);
-      const table = { learner: learner.weights, published, initial: zeros() }[weights];
+      const table = { learner: learner.weights, published, initial }[weights];
       return rows.map((row) => score(table, row));
     },
 
@@ -98,6 +99,12 @@ function openBigram({ learningRate, contextLength }: z.output<typeof optionsSche
     async publish() {
       published = learner.weights.slice();
       return { version: ++version };
+    },
+
+    async restart() {
+      initial = learner.weights.slice();
+      learner = { weights: learner.weights, m: zeros(), v: zeros(), updates: 0 };
+      gradient.fill(0);
     },
 
     save: (dir) => writeCheckpoint(dir, { ...learner, version }),

@@ -20,6 +20,27 @@ export function checkpointCases({ it, expect, expectClose }: Suite): void {
     expectClose(await logprobsOf(loaded, [first, second]), await logprobsOf(saved, [first, second]));
   });
 
+  it("after a `restart`, measures from its weights and learns as if it had no past", async (policy, { open, dir }) => {
+    const [first, second] = [await rowOf(policy), await rowOf(policy, "The sky was", " grey.")];
+    if (!policy.restart) return;
+    await learn(policy, first);
+    await policy.restart();
+    await policy.save(dir);
+    const start = await logprobsOf(policy, [first, second]);
+    // With no moments left, a step on no gradient moves nothing.
+    await policy.optimStep();
+    expectClose(await logprobsOf(policy, [first, second]), start);
+
+    await policy.load(dir);
+    await learn(policy, second);
+    expectClose(await logprobsOf(policy, [first, second], "initial"), start);
+    const resumed = await open();
+    await resumed.load(dir);
+    await resumed.restart?.();
+    await learn(resumed, second);
+    expectClose(await logprobsOf(resumed, [first, second]), await logprobsOf(policy, [first, second]));
+  });
+
   it("refuses a folder with no checkpoint, and stays as it was", async (policy, { dir }) => {
     const row = await rowOf(policy);
     await learn(policy, row);
