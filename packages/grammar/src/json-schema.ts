@@ -161,9 +161,10 @@ export class SchemaGrammar {
         "type",
         types.map((type) => this.#typed(type, schema)),
       );
-    const beside = implied.flatMap(([, keywords]) => keywords).find((keyword) => says(keyword) && keyword !== "format");
-    if (beside && !this.lenient) throw this.#refusal(beside, "Beside `enum` or `const`, leave it out.");
     const fitting = listed.filter((value) => typesOf(value).some((type) => types.includes(type)));
+    const bearing = implied.filter(([type]) => fitting.some((value) => typesOf(value).includes(type)));
+    const beside = bearing.flatMap(([, keywords]) => keywords).find(says);
+    if (beside && !this.lenient) throw this.#refusal(beside, "Beside `enum` or `const`, leave it out.");
     return this.#some(
       "enum",
       fitting.map((value) => literal(JSON.stringify(value))),

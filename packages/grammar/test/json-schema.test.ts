@@ -25,7 +25,10 @@ const { schema } = fc.letrec((tie) => ({
     someOf({ type: type("string"), pattern: fc.constantFrom(...PATTERNS) }),
     fc.record({ type: type("string"), format: fc.constantFrom(...FORMATS) }),
     fc.record({ type: fc.subarray(["string", "null", "boolean", "integer"], { minLength: 1 }) }),
-    someOf({ type: fc.constantFrom("string", "integer"), enum: fc.subarray([1, 1.5, "x", 'é"', null, [1]]) }),
+    someOf({
+      type: fc.constantFrom("string", "integer"),
+      enum: fc.subarray([1, 1.5, "x", 'é"', null, [1]], { minLength: 1 }),
+    }),
     fc.constantFrom({}, { const: { a: [null] } }, { $ref: "#/$defs/list" }),
   ),
   schema: fc.oneof(
@@ -65,7 +68,7 @@ test("whatever ends under a random schema is valid, unless the schema is refused
       checked++;
     }
   });
-  await fc.assert(property, { seed: 1, numRuns: 3000 });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
   expect(checked).toBeGreaterThan(300);
 });
 

@@ -1,7 +1,7 @@
-import { readFile, rename, rm, writeFile } from "node:fs/promises";
+import { rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { AglError } from "@agl/types";
-import { makeFolder } from "@agl/utils";
+import { makeFolder, readText } from "@agl/utils";
 import { z } from "zod";
 
 const isMissing = (error: unknown) => ["ENOENT", "ENOTDIR"].includes((error as { code: string }).code);
@@ -9,8 +9,9 @@ const isMissing = (error: unknown) => ["ENOENT", "ENOTDIR"].includes((error as {
 /** `remedy` is what to do if the file is absent or malformed. */
 export async function readJson<T>(path: string, schema: z.ZodType<T>, remedy: string): Promise<T> {
   try {
-    return schema.parse(JSON.parse(new TextDecoder().decode(await readFile(path))));
+    return schema.parse(JSON.parse(await readText(path)));
   } catch (cause) {
+    if (AglError.is(cause)) throw cause;
     if (isMissing(cause)) throw new AglError("AGL_NOT_FOUND", `${path} does not exist. ${remedy}`, { cause });
     const issue = cause instanceof z.ZodError ? cause.issues[0] : undefined;
     const reason = issue ? `${issue.path.join(".")}: ${issue.message}` : (cause as Error).message;

@@ -31,6 +31,10 @@ export const commonOptions = {
     .min(2)
     .optional()
     .describe("The longest prompt and reply together. Unset, the most that fits."),
+  constrain: z
+    .boolean()
+    .optional()
+    .describe("`false` only shows schemas and tools in the prompt, for a model that will be served with no grammar."),
   ...tokenizerOptionsSchema.shape,
 };
 

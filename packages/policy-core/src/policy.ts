@@ -23,6 +23,8 @@ interface Parts {
   info: Policy["info"];
   vocabulary: number;
   seed: number;
+  /** The option of that name. */
+  constrain?: boolean;
 }
 
 /** The caller's side of a policy: it checks input, handles text and runs the loss. */
@@ -64,7 +66,7 @@ export function createPolicy(parts: Parts): Policy {
       const settings = { temperature, topP, topK, maxTokens, seed, stop, reasoning, endTokens: tokenizer.endTokens };
       const pieceOf = tokenizer.piecer();
       const report = onToken && ((token: number) => onToken(token, pieceOf(token)));
-      const grammar = replyGrammar({ chat, constraint }, tokenizer);
+      const grammar = parts.constrain === false ? undefined : replyGrammar({ chat, constraint }, tokenizer);
       const reply = await engine.sample({ prompt, grammar, topLogprobs, ...settings }, signal, report);
       return withText(reply, settings, tokenizer);
     },

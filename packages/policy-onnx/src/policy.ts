@@ -140,6 +140,7 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
       info,
       vocabulary: architecture.vocabulary,
       seed,
+      constrain: options.constrain,
     });
   } catch (error) {
     await stop();

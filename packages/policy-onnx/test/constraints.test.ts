@@ -11,6 +11,13 @@ const learn = (policy, rows) => gradientOf(policy, () => policy.forwardBackward(
 
 constraintTests(() => open({ model }));
 
+test("with `constrain: false`, a schema is not enforced", async () => {
+  const policy = await open({ model, constrain: false });
+  const request = { prompt: [5], maxTokens: 6, seed: 1 };
+  const chat = { messages: [], responseSchema: { type: "null" } };
+  expect(await policy.sample({ ...request, chat })).toEqual(await policy.sample(request));
+});
+
 test("the gradient under a mask matches finite differences", async () => {
   const policy = await open({ model });
   const rows = await constrainedRows(policy);

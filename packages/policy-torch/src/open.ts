@@ -137,7 +137,7 @@ async function open(cluster: Cluster, options: Options, context: OpenOptions): P
     : workerServer(workers, tokenizer);
   const info = { model, contextLength, learningRate: lora ? LORA_LEARNING_RATE : FULL_LEARNING_RATE };
   const engine = withFingerprints(createEngine(cluster, learner, server), identity);
-  return createPolicy({ engine, tokenizer, info, vocabulary, seed });
+  return createPolicy({ engine, tokenizer, info, vocabulary, seed, constrain: options.constrain });
 }
 
 /** Null for full weights. Targets that are not set are left to the worker, which has the model. */

@@ -5,7 +5,7 @@ import https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cancelled, type Lora } from "@agl/policy-core";
-import { AglError, failureOf, type Tokens } from "@agl/types";
+import { AglError, failureOf, hideKey, type Tokens } from "@agl/types";
 import { z } from "zod";
 
 const COMPLETIONS = "/v1/completions";
@@ -105,7 +105,7 @@ export class VllmClient {
       try {
         const { status, answer } = await this.#try(path, body, AbortSignal.any(signal ? [signal, timeout] : [timeout]));
         if (status === 200) return answer;
-        const said = (this.apiKey ? answer.replaceAll(this.apiKey, "[key]") : answer).slice(0, 500);
+        const said = hideKey(answer, this.apiKey).slice(0, 500);
         // Such as a temperature over 2. The server is sound, so this fails one call and not the run.
         if (status === 400 && path === COMPLETIONS) {
           throw new AglError("AGL_INVALID_INPUT", `vLLM refused the request (${said}). Change what it names.`);

@@ -26,8 +26,8 @@ async function sampleWithin(matcher: Matcher | undefined, table: Table, request:
   let stopString: string | undefined;
 
   while (tokens.length < maxTokens && tokens.at(-1) !== END && !stopString) {
-    const among = (set: TokenSet | null) =>
-      nextLogprobs(table, tokens.at(-1) ?? prompt.at(-1) ?? END, temperature, set);
+    const previous = tokens.at(-1) ?? prompt.at(-1) ?? END;
+    const among = (set: TokenSet | null) => nextLogprobs(table, previous, temperature, set);
     const grammatical = matcher ? await matcher.allowed() : null;
     const next = among(grammatical);
     const { token, kept } =
