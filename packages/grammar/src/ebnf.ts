@@ -52,6 +52,8 @@ export class Rules {
 
   /** `isOpen` says that the expression matches most characters. */
   repeat(expression: string, min: number, max: number, isOpen = false): string {
+    // xgrammar reads {0,0} as {0,1}.
+    if (max === 0) return '""';
     const bounded = max < MAX_COUNT;
     const body = `(${expression})${min === 0 && !bounded ? "*" : `{${min},${bounded ? max : ""}}`}`;
     const places = isOpen && !this.#names.has(body) ? Math.min(bounded ? max : min + 1, UNROLLED) : 0;

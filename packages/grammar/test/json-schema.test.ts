@@ -148,6 +148,10 @@ test.each([
   expect(() => grammarOf(json)).toThrow(`\`${keyword}\``);
 });
 
+test("a length of 0 allows nothing", async () => {
+  expect([await fits({ maxLength: 0 }, ""), await fits({ maxLength: 0 }, "a")]).toEqual([true, false]);
+});
+
 test("a choice that leads back to itself adds nothing", async () => {
   const json = { anyOf: [{ type: "null" }, { $ref: "#" }] };
   expect([await fits(json, null), await fits(json, 1)]).toEqual([true, false]);
