@@ -1,6 +1,8 @@
 import { mean, sum } from "@agl/utils";
 
 const Z = 1.959964;
+/** Sums closer than this differ only by the order of addition. */
+export const ROUNDING = 1e-9;
 
 /** A 95% confidence interval for the mean: Wilson's when every value is 0 or 1, else Student's. */
 export function confidenceInterval(values: readonly number[]): [number, number] {
@@ -8,12 +10,6 @@ export function confidenceInterval(values: readonly number[]): [number, number] 
   if (isBinary) return wilson(mean(values), values.length);
   const [low, high] = studentInterval(values);
   return areShares(values) ? [Math.max(0, low), Math.min(1, high)] : [low, high];
-}
-
-/** The same for the mean of `gains`, which are the differences between pairs of the `values`. */
-export function gainInterval(gains: readonly number[], values: readonly number[]): [number, number] {
-  const [low, high] = studentInterval(gains);
-  return areShares(values) ? [Math.max(-1, low), Math.min(1, high)] : [low, high];
 }
 
 /** Values that all lie between 0 and 1 are taken for shares, whose mean cannot lie outside. */
@@ -54,6 +50,95 @@ export function passAtK(n: number, c: number, k: number): number {
  */
 export function lowEndOfBest(gain: number, low: number, pairs: number, candidates: number): number {
   return gain - ((gain - low) * student(pairs - 1, 0.05 / candidates)) / student(pairs - 1);
+}
+
+/** A task's value under one seed: the mean of its samples, of which the share `missing` had none. */
+export interface Mark {
+  value: number | null;
+  missing?: number;
+}
+/** One task on both sides of a comparison, with a value for each seed. */
+interface Paired<Value> {
+  was: Value[];
+  is: Value[];
+}
+interface Luck {
+  alpha?: number;
+  /** For each side, the number of scorings among which this one was picked as the best. */
+  picks?: [number, number];
+  /** Whether a side with one seed varies with its seed as the other side does. */
+  seeded?: boolean;
+}
+
+/**
+ * The means over the tasks that have a value on both sides, and the interval of their difference. Those tasks may be
+ * the lucky ones, as when wrong replies make the agent throw, so the interval also covers whatever the missing values
+ * could have been, from the worst seen to the best (Manski's bounds).
+ */
+export function pairedDifference(all: Paired<Mark>[], luck: Luck = {}) {
+  const known = (marks: Mark[]) => marks.flatMap(({ value }) => value ?? []);
+  const tasks = all.filter(({ was, is }) => known([...was, ...is]).length > 0);
+  const values = tasks.flatMap(({ was, is }) => known([...was, ...is]));
+  const worst = values.reduce((a, b) => Math.min(a, b), Infinity);
+  const best = values.reduce((a, b) => Math.max(a, b), -Infinity);
+  const [range, reach] = areShares(values) ? [1, 1] : [best - worst, Infinity];
+
+  // A seed without a value takes that of its side's other seeds.
+  const asSeen = (marks: Mark[]) => marks.map(({ value }) => value ?? mean(known(marks)));
+  const seen = tasks
+    .filter(({ was, is }) => known(was).length > 0 && known(is).length > 0)
+    .map(({ was, is }) => ({ was: asSeen(was), is: asSeen(is) }));
+  const result = {
+    before: mean(seen.map(({ was }) => mean(was))),
+    after: mean(seen.map(({ is }) => mean(is))),
+    gain: mean(seen.map(gainOf)),
+    paired: seen.length,
+    changed: seen.filter((task) => Math.abs(gainOf(task)) > ROUNDING).length,
+    range,
+  };
+  // One task shows no spread.
+  if (seen.length < 2) return { ...result, interval: null };
+
+  const filled = (marks: Mark[], fill: number) =>
+    marks.map(({ value, missing = 0 }) => (value === null ? fill : value + missing * (fill - value)));
+  const bound = (forWas: number, forIs: number) =>
+    tasks.map(({ was, is }) => ({ was: filled(was, forWas), is: filled(is, forIs) }));
+  const hasGaps = tasks.some(({ was, is }) => [...was, ...is].some(({ value, missing }) => value === null || missing));
+  const cases = hasGaps ? [seen, bound(best, worst), bound(worst, best)] : [seen];
+  const ends = cases.flatMap((each) => gainInterval(each, luck));
+  const interval: [number, number] = [Math.max(-reach, Math.min(...ends)), Math.min(reach, Math.max(...ends))];
+  return { ...result, interval };
+}
+
+const gainOf = ({ was, is }: Paired<number>) => mean(is) - mean(was);
+
+/**
+ * gain ± t·√(s²/n for the tasks' gains + s²/n for each side's seeds), with Welch's degrees of freedom,
+ * (Σv)² / Σ(v²/(n − 1)). With one seed a side, that is the paired t interval.
+ */
+function gainInterval(tasks: Paired<number>[], { alpha = 0.05, picks = [1, 1], seeded }: Luck): [number, number] {
+  const gains = tasks.map(gainOf);
+  const sides = (["was", "is"] as const).map((side) =>
+    (tasks[0]?.[side] ?? []).map((_, seed) => mean(tasks.map((task) => task[side][seed] ?? 0))),
+  );
+  const several = sides.filter((seeds) => seeds.length > 1);
+  const borrows = seeded && several.length === 1;
+  const n = gains.length;
+  const terms = [gains, ...several].map((values) => ({
+    // Scaled by √n, so that each term is in the units of one task.
+    spread: standardDeviation(values) * Math.sqrt(n / values.length + (borrows && values !== gains ? n : 0)),
+    degrees: values.length - 1,
+  }));
+  const spread = Math.hypot(...terms.map((term) => term.spread));
+  const welch = 1 / sum(terms.map((term) => (term.spread / spread) ** 4 / term.degrees));
+  const degrees = spread > 0 ? Math.floor(welch + ROUNDING) : 1;
+  const t = student(degrees, alpha);
+
+  // The best of more scorings is higher by luck, as in `lowEndOfBest`. Each seed has that luck, so it does not average out.
+  const seeds = Math.max(...sides.map(({ length }) => length));
+  const radius = (odds: number) =>
+    ((t + (odds > 1 ? Math.sqrt(seeds) * (student(degrees, alpha / odds) - t) : 0)) * spread) / Math.sqrt(n);
+  return [mean(gains) - radius(picks[1] / picks[0]), mean(gains) + radius(picks[0] / picks[1])];
 }
 
 /**

@@ -1,12 +1,9 @@
 // What a checkpoint keeps of a validation, and how two are compared: task by task, which cancels how hard each is.
 import type { Metrics } from "@agl/types";
-import { mean, sum } from "@agl/utils";
+import { sum } from "@agl/utils";
 import { z } from "zod";
 import { isScore } from "./rewards.js";
-import { gainInterval } from "./statistics.js";
-
-/** Sums closer than this differ only by the order of addition. */
-const ROUNDING = 1e-9;
+import { pairedDifference, ROUNDING } from "./statistics.js";
 
 const glimpseSchema = z.object({ prompt: z.string(), replies: z.array(z.string()), reward: z.number().nullable() });
 /** A short view of one rollout, for showing a person what changed. */
@@ -53,40 +50,27 @@ export function upgradeMarks(
   return { ...marks, rewards: marks.rewards.map((reward) => (isDoubtful(reward) ? null : reward)) };
 }
 
-/** Each task's two rewards, with the range of them all. One that lacks a term of the other is missing. */
+/** Each task's two rewards. One that lacks a term of the other is missing. */
 function pair(before: Marks, now: Marks) {
   const rewardOf = (marks: Marks, other: Marks, task: number) => {
     const [reward, own, others] = [marks.rewards[task], marks.scorers?.[task], other.scorers?.[task]];
     return isScore(reward) && !(own && others?.some((name) => !own.includes(name))) ? reward : null;
   };
-  const tasks = now.rewards
+  return now.rewards
     .map((_, task) => ({ task, was: rewardOf(before, now, task), is: rewardOf(now, before, task) }))
     .filter(({ was, is }) => was !== null || is !== null);
-  const seen = tasks.flatMap(({ was, is }) => [was ?? [], is ?? []].flat());
-  const [worst, best] = [
-    seen.reduce((a, b) => Math.min(a, b), Infinity),
-    seen.reduce((a, b) => Math.max(a, b), -Infinity),
-  ];
-  return { tasks, worst, best };
 }
 
 /**
- * The gain is the mean change over the tasks that were scored both times. Those may be the lucky ones, as when wrong
- * replies make the agent throw, so its interval also covers whatever the others could have scored (Manski's bounds).
+ * The gain is the mean change over the tasks that were scored both times.
  * `drift` = Σ|Δ log-prob| / Σ|log-prob before| says how far the model has moved, whether or not for the better.
  */
 export function changeBetween(before: Marks, now: Marks): Metrics {
   // A run of the first release may have been resumed with other tasks.
   if (before.rewards.length !== now.rewards.length) return {};
-  const { tasks, worst, best } = pair(before, now);
-  const gains = tasks.flatMap(({ was, is }) => (was === null || is === null ? [] : is - was));
-  // One task shows no spread.
-  if (gains.length < 2) return { "val/paired": gains.length };
-  const intervals = [
-    gains,
-    tasks.map(({ was, is }) => (is ?? worst) - (was ?? best)),
-    tasks.map(({ was, is }) => (is ?? best) - (was ?? worst)),
-  ].flatMap((changes) => gainInterval(changes, [worst, best]));
+  const tasks = pair(before, now).map(({ was, is }) => ({ was: [{ value: was }], is: [{ value: is }] }));
+  const { paired, gain, interval } = pairedDifference(tasks);
+  if (!interval) return { "val/paired": paired };
 
   const moves = now.logprobs.flatMap((is, task) => {
     const was = before.logprobs[task];
@@ -94,10 +78,10 @@ export function changeBetween(before: Marks, now: Marks): Metrics {
   });
   const size = sum(moves.map((move) => move.size));
   return {
-    "val/paired": gains.length,
-    "val/gain": mean(gains),
-    "val/gainLow": Math.min(...intervals),
-    "val/gainHigh": Math.max(...intervals),
+    "val/paired": paired,
+    "val/gain": gain,
+    "val/gainLow": interval[0],
+    "val/gainHigh": interval[1],
     ...(size > 0 && { "val/drift": sum(moves.map((move) => move.change)) / size }),
   };
 }
@@ -108,7 +92,8 @@ export function changeBetween(before: Marks, now: Marks): Metrics {
  * A tie goes to the step with fewer gaps, and then to the later.
  */
 export function outranks(now: Marks, best: Marks): boolean {
-  const { tasks, worst } = pair(best, now);
+  const tasks = pair(best, now);
+  const worst = tasks.reduce((least, { was, is }) => Math.min(least, was ?? least, is ?? least), Infinity);
   const ranked = tasks.filter(({ task, was }) => was !== null || best.scorers?.[task] === null);
   const lead = sum(ranked.map(({ was, is }) => (is ?? worst) - (was ?? worst)));
   const gaps = (side: "was" | "is") => tasks.filter((task) => task[side] === null).length;
