@@ -180,7 +180,7 @@ test("`compare` averages the runs that differ only by seed, as a table, CSV and 
   });
 
   const table = await agl(dir, ["compare", ...runs, "--out", "curves.SVG"]);
-  expect(table.stdout).toMatch(new RegExp(`^3 .* ${mean.toFixed(3)} \\(.* at step 2 +algorithm.name=<b>$`, "m"));
+  expect(table.stdout).toMatch(/^A .* algorithm.name=<b> +\(3 seeds\)$/m);
   expect(readFileSync(join(dir, "curves.SVG"), "utf8")).toMatch(/^<svg.*algorithm\.name=&lt;b&gt;/s);
   const csv = await agl(dir, ["compare", runs[3], "--csv"]);
   expect(csv.stdout).toMatch(/^variant,step,runs,mean,low,high\n"'=1\+1",0,1,/);

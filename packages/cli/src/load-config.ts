@@ -23,7 +23,7 @@ export function findConfig(argument = "."): string {
 
 /** Reads the `.env` beside the config, runs the config, and lays the overrides over it. */
 export async function loadConfig(file: string, { params, ...overrides }: JsonObject): Promise<Config> {
-  process.on("uncaughtException", failOnlyItsRollout);
+  process.off("uncaughtException", failOnlyItsRollout).on("uncaughtException", failOnlyItsRollout);
   loadEnv(join(dirname(file), ".env"));
   let config: unknown;
   try {

@@ -24,7 +24,7 @@ export function createProgram(session: Session): Command {
     })
     .addHelpText(
       "after",
-      "\nStart with `agl init`, then `agl dev`, then `agl train`.\nExit codes: 0 done, 1 the run failed, 2 bad usage or input.",
+      "\nStart with `agl init`, then `agl dev`, then `agl train`.\nExit codes: 0 done, 1 the run or its gate failed, 2 bad usage or input.",
     );
 
   const command = (name: string, description: string, ...examples: string[]) =>
@@ -119,13 +119,41 @@ export function createProgram(session: Session): Command {
     .option("--json", "print the result as one JSON object on stdout")
     .action(async (dir, flags) => (await import("./commands/inspect.js")).inspect(dir, flags, session));
 
-  command("compare", "Compare runs, averaging those that differ only by seed.", "runs/*", "runs/* --out curves.svg")
-    .argument("<dirs...>", "run folders")
-    .option("--metric <name>", "what to compare (default: val/reward)")
-    .addOption(new Option("--csv", "print every step as CSV").conflicts("json"))
+  comparing(
+    command(
+      "compare",
+      "Say whether one model is better than another, and where it is worse.",
+      "runs/old runs/new",
+      "ev/old ev/new --by topic --require not-worse",
+      "runs/* --out curves.svg",
+    ),
+  )
+    .argument("<dirs...>", "runs, checkpoints, evaluations or folders of runs; the first is the baseline")
+    .addOption(
+      new Option(
+        "--require <result>",
+        "exit with 1 unless the others are `better`, `not-worse`, or shown to gain more than a number such as -0.02",
+      ).argParser(requirement),
+    )
+    .option("--store <url>", `for runs that did not use their own: ${STORE_HELP}`)
+    .addOption(new Option("--csv", "print every step as CSV").conflicts(["json", "require"]))
     .option("--out <file>", "also write the curves, as a .csv table or an .svg picture")
-    .option("--json", "print the result as one JSON object on stdout")
     .action(async (dirs, flags) => (await import("./commands/compare.js")).compare(dirs, flags, session));
+
+  comparing(
+    readingConfig(
+      "sweep",
+      "Train each combination of some values under several seeds, and compare them.",
+      "--vary algorithm.learningRate=0.0001,0.001 --out runs/rate",
+      "--vary algorithm.learningRate=0.0001,0.001 --out runs/rate --resume",
+    ),
+  )
+    .option("--vary <key=a,b,c>", "a key as for --set, and its values, the baseline's first; may be repeated", collect)
+    .option("--seeds <n>", "runs of each combination, with seeds counted from --seed", whole(1), 3)
+    .requiredOption("--out <dir>", "the folder for its runs")
+    .option("--resume", "continue the sweep in --out, with any new values or seeds")
+    .option("--store <url>", STORE_HELP)
+    .action(async (file, flags) => (await import("./commands/sweep.js")).sweep(file, flags, session));
 
   const openingModel = (name: string, description: string, ...examples: string[]) =>
     command(name, description, ...examples)
@@ -157,10 +185,10 @@ export function createProgram(session: Session): Command {
     .action(async (file, flags) => (await import("./commands/export.js")).exportModel(file, flags, session));
 
   listening(
-    command("dashboard", "Show runs in a web page that follows them live.", "runs/*", "--store http://127.0.0.1:4747"),
+    command("dashboard", "Show runs in a web page that follows them live.", "runs", "--store http://127.0.0.1:4747"),
     4750,
   )
-    .argument("[dirs...]", "run folders")
+    .argument("[dirs...]", "run folders, or folders that hold them (default: runs)")
     .option("--store <url>", `a store to show, or that the runs used: ${STORE_HELP}`)
     .option("--verbose", "also log the stacks of errors")
     .action(async (dirs, flags) => (await import("./commands/dashboard.js")).dashboard(dirs, flags, session));
@@ -210,5 +238,22 @@ const listening = (command: Command, defaultPort: number) =>
     .option("--port <n>", "0 takes any free port", port, defaultPort)
     .option("--host <host>", "beyond 127.0.0.1, a token is required", "127.0.0.1")
     .addOption(new Option("--token <token>", "the secret that clients must send").env("AGL_TOKEN"));
+
+const comparing = (command: Command) =>
+  command
+    .option("--metric <name>", "what to compare, such as test/reward (default: val/reward)")
+    .addOption(new Option("--goal <way>", "which way is better (default: max, for a reward)").choices(["max", "min"]))
+    .option(
+      "--by <column>",
+      "slice by this column of the tasks (default: those with few values); may be repeated",
+      collect,
+    )
+    .option("--json", "print the result as one JSON object on stdout");
+
+function requirement(text: string): string | number {
+  if (text === "better" || text === "not-worse") return text;
+  if (text.trim() && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError("Give better, not-worse, or a number such as -0.02.");
+}
 
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];

@@ -1,77 +1,151 @@
 import { writeFile } from "node:fs/promises";
-import { extname, resolve } from "node:path";
-import { RunReader } from "@agl/runs";
-import { AglError } from "@agl/types";
-import { counted, decimal } from "../display/format.js";
-import { curvesToCsv } from "../inspect/csv.js";
-import { total } from "../inspect/evidence.js";
-import { type Point, type Variant, variantsOf } from "../inspect/variants.js";
+import { extname } from "node:path";
+import { compareModels, type Variant, variantsOf } from "@agl/runs/internal";
+import { AglError, isObject } from "@agl/types";
+import { change, describeComparison, describeCurves, isWorse, letter, type Report } from "../display/comparison.js";
+import { type Curve, curveOf, curvesToCsv } from "../inspect/curves.js";
+import { type Folder, latencyOf, readFolders, readModels, scoreOf } from "../inspect/models.js";
 import type { Session } from "../session.js";
 import { writeOut } from "../write-out.js";
 
-interface Flags {
+export interface CompareFlags {
   metric?: string;
+  goal?: "max" | "min";
+  by?: string[];
+  /** A number is the least gain that the interval may allow. */
+  require?: "better" | "not-worse" | number;
+  store?: string;
   csv?: boolean;
   out?: string;
 }
 
-export async function compare(dirs: string[], flags: Flags, session: Session): Promise<void> {
-  const distinct = [...new Map(dirs.map((dir) => [resolve(dir), dir])).values()];
-  const runs = await Promise.all(
-    distinct.map(async (dir) => {
-      const run = await RunReader.open(dir, null);
-      return { dir, record: run.record, metrics: await run.metrics() };
-    }),
-  );
-  const logged = new Set(runs.flatMap(({ metrics }) => metrics.flatMap(Object.keys)));
-  const { metric = logged.has("val/reward") ? "val/reward" : "train/reward" } = flags;
-  if (!logged.has(metric)) {
-    const names = [...logged].sort().join(", ") || "none yet";
-    throw new AglError("AGL_NOT_FOUND", `These runs have no ${metric}. Give --metric one of theirs: ${names}.`);
-  }
+/** The metrics that each task has a value of. */
+const BY_TASK = /^(val|test)\/(reward|(?:reward|agent)\/.+|pass@\d+|calls|promptTokens|completionTokens)$/;
 
-  const variants = variantsOf(runs, metric);
-  for (const { label, seeds } of variants.filter(({ seeds }) => new Set(seeds).size < seeds.length)) {
-    session.log.warn(`Runs of ${label} share a seed (${seeds.join(", ")}), so its interval is too narrow.`);
-  }
-  const split = metric.split("/")[0];
-  for (const { dir, metrics } of runs) {
-    const missing = total(metrics, `${split}/missing`);
-    if (missing > 0) session.log.warn(`In ${dir}, ${counted(missing, `${split} rollout`)} had no reward.`);
-  }
-  if (flags.out !== undefined) await save(flags.out, variants, metric);
-  session.report({ metric, variants }, flags.csv ? curvesToCsv(variants).trimEnd() : describe(variants, metric));
+export async function compare(paths: string[], flags: CompareFlags, session: Session): Promise<void> {
+  const folders = await readFolders(paths);
+  const metric = chooseMetric(folders, flags.metric);
+  const variants = variantsOf(folders);
+  const curves = variants.map(({ label, members }) => ({
+    label,
+    dirs: members.map(({ dir }) => dir),
+    seeds: members.map(({ record }) => Number(record.settings.seed)),
+    curve: curveOf(
+      members.map(({ lines }) => lines),
+      metric,
+    ),
+  }));
+  if (flags.out !== undefined) await save(flags.out, curves, metric);
+  if (flags.csv) return session.report(null, curvesToCsv(curves).trimEnd());
+
+  const report = await compareByTask(variants, metric, flags, session);
+  const failures = flags.require === undefined ? null : checkGate(report, folders, flags);
+  const text = report ? describeComparison(report) : describeCurves(curves, metric);
+  const gate = failures && { passed: failures.length === 0, failures };
+  session.report(
+    { metric, variants: curves, ...(report && toJson(report)), ...gate },
+    gate?.passed ? `${text}\nPassed --require ${flags.require}.` : text,
+  );
+  if (failures?.length) throw new AglError("AGL_NO_SIGNAL", `Failed --require ${flags.require}: ${failures.join(" ")}`);
 }
 
-async function save(file: string, variants: Variant[], metric: string): Promise<void> {
+function chooseMetric(folders: Folder[], wanted?: string): string {
+  const logs = ({ lines }: Folder, name: string) => lines.some((line) => name in line);
+  const rewards = ["val/reward", "test/reward", "train/reward"];
+  const metric =
+    wanted ??
+    rewards.slice(0, 2).find((name) => folders.every((folder) => logs(folder, name))) ??
+    rewards.find((name) => folders.some((folder) => logs(folder, name))) ??
+    "val/reward";
+  if (folders.some((folder) => logs(folder, metric))) return metric;
+  const logged = new Set(folders.flatMap(({ lines }) => lines.flatMap(Object.keys)));
+  const names = [...logged].sort().join(", ") || "none yet";
+  throw new AglError("AGL_NOT_FOUND", `These runs have no ${metric}. Give --metric one of theirs: ${names}.`);
+}
+
+async function save(file: string, curves: Curve[], metric: string): Promise<void> {
   const kind = extname(file).toLowerCase();
   if (kind !== ".csv" && kind !== ".svg") {
     throw new AglError("AGL_INVALID_OPTION", `Cannot write ${file}. Give --out a name that ends in .csv or .svg.`);
   }
   const text =
-    kind === ".csv" ? curvesToCsv(variants) : (await import("../inspect/picture.js")).drawCurves(variants, metric);
+    kind === ".csv" ? curvesToCsv(curves) : (await import("../inspect/picture.js")).drawCurves(curves, metric);
   await writeOut(file, (path) => writeFile(path, text));
 }
 
-function describe(variants: Variant[], metric: string): string {
-  const cell = (point: Point | undefined) => {
-    const interval = point?.interval ? ` (${point.interval.map(decimal).join(" to ")})` : "";
-    return point ? `${decimal(point.mean)}${interval} at step ${point.step}` : "none";
-  };
-  const rows = [
-    ["runs", "first", "last", "variant"],
-    ...variants.map(({ label, dirs, curve }) => {
-      // A run that stopped early must not drop out of the mean unnoticed.
-      const common = curve.filter(({ runs }) => runs === dirs.length);
-      return [String(dirs.length), cell(common[0]), cell(common.at(-1)), label];
+/** Null without two models that have scores by task, when only the curves can be compared. */
+async function compareByTask(
+  variants: Variant<Folder>[],
+  name: string,
+  flags: CompareFlags,
+  { log }: Session,
+): Promise<Report | null> {
+  const [, split, metric] = name.match(BY_TASK) ?? [];
+  if ((split !== "val" && split !== "test") || metric === undefined) return null;
+  const models = await readModels(variants, { split, store: flags.store, log });
+  const [baseline, ...candidates] = models;
+  if (!baseline || candidates.length === 0) return null;
+
+  const comparisons = compareModels(baseline, candidates, { metric, by: flags.by });
+  const [{ task = null } = {}] = baseline.seeds[0] ?? [];
+  for (const column of flags.by ?? []) {
+    const slices = comparisons.flatMap(({ slices }) => slices.filter((slice) => slice.column === column));
+    if (slices.length === 0 || slices.some(({ value }) => value !== "(none)")) continue;
+    const columns = isObject(task) ? `Give --by one of theirs: ${Object.keys(task).join(", ")}.` : "Leave out --by.";
+    throw new AglError("AGL_NOT_FOUND", `The tasks have no column ${column}. ${columns}`);
+  }
+  const { goal = /^(reward|pass@)/.test(metric) ? "max" : undefined } = flags;
+  return { split, metric, sign: goal === undefined ? 0 : goal === "max" ? 1 : -1, models, comparisons };
+}
+
+/** Why the candidates may not replace the baseline. What cannot be judged in full is bad input, and never a pass. */
+function checkGate(report: Report | null, folders: Folder[], { require, by }: CompareFlags): string[] {
+  const refuse = (why: string) => new AglError("AGL_INVALID_INPUT", `--require cannot judge this: ${why}`);
+  const isCompared = ({ dir, checkpoint }: Folder) =>
+    report?.models.some(
+      ({ dirs, steps }) => dirs.includes(dir) && (checkpoint === undefined || steps.includes(checkpoint)),
+    );
+  if (!report || !folders.every(isCompared)) {
+    throw refuse(
+      "it needs a baseline and a candidate, each with a score for every task. Give it what `agl eval --out` wrote.",
+    );
+  }
+  const { sign, comparisons } = report;
+  if (sign === 0)
+    throw refuse(`it is not known whether a higher ${report.metric} is better. Add --goal max or --goal min.`);
+  if (comparisons.some(({ onlyA, onlyB }) => onlyA + onlyB > 0))
+    throw refuse("the tasks differ. Score both on the same.");
+
+  return comparisons.flatMap((found, index) => {
+    const name = letter(index + 1);
+    if (!found.interval) return `${name} has too few scores.`;
+    const least = Math.min(...found.interval.map((end) => sign * end));
+    const isMet =
+      require === "not-worse" ? !isWorse(found, sign) : least > (require === "better" ? 0 : Number(require));
+    const slices = by ? found.slices.filter((slice) => isWorse(slice, sign)) : [];
+    // Failures widen the interval, in which a model that fails often would otherwise hide.
+    const failsMore = found.metrics.some(({ name, verdict }) => name === "missing" && verdict === "higher");
+    return [
+      ...(isMet ? [] : [`${name} differs from A by ${change(found)}.`]),
+      ...slices.map(({ column, value }) => `${name} is worse on ${column}=${value}.`),
+      ...(failsMore ? [`More of ${name}'s rollouts have no reward.`] : []),
+    ];
+  });
+}
+
+function toJson({ metric, models, comparisons }: Report) {
+  return {
+    models: models.map((model) => ({
+      label: model.label,
+      dirs: model.dirs,
+      steps: model.steps,
+      ...scoreOf(model, metric),
+      seconds: latencyOf(model),
+    })),
+    comparisons: comparisons.map(({ pairs, ...found }, index) => {
+      const tasks = (wanted: string) =>
+        pairs.filter(({ change }) => change === wanted).map(({ task, was, is }) => ({ task, a: was, b: is }));
+      return { label: models[index + 1]?.label, ...found, fixed: tasks("fixed"), broken: tasks("broken") };
     }),
-  ];
-  const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  const lines = rows.map((row) =>
-    row
-      .map((text, column) => text.padEnd(width(column)))
-      .join("   ")
-      .trimEnd(),
-  );
-  return [`${metric}: the mean over seeds, with its 95% interval`, "", ...lines].join("\n");
+  };
 }

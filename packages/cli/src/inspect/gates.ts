@@ -1,7 +1,7 @@
 import type { MetricsLine, RunRecord } from "@agl/runs";
 import { decimal } from "../display/format.js";
+import type { Point } from "./curves.js";
 import { describeChange, total, validationsOf, valuesOf } from "./evidence.js";
-import type { Point } from "./variants.js";
 
 export interface Gate {
   name: string;

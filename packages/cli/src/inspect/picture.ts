@@ -2,7 +2,7 @@ import { LineChart } from "echarts/charts";
 import { GridComponent, LegendComponent } from "echarts/components";
 import { init, use } from "echarts/core";
 import { SVGRenderer } from "echarts/renderers";
-import type { Variant } from "./variants.js";
+import type { Curve } from "./curves.js";
 
 use([LineChart, GridComponent, LegendComponent, SVGRenderer]);
 
@@ -15,7 +15,7 @@ const LEGEND_GAP = 10;
 const linesOf = (label: string) => label.match(/\S.{0,89}(?=\s|$)|\S{90}/g) ?? [label];
 
 /** Each variant's curve within the band of its interval, as SVG. */
-export function drawCurves(variants: Pick<Variant, "label" | "curve">[], metric: string): string {
+export function drawCurves(variants: Curve[], metric: string): string {
   const series = variants.flatMap(({ label, curve }, index) => {
     const color = COLOURS[index % COLOURS.length];
     const bounded = curve.flatMap(({ step, interval }) =>
