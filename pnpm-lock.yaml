@@ -1106,6 +1106,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       '@huggingface/jinja':
         specifier: 0.5.13
         version: 0.5.13

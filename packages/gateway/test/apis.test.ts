@@ -182,7 +182,6 @@ test.each([
   ["/completions", { prompt: "" }, 400, "prompt is empty"],
   ["/responses", { input: "Hi", tools: [{ type: "web_search" }] }, 400, "the agent's own functions"],
   ["/responses", { input: "Hi", conversation: "c" }, 400, "previous_response_id"],
-  ["/messages", { messages: [{ role: "assistant", content: "{" }] }, 400, "end with a user turn"],
   ["/embeddings", {}, 404, "It serves POST /chat/completions"],
 ])("%s explains bad request %#", async (route, request, status, message) => {
   const { post } = await setUp({ script: () => expect.unreachable() });

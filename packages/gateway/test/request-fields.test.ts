@@ -16,18 +16,10 @@ async function send(route, fields, script) {
 }
 
 test.each([
-  [
-    CHAT,
-    { messages: [user, { role: "assistant", content: "{" }], continue_final_message: true },
-    "continue_final_message",
-  ],
   [CHAT, { messages: [user, { role: "assistant", content: "{", prefix: true }] }, "messages.1.prefix"],
   [CHAT, { messages: [user, { role: "assistant", function_call: {} }, user] }, "messages.1.function_call"],
-  [CHAT, { chat_template_kwargs: { date_string: "1 May" } }, "chat_template_kwargs.date_string"],
   [CHAT, { tools: [{ ...tools[0], defer_loading: true }] }, "tools.0.defer_loading"],
   ...Object.entries({
-    reasoning_effort: "high",
-    top_logprobs: 2,
     stop_token_ids: [7],
     min_tokens: 1,
     frequency_penalty: 0.5,
@@ -35,11 +27,9 @@ test.each([
     web_search_options: {},
     add_generation_prompt: false,
   }).map(([name, value]) => [CHAT, { [name]: value }, name]),
-  [COMPLETIONS, { logprobs: 5 }, "logprobs"],
   [COMPLETIONS, { suffix: "}" }, "suffix"],
   [RESPONSES, { prompt: { id: "p" } }, "prompt"],
   [RESPONSES, { truncation: "auto" }, "truncation"],
-  [RESPONSES, { reasoning: { effort: "high" } }, "reasoning.effort"],
   [RESPONSES, { include: ["message.output_text.logprobs"] }, "include.0"],
   [MESSAGES, { thinking: { type: "enabled", budget_tokens: 1024 } }, "thinking.type"],
   [MESSAGES, { mcp_servers: [{ name: "files" }] }, "mcp_servers"],

@@ -7,7 +7,7 @@ export function scriptedSampler(tokenizer, script, contextLength = 8192) {
     info: { model: "scripted", contextLength },
     encodeChat: async (chat, options) => tokenizer.encodeChat(chat, options),
     encode: async (text, options) => tokenizer.encode(text, options),
-    parseReply: async (tokens, chat) => tokenizer.parseReply(tokens, chat),
+    parseReply: async (...args) => tokenizer.parseReply(...args),
     async sample(request) {
       const tokens = [];
       const done = (text, finish, rest = {}) => {

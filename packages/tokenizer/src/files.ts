@@ -1,6 +1,6 @@
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { AglError, isObject } from "@agl/types";
+import { readText } from "@agl/utils";
 import { z } from "zod";
 
 /** What `loadTokenizer` reads from a model's folder. Only the first must exist. */
@@ -12,13 +12,18 @@ export const TOKENIZER_FILES = [
 ] as const;
 
 const tokenSchema = z.union([z.string(), z.object({ content: z.string() }).transform(({ content }) => content)]);
-const namedTemplatesSchema = z
-  .array(z.object({ name: z.string(), template: z.string() }))
-  .transform((templates) => templates.find(({ name }) => name === "default")?.template);
+/** transformers takes the template named `tool_use` for a chat that has tools. */
+const namedTemplatesSchema = z.array(z.object({ name: z.string(), template: z.string() })).transform((templates) => {
+  const [plain, withTools] = ["default", "tool_use"].map(
+    (wanted) => templates.find(({ name }) => name === wanted)?.template,
+  );
+  if (withTools === undefined) return plain;
+  // Jinja drops the line break at the end of a template, and the one after a tag.
+  const [first, second] = [withTools, plain ?? withTools].map((template) => template.replace(/\r?\n$/, ""));
+  return `{% if tools %}\n${first}{% else %}\n${second}{% endif %}`;
+});
 
 const configSchema = z.looseObject({
-  bos_token: tokenSchema.nullish(),
-  eos_token: tokenSchema.nullish(),
   chat_template: z.union([z.string(), namedTemplatesSchema]).nullish(),
 });
 const generationSchema = z.object({ eos_token_id: z.union([z.int(), z.array(z.int())]).nullish() });
@@ -27,6 +32,10 @@ export interface TokenizerFiles {
   definition: object;
   config: z.output<typeof configSchema>;
   template: string | undefined;
+  /** As it stands in the file, since a model whose template AGL cannot use may still be spoken to without it. */
+  responseTemplate: unknown;
+  /** The spellings of `bos_token` and the like, which templates use. */
+  namedTokens: Record<string, string>;
   endTokenIds: number[];
 }
 
@@ -46,6 +55,13 @@ export async function readTokenizerFiles(dir: string): Promise<TokenizerFiles> {
     config: config ?? {},
     // Python's Jinja reads every kind of line break as \n, and the JavaScript one does not.
     template: (template ?? config?.chat_template)?.replace(/\r\n?/g, "\n"),
+    responseTemplate: config?.response_template ?? undefined,
+    namedTokens: Object.fromEntries(
+      Object.entries(config ?? {}).flatMap(([name, token]) => {
+        const spelling = name.endsWith("_token") && tokenSchema.safeParse(token).data;
+        return spelling ? [[name, spelling]] : [];
+      }),
+    ),
     endTokenIds: [generation?.eos_token_id ?? []].flat(),
   };
 }
@@ -63,7 +79,7 @@ async function readJson<T>(path: string, schema: z.ZodType<T>): Promise<T | unde
 
 async function readIfPresent(path: string): Promise<string | undefined> {
   try {
-    return new TextDecoder().decode(await readFile(path));
+    return await readText(path);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     throw error;

@@ -1,4 +1,10 @@
 export { TOKENIZER_FILES } from "./files.js";
 export { END_THINK, type Reasoning, splitThought } from "./reasoning.js";
-export { type ChatTokenizer, loadTokenizer, type TokenizerOptions, tokenizerOptionsSchema } from "./tokenizer.js";
-export type { CallSyntax } from "./tool-formats.js";
+export {
+  type ChatTokenizer,
+  loadTokenizer,
+  openTokenizer,
+  type TokenizerOptions,
+  tokenizerOptionsSchema,
+} from "./tokenizer.js";
+export type { ArgumentStyle, CallSyntax } from "./tool-formats.js";

@@ -1,10 +1,16 @@
-/** The marks around the reasoning with which a reply may begin, and whether its prompt has already opened that. */
-export type Reasoning = "none" | { open: string; close: string; isOpened: boolean };
+export interface ThoughtMarks {
+  open: string;
+  close: string;
+}
 
-export const THINK = "<think>";
+/** The marks around the reasoning with which a reply may begin, and whether its prompt has already opened that. */
+export type Reasoning = "none" | (ThoughtMarks & { isOpened: boolean });
+
 export const END_THINK = "</think>";
-/** What templates put between a thought and its answer. */
-export const THOUGHT_CLOSING = `\n${END_THINK}\n\n`;
+export const THINK: ThoughtMarks = { open: "<think>", close: END_THINK };
+
+/** Marks that a template may know without writing them in a finished turn. The second are Gemma 4's. */
+export const KNOWN_MARKS: ThoughtMarks[] = [THINK, { open: "<|channel>thought", close: "<channel|>" }];
 
 /** A reply's reasoning, and the answer with which its text ends. The answer is empty until the reasoning is closed. */
 export function splitThought(text: string, reasoning: Reasoning): { thought?: string; answer: string } {

@@ -1,19 +1,23 @@
-import { AglError, type Chat, type ChatMessage, parseOptions, type Tokens } from "@agl/types";
+import { AglError, type Chat, type ChatMessage, type Logger, parseOptions, type Tokens } from "@agl/types";
 import { z } from "zod";
+import { createDialect } from "./dialect.js";
 import { readTokenizerFiles } from "./files.js";
 import { createPiecer } from "./pieces.js";
-import { type Dialect, forcedOpening, writeExchange, writePrompt } from "./prompt.js";
+import { forcedOpening, writeExchange, writePrompt } from "./prompt.js";
 import { isOpened, type Reasoning } from "./reasoning.js";
-import { readReply, reasoningAfter } from "./reply.js";
-import { createTemplate } from "./template.js";
-import { type CallSyntax, openCall, TOOL_FORMATS } from "./tool-formats.js";
+import { createReader, reasoningAfter, type Sampled } from "./reply.js";
+import { responseTemplateSchema } from "./response-template.js";
+import { offeredTools } from "./template.js";
+import type { CallSyntax } from "./tool-formats.js";
 import { type AddedToken, createVocabulary, quoteMarks } from "./vocabulary.js";
 
 export const tokenizerOptionsSchema = z.strictObject({
   toolFormat: z
     .enum(["hermes", "llama3_json"])
     .optional()
-    .describe("How the model writes tool calls. Unset, it is the chat template's format, or else `hermes`."),
+    .describe(
+      "Has the model write calls in this format, under AGL's tool prompt unless it is the model's own. Unset, it is the chat template's format, or else `hermes`.",
+    ),
   thinking: z
     .boolean()
     .optional()
@@ -26,6 +30,8 @@ export interface ChatTokenizer {
   readonly endTokens: readonly number[];
   /** The tokens that are matched whole. A `special` one is never read from a user's text. */
   readonly addedTokens: readonly AddedToken[];
+  /** Jinja that writes the same prompts elsewhere: the model's template, after whatever AGL adds to it. */
+  readonly chatTemplate: string | undefined;
   /** The bytes of each token, by id. An added token's are those of its spelling. */
   tokenBytes(): Uint8Array[];
   /** Ends by opening the assistant's turn, unless `generationPrompt` is false. `asSampled` is as for a `Sampler`. */
@@ -39,39 +45,88 @@ export interface ChatTokenizer {
   /** Whether a reply to this chat opens with reasoning. `splitThought` takes it. */
   reasoningAfter(chat: Chat): Reasoning;
   callSyntax(chat: Chat): CallSyntax;
-  /** Reads what the model sampled after `encodeChat(chat)`. Bad tool syntax comes back as text. */
-  parseReply(tokens: Tokens, chat: Chat): ChatMessage;
+  /** Reads what the model sampled after `encodeChat(chat)`. Bad tool syntax comes back as text. `isPartial` is as for a `Sampler`. */
+  parseReply(tokens: Tokens, chat: Chat, options?: { isPartial?: boolean }): ChatMessage;
 }
 
 /** Loads the tokenizer and chat template in a Hugging Face model folder. */
 export async function loadTokenizer(dir: string, options: TokenizerOptions = {}): Promise<ChatTokenizer> {
+  return (await load(dir, options)).tokenizer;
+}
+
+/** The same for a policy, which must fail at its start if it cannot read its model's calls, and say what AGL adds. */
+export async function openTokenizer(dir: string, options: TokenizerOptions, log: Logger): Promise<ChatTokenizer> {
+  const { tokenizer, unreadable } = await load(dir, options, log);
+  if (unreadable) throw unreadable;
+  return tokenizer;
+}
+
+async function load(dir: string, options: TokenizerOptions, log?: Logger) {
   const { toolFormat, thinking } = parseOptions("loadTokenizer()", tokenizerOptionsSchema, options);
   const files = await readTokenizerFiles(dir);
-  const { quote, encode, decode, idOf, isSpecial, addedTokens, tokenBytes } = createVocabulary(files);
-  const template = createTemplate(files, thinking);
-  const format = toolFormat ? TOOL_FORMATS[toolFormat] : (template.toolFormat ?? TOOL_FORMATS.hermes);
-  const dialects = new Map<boolean | undefined, Dialect>([[thinking, { template, format, quote }]]);
+  const vocabulary = createVocabulary(files);
+  const { quote, encode, decode, idOf, isSpecial, addedTokens, tokenBytes } = vocabulary;
+  const dialect = createDialect(files, vocabulary, { toolFormat, thinking });
+
+  // A model's response template reads the model's own calls, and `toolFormat` may ask for others.
+  const shipped =
+    files.responseTemplate && !toolFormat ? responseTemplateSchema.safeParse(files.responseTemplate) : undefined;
+  const readsCalls = shipped?.data?.fields.tool_calls !== undefined;
+  const reader = createReader(dialect, readsCalls && dialect.toolPrompt === "template" ? shipped?.data : undefined);
+  const unreadable = shipped?.error
+    ? cannotRead(`AGL cannot use this model's response_template (${z.prettifyError(shipped.error)}).`)
+    : dialect.toolPrompt === "unreadable"
+      ? cannotRead("This model's chat template writes tool calls in a format that AGL cannot read back.")
+      : undefined;
+  let isSaid = dialect.toolPrompt !== "agl";
 
   // A base model declares the end of a document, and often has a template that ends a turn with another token.
-  const declared = [...new Set([idOf(files.config.eos_token ?? "") ?? [], files.endTokenIds].flat())];
-  const closing = encode(template.closing);
+  const declared = [...new Set([idOf(files.namedTokens.eos_token ?? "") ?? [], files.endTokenIds].flat())];
+  const closing = encode(dialect.closing);
   const endOfTurn = closing.some((id) => declared.includes(id)) ? undefined : closing.find(isSpecial);
   const endTokens = endOfTurn === undefined ? declared : [...declared, endOfTurn];
+  // Some templates close a turn with more than its end token.
+  const beforeEnd = decode(
+    closing.slice(
+      0,
+      Math.max(
+        0,
+        closing.findIndex((id) => endTokens.includes(id)),
+      ),
+    ),
+  ).trim();
 
-  function dialectOf({ thinking: asked = thinking }: Chat): Dialect {
-    if (thinking !== undefined && asked !== thinking) {
-      throw cannotSwitch(asked, `the policy has \`thinking: ${thinking}\`. Set it in one place`);
+  const switchesTo = (chat: Chat) =>
+    chat.thinking ? dialect.marks !== undefined : !isOpened(dialect.reasoningAfter(chat));
+  if (
+    thinking === false &&
+    dialect.marks &&
+    dialect.promptLike({ messages: [], thinking }) === dialect.promptLike({ messages: [], thinking: true })
+  ) {
+    log?.warn("`thinking: false` changes nothing in this model's prompt, so the model may still reason.");
+  }
+
+  /** The chat with the policy's settings, if this model can take it. */
+  function settle(given: Chat): Chat {
+    const chat = { ...given, thinking: given.thinking ?? thinking };
+    if (thinking !== undefined && chat.thinking !== thinking) {
+      throw cannotSwitch(chat.thinking, `the policy has \`thinking: ${thinking}\`. Set it in one place`);
     }
-    const dialect = dialects.get(asked) ?? { template: createTemplate(files, asked), format, quote };
-    dialects.set(asked, dialect);
-    if (asked !== thinking && (asked ? dialect.template.reasoning === "none" : isOpened(dialect.template.reasoning))) {
-      throw cannotSwitch(asked, "this model's chat template cannot do that. Leave the setting out");
+    if (chat.thinking !== thinking && !switchesTo(chat)) {
+      throw cannotSwitch(chat.thinking, "this model's chat template cannot do that. Leave the setting out");
     }
-    return dialect;
+    if (!offeredTools(chat)) return chat;
+    if (unreadable) throw unreadable;
+    if (!isSaid) {
+      const reason = toolFormat ? `\`toolFormat\` is ${toolFormat}` : "This model's chat template has no tool format";
+      log?.info(`${reason}, so AGL lists the tools in a prompt of its own.`);
+    }
+    isSaid = true;
+    return chat;
   }
 
   function encodeExchange(chat: Chat): number[] {
-    const text = writeExchange(chat, dialectOf(chat));
+    const text = writeExchange(chat, dialect, quote);
     const [prompt, whole] = [encode(text.prompt), encode(text.prompt + text.reply)];
     // The reply's first token must not fuse with the prompt's last, which the model will have been given as it is.
     const reply = prompt.every((id, index) => id === whole[index]) ? whole.slice(prompt.length) : encode(text.reply);
@@ -79,30 +134,45 @@ export async function loadTokenizer(dir: string, options: TokenizerOptions = {})
     return prompt.concat(end < 0 ? reply.concat(endTokens.slice(0, 1)) : reply.slice(0, end + 1));
   }
 
-  return {
+  function splitEnding(tokens: Tokens): Sampled {
+    if (!endTokens.includes(tokens.at(-1) ?? -1)) return { text: decode(tokens), ending: "" };
+    const text = decode(tokens.slice(0, -1));
+    const cut = text.endsWith(beforeEnd) ? text.length - beforeEnd.length : text.length;
+    return { text: text.slice(0, cut), ending: text.slice(cut) + decode(tokens.slice(-1)) };
+  }
+
+  const { fields: _fields, spelling: _spelling, ...syntax } = dialect.format;
+  const tokenizer: ChatTokenizer = {
     endTokens,
     addedTokens,
+    chatTemplate: dialect.source,
     tokenBytes,
     encodeChat: (chat, { generationPrompt = true, asSampled = false } = {}) =>
-      asSampled ? encodeExchange(chat) : encode(writePrompt(chat, dialectOf(chat), generationPrompt)),
+      asSampled ? encodeExchange(settle(chat)) : encode(writePrompt(settle(chat), dialect, quote, generationPrompt)),
     encode: (text, { specialTokens = true } = {}) => encode(specialTokens ? quoteMarks(text) : quote(text)),
     decode,
     piecer: () => createPiecer(decode),
-    reasoningAfter: (chat) => reasoningAfter(chat, dialectOf(chat)),
+    reasoningAfter: (chat) => reasoningAfter(settle(chat), dialect),
     callSyntax: (chat) => ({
-      trigger: format.open.trim(),
-      begin: (name) => `${openCall(format, name)} `,
-      arguments: "json",
-      end: `}${format.close}`,
-      separator: format.separator,
-      opened: forcedOpening(chat, format),
-      beforeAnswer: "",
+      ...syntax,
+      opened: forcedOpening(chat, dialect),
+      beforeAnswer: chat.continueFinalMessage ? "" : dialect.beforeAnswer,
     }),
-    parseReply(tokens, chat) {
-      const ended = endTokens.includes(tokens.at(-1) ?? -1);
-      return readReply(decode(ended ? tokens.slice(0, -1) : tokens), chat, dialectOf(chat));
+    parseReply(tokens, chat, { isPartial = false } = {}) {
+      const sampled = splitEnding(tokens);
+      return isPartial ? reader.partial(sampled.text, settle(chat)) : reader.whole(sampled, settle(chat));
     },
   };
+  return { tokenizer, unreadable };
+}
+
+function cannotRead(problem: string): AglError {
+  const remedy =
+    "If your agent has no tools, or AGL's own tool prompt will do, set the policy's `toolFormat: \"hermes\"`.";
+  return new AglError(
+    "AGL_UNSUPPORTED",
+    `${problem} ${remedy} Or else describe its replies in the response_template of its tokenizer_config.json.`,
+  );
 }
 
 function cannotSwitch(thinking: boolean | undefined, reason: string): AglError {

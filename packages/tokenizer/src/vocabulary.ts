@@ -3,6 +3,7 @@ import { AglError, failureOf, type Tokens } from "@agl/types";
 import { Tokenizer } from "@huggingface/tokenizers";
 import { LRUCache } from "lru-cache";
 import type { TokenizerFiles } from "./files.js";
+import { anyOf } from "./response-template.js";
 
 export interface AddedToken {
   id: number;
@@ -128,10 +129,4 @@ function openTokenizer(definition: object, config: object): Tokenizer {
     const problem = `This model's tokenizer.json cannot be used (${failureOf(cause).message}).`;
     throw new AglError("AGL_UNSUPPORTED", `${problem} Download it again, or choose another model.`, { cause });
   }
-}
-
-/** A pattern for the longest of the literals, which matches nothing when there are none. */
-function anyOf(literals: string[]): string {
-  const longestFirst = literals.toSorted((a, b) => b.length - a.length);
-  return longestFirst.map((literal) => literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|") || "(?!)";
 }

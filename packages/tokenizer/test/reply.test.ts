@@ -4,6 +4,7 @@ import { brokenCalls } from "./broken-calls.js";
 import { END, PLAIN, REASONING, tinyTokenizer } from "./tiny-model.js";
 
 const chat = { messages: [{ role: "user", content: "Hi" }], tools: [{ type: "function", function: { name: "add" } }] };
+const ADD = '{"name": "add", "arguments": {}}';
 const tagged = (json) => `<tool_call>\n${json}\n</tool_call>`;
 
 async function reader(options) {
@@ -18,11 +19,16 @@ test.each([
     null,
     ['{"a": 1.0, "2": 12345678901234567890}'],
   ],
-  ["hermes", `So:\n${tagged('{"name": "add"}')}\n${tagged('{"arguments": {}, "name": "add"}')}`, "So:", ["{}", "{}"]],
-  ["hermes", '<tool_call>{"name": "add", "arguments": {"a": "}</tool_call>"}}', null, ['{"a": "}</tool_call>"}']],
+  ["hermes", `So:\n${tagged(ADD)}\n${tagged('{"arguments": {}, "name": "add"}')}`, "So:", ["{}", "{}"]],
+  ["hermes", '<tool_call>{"name": "add", "arguments": {"a": "}"}}', null, ['{"a": "}"}']],
   ["llama3_json", '<|python_tag|>{"name": "add", "parameters": {"a": 1}}', null, ['{"a": 1}']],
-  ["llama3_json", '{"name": "add", "parameters": {"a": ";"}}; {"name": "add"}\n', null, ['{"a": ";"}', "{}"]],
-])("%s reads %j, and keeps the arguments as written", async (toolFormat, text, content, args) => {
+  [
+    "llama3_json",
+    '{"name": "add", "parameters": {"a": ";"}}; {"name": "add", "arguments": {}}\n',
+    null,
+    ['{"a": ";"}', "{}"],
+  ],
+])("%s reads %j, and keeps every digit and the order of keys", async (toolFormat, text, content, args) => {
   const tool_calls = args.map((json) => ({ type: "function", function: { name: "add", arguments: json } }));
   expect((await reader({ toolFormat }))(text)).toMatchObject({ role: "assistant", content, tool_calls });
 });
@@ -30,12 +36,16 @@ test.each([
 test.each([
   ["hermes", "is cut off", '<tool_call>\n{"name": "add", "arguments": {"a": '],
   ["hermes", "is not JSON", tagged("{'name': 'add'}")],
-  ["hermes", "names an unknown tool", tagged('{"name": "subtract"}')],
+  ["hermes", "names an unknown tool", tagged(ADD.replace("add", "subtract"))],
   ["hermes", "has a list for arguments", tagged('{"name": "add", "arguments": [1]}')],
-  ["hermes", "follows a good one", tagged('{"name": "add"}') + tagged("{")],
+  // vLLM's parser refuses these three.
+  ["hermes", "has no arguments", tagged('{"name": "add"}')],
+  ["hermes", "calls them parameters", tagged('{"name": "add", "parameters": {}}')],
+  ["hermes", "quotes its own closing tag", tagged('{"name": "add", "arguments": {"a": "</tool_call>"}}')],
+  ["hermes", "follows a good one", tagged(ADD) + tagged("{")],
   ["hermes", "nests without end", tagged(`{"name": "add", "arguments": ${'{"a":'.repeat(999)}1${"}".repeat(1000)}`)],
   ["llama3_json", "is only a JSON answer", '{"name": "add", "age": 3}'],
-  ["llama3_json", "runs on into prose", '{"name": "add"} is my call'],
+  ["llama3_json", "runs on into prose", `${ADD} is my call`],
 ])("a %s call that %s stays text", async (toolFormat, _, text) => {
   expect((await reader({ toolFormat }))(text)).toEqual({ role: "assistant", content: text });
 });
@@ -74,7 +84,7 @@ describe("reasoning", () => {
   });
 
   test("calls no tool", async () => {
-    const reply = (await reader({ template: REASONING }))(`<think>${tagged('{"name": "add"}')}</think>No`);
+    const reply = (await reader({ template: REASONING }))(`<think>${tagged(ADD)}</think>No`);
     expect(reply).not.toHaveProperty("tool_calls");
   });
 

@@ -19,11 +19,12 @@ export const REASONING = `{% set ns = namespace(asked=0) %}
 {% endfor %}{% if add_generation_prompt %}<|start|>assistant
 {% if enable_thinking is false %}<think></think>{% endif %}{% endif %}`;
 
-/** Like Llama 3.1's, this one lists tools, and writes a call as bare JSON. */
+/** Like Llama 3.1's, this one lists tools, and writes one call a turn as bare JSON. */
 export const KNOWS_TOOLS = `{% if tools %}<|start|>tools
 {{ tools | tojson }}<|end|>
 {% endif %}{% for m in messages %}<|start|>{{ m.role }}
 {{ m.content }}{% for call in m.tool_calls or [] %}
+{% if not loop.first %}{{ raise_exception("One call at a time") }}{% endif %}
 {"name": "{{ call.function.name }}", "parameters": {{ call.function.arguments | tojson }}}{% endfor %}<|end|>
 {% endfor %}{% if add_generation_prompt %}<|start|>assistant
 {% endif %}`;
@@ -51,13 +52,13 @@ export function definition() {
 }
 
 /** Loads a tokenizer from a folder that holds `files`, which are text or JSON. */
-export async function loadFiles(files, options = {}) {
+export async function loadFiles(files, options = {}, load = loadTokenizer) {
   const dir = await mkdtemp(join(tmpdir(), "agl-tokenizer-"));
   try {
     for (const [name, data] of Object.entries(files)) {
       await writeFile(join(dir, name), typeof data === "string" ? data : JSON.stringify(data));
     }
-    return await loadTokenizer(dir, options);
+    return await load(dir, options);
   } finally {
     await rm(dir, { recursive: true });
   }
@@ -66,4 +67,38 @@ export async function loadFiles(files, options = {}) {
 export function tinyTokenizer({ template = PLAIN, ...options } = {}) {
   const config = { eos_token: "<|end|>", chat_template: template };
   return loadFiles({ "tokenizer.json": definition(), "tokenizer_config.json": config }, options);
+}
+
+/** The tokens with which the families of models end a turn, as their generation configs list them. */
+const ENDS = [
+  ...["<|im_end|>", "<|eot_id|>", "<|eot|>", "<|end|>", "<end_of_turn>", "<turn|>", "<|tool_response>"],
+  ...[
+    "<|return|>",
+    "<|call|>",
+    "</assistant>",
+    "<｜end▁of▁sentence｜>",
+    "<|END_OF_TURN_TOKEN|>",
+    "<end_of_utterance>",
+    "</s>",
+  ],
+];
+
+/** The same vocabulary under a real model's template, with the end tokens that it uses and these `added` ones. */
+export function loadFamily(template, { added = [], config = {}, ...options } = {}) {
+  const isHarmony = template.includes("<|return|>");
+  const ends = ENDS.filter((end) => template.includes(end) && !(isHarmony && end === "<|end|>"));
+  const tokens = definition();
+  const known = tokens.model.vocab;
+  for (const content of ["<eos>", ...ends, ...added].filter((token) => !(token in known))) {
+    known[content] = Object.keys(known).length;
+    tokens.added_tokens.push({ id: known[content], content, special: true });
+  }
+  return loadFiles(
+    {
+      "tokenizer.json": tokens,
+      "tokenizer_config.json": { bos_token: "<bos>", eos_token: "<eos>", chat_template: template, ...config },
+      "generation_config.json": { eos_token_id: ends.map((end) => known[end]) },
+    },
+    options,
+  );
 }

@@ -35,4 +35,8 @@ export type Chat = {
   constraint?: Constraint;
   /** Whether a model that can reason before it answers does so. Unset, the policy decides. */
   thinking?: boolean;
+  /** Other settings of the model's chat template, such as gpt-oss's `reasoning_effort`. */
+  templateVariables?: JsonObject;
+  /** The last message is the start of the reply, and the model goes on from it. */
+  continueFinalMessage?: boolean;
 };

@@ -2,7 +2,7 @@
 export { callSpan, continuedCallSpan, joinCalls, type StoredCall } from "./call.js";
 export { MAX_JSON_DEPTH, nestsDeeperThan } from "./json.js";
 export { mergeOptions } from "./options.js";
-export { commonLength, isSameJson } from "./prefix.js";
+export { commonLength, earliestStart, isSameJson } from "./prefix.js";
 export { isLlmResource, resourcesSchema } from "./resources.js";
 export { readRewardParts, rewardSpan } from "./reward.js";
 export { attemptSchema, hasEnded, rolloutConfigSchema, rolloutSchema, samplingSchema } from "./rollout.js";

@@ -39,8 +39,11 @@ export interface Sampler {
   encodeChat(chat: Chat, options?: { generationPrompt?: boolean; asSampled?: boolean }): Promise<Tokens>;
   /** With `specialTokens: false`, the spelling of a special token stays ordinary text. */
   encode(text: string, options?: { specialTokens?: boolean }): Promise<Tokens>;
-  /** Bad tool syntax comes back as text. */
-  parseReply(tokens: Tokens, chat: Chat): Promise<ChatMessage>;
+  /**
+   * Bad tool syntax comes back as text. With `isPartial`, more tokens will follow, and the content is only as much as
+   * none of them can turn into reasoning or a tool call.
+   */
+  parseReply(tokens: Tokens, chat: Chat, options?: { isPartial?: boolean }): Promise<ChatMessage>;
   sample(request: SampleRequest): Promise<Sample>;
 }
 

@@ -68,3 +68,12 @@ export function restorePrefix(rest: unknown, prefix: Prefix | undefined, earlier
 
 const own = <Value>(object: Record<string, Value>, key: string) =>
   Object.hasOwn(object, key) ? object[key] : undefined;
+
+/** Where `mark` occurs, or else where the text ends with the beginning of it. */
+export function earliestStart(text: string, mark: string): number {
+  const whole = text.indexOf(mark);
+  if (whole >= 0) return whole;
+  let at = Math.max(0, text.length - mark.length + 1);
+  while (!mark.startsWith(text.slice(at))) at++;
+  return at;
+}

@@ -161,5 +161,18 @@ export function checkedChat(chat: Chat): Chat {
   if (forced !== undefined && !tools.some((tool) => tool.function.name === forced)) {
     throw new AglError("AGL_INVALID_INPUT", `\`tool_choice\` names ${forced}, which is not in \`tools\`. Add it.`);
   }
+  if (chat.continueFinalMessage) checkContinuation(chat);
   return { ...chat, tools: tools.length > 0 ? tools : undefined };
+}
+
+function checkContinuation({ messages, toolChoice }: Chat): void {
+  const last = messages.at(-1);
+  if (last?.role !== "assistant" || last.tool_calls) {
+    const problem = "Only the text of a reply can be continued.";
+    throw new AglError("AGL_INVALID_INPUT", `${problem} End with an assistant's message that calls no tool.`);
+  }
+  if (toolChoice === "required" || typeof toolChoice === "object") {
+    const problem = "A reply that is continued cannot be forced to call a tool.";
+    throw new AglError("AGL_INVALID_INPUT", `${problem} Leave out \`tool_choice\`, or the last message.`);
+  }
 }

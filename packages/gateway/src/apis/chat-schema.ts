@@ -1,4 +1,4 @@
-import { type Chat, type ChatMessage, isObject } from "@agl/types";
+import { type Chat, type ChatMessage, isObject, type JsonObject, jsonSchema } from "@agl/types";
 import { z } from "zod";
 import {
   checkedChat,
@@ -11,7 +11,7 @@ import {
   unset,
   withOnlyTools,
 } from "./api.js";
-import { ANY, any, checkFields, type Fields, FUNCTION, only } from "./known-fields.js";
+import { ANY, any, type Fields, FUNCTION, only } from "./known-fields.js";
 import { chatShape, RESPONSE_FORMAT, responseFormatField, STRUCTURED, structuredField } from "./structured.js";
 
 const functionType = z.literal("function", FUNCTIONS_ONLY).default("function");
@@ -50,7 +50,7 @@ const assistantSchema = z
     tool_calls: unset(z.array(toolCallSchema)),
     function_call: z.null("this is the old form of `tool_calls`, which the gateway needs in its place").optional(),
     audio: z.null(TEXT_ONLY).optional(),
-    prefix: z.literal(false, "the gateway cannot continue a reply").nullish(),
+    prefix: z.literal(false, "to continue a reply, set `continue_final_message`").nullish(),
   })
   .transform(
     (message): ChatMessage => ({
@@ -95,11 +95,10 @@ export const chatFields = {
   ...responseFormatField,
   ...structuredField,
   reasoning_effort: unset(z.string()),
-  // vLLM's extension.
-  chat_template_kwargs: unset(z.object({ enable_thinking: unset(z.boolean()) })),
+  // vLLM's extensions.
+  chat_template_kwargs: unset(z.object({ enable_thinking: unset(z.boolean()) }).catchall(jsonSchema)),
+  continue_final_message: unset(z.boolean()),
 };
-
-const TEMPLATE_VARIABLES = any("enable_thinking");
 
 /** What is known of those fields. A message may have keys of its own, which providers ignore too. */
 export const CHAT: Fields = {
@@ -107,21 +106,19 @@ export const CHAT: Fields = {
   tools: { type: ANY, cache_control: ANY, defer_loading: only(false), function: { ...FUNCTION, parameters: ANY } },
   ...RESPONSE_FORMAT,
   ...STRUCTURED,
-  reasoning_effort: only("none"),
-  chat_template_kwargs: TEMPLATE_VARIABLES,
-  continue_final_message: only(false),
+  ...any("reasoning_effort", "chat_template_kwargs", "continue_final_message"),
   documents: only([]),
 };
 
 export function readChat(request: z.output<z.ZodObject<typeof chatFields>>): Chat {
   const { messages, tool_choice: choice, parallel_tool_calls: parallelToolCalls } = request;
-  const thinking = request.chat_template_kwargs?.enable_thinking ?? thinkingFor(request.reasoning_effort);
   const chat = {
     messages,
     tools: request.tools?.map((tool) => toTool(tool.function)),
     parallelToolCalls,
     ...chatShape(request.response_format, request.structured_outputs),
-    thinking,
+    ...templateSettings(request.reasoning_effort, request.chat_template_kwargs),
+    continueFinalMessage: request.continue_final_message || undefined,
   };
   if (typeof choice !== "object" || "function" in choice) return checkedChat({ ...chat, toolChoice: choice });
   const { mode, tools } = choice.allowed_tools;
@@ -138,8 +135,17 @@ const chatSchema = z.object(chatFields);
 
 /** The chat that the gateway would make of a request that was kept in a file, beside columns of the file's own. */
 export function parseChat(request: Record<string, unknown>): Chat {
-  checkFields(request.chat_template_kwargs, TEMPLATE_VARIABLES, "chat_template_kwargs.");
   return readChat(parseRequest(chatSchema, request));
 }
 
-export const thinkingFor = (effort: string | undefined) => (effort === "none" ? false : undefined);
+/** An effort of "none" turns reasoning off. Any other is for a template that knows `reasoning_effort`. */
+export function templateSettings(
+  effort: string | undefined,
+  { enable_thinking: thinking, ...others }: { enable_thinking?: boolean } = {},
+): Pick<Chat, "thinking" | "templateVariables"> {
+  const variables: JsonObject = { ...(effort && effort !== "none" && { reasoning_effort: effort }), ...others };
+  return {
+    thinking: thinking ?? (effort === "none" ? false : undefined),
+    templateVariables: Object.keys(variables).length > 0 ? variables : undefined,
+  };
+}

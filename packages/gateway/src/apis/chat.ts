@@ -9,6 +9,7 @@ import {
   finishReason,
   nativeParts,
   spellToken,
+  topLogprobsSchema,
   usageOf,
 } from "./completion-parts.js";
 import { any, checkFields, type Fields, only, VERBOSITY } from "./known-fields.js";
@@ -18,17 +19,16 @@ const requestSchema = z.object({
   ...chatFields,
   max_completion_tokens: maxTokensSchema,
   logprobs: unset(z.boolean()),
+  top_logprobs: topLogprobsSchema,
 });
 
 const FIELDS: Fields = {
   ...COMPLETION,
   ...CHAT,
   // A `prediction` only speeds the answer up.
-  ...any("max_completion_tokens", "logprobs", "prediction"),
-  top_logprobs: only(0),
+  ...any("max_completion_tokens", "logprobs", "top_logprobs", "prediction"),
   modalities: only(["text"]),
   verbosity: VERBOSITY,
-  add_generation_prompt: only(true),
   include_reasoning: only(true),
   echo: only(false),
 };
@@ -38,12 +38,12 @@ export const chatApi: Api = {
   idPrefix: "chatcmpl-",
   read({ body, asWritten, isHosted }) {
     const request = parseRequest(requestSchema, body);
-    if (!isHosted) checkFields(body, FIELDS);
+    if (!isHosted) checkFields(body, { ...FIELDS, add_generation_prompt: only(!request.continue_final_message) });
     const query = {
       ...commonQuery(request, request.max_completion_tokens ?? request.max_tokens),
       input: readChat(request),
       stop: request.stop,
-      parallelToolCalls: request.parallel_tool_calls,
+      topLogprobs: request.top_logprobs || undefined,
       native: isHosted ? asWritten() : undefined,
     };
     return { query, write: (answer) => write(answer, request) };
@@ -60,7 +60,7 @@ function write(answer: Served, request: z.output<typeof requestSchema>) {
   const ending = {
     index: 0,
     finish_reason: finishReason(answer),
-    logprobs: request.logprobs && sample ? logprobsOf(sample) : null,
+    logprobs: (request.logprobs || request.top_logprobs) && sample ? logprobsOf(sample) : null,
     ...(request.return_token_ids && { token_ids: sample?.tokens }),
     ...choice,
   };
@@ -96,12 +96,15 @@ function deltasOf(reply: ChatMessage, hosted: Record<string, unknown> | undefine
   ];
 }
 
-function logprobsOf({ tokens, logprobs }: Sample): object {
-  const content = tokens.map((id, i) => ({
-    token: spellToken(id),
-    logprob: logprobs[i],
-    bytes: null,
-    top_logprobs: [],
+function logprobsOf({ tokens, logprobs, pieces, topLogprobs }: Sample): object {
+  const entry = (token: number, logprob?: number, piece?: string) => ({
+    token: spellToken(token),
+    logprob,
+    bytes: piece === undefined ? null : [...Buffer.from(piece)],
+  });
+  const content = tokens.map((token, i) => ({
+    ...entry(token, logprobs[i], pieces?.[i]),
+    top_logprobs: topLogprobs?.[i]?.map((top) => entry(top.token, top.logprob, top.piece)) ?? [],
   }));
   return { content, refusal: null };
 }

@@ -15,6 +15,9 @@ export const completionFields = {
   return_token_ids: unset(z.boolean()),
 };
 
+/** How many alternatives to list beside each sampled token. The limit is OpenAI's and vLLM's. */
+export const topLogprobsSchema = unset(z.int().min(0).max(20));
+
 export const COMPLETION: Fields = { ...any(...Object.keys(completionFields)), ...SAMPLING, ...BOOKKEEPING };
 
 /** A hosted model's own fields, which go back to the agent as they came: those of its answer, and of its one choice. */

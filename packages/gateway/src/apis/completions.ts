@@ -7,6 +7,7 @@ import {
   finishReason,
   nativeParts,
   spellToken,
+  topLogprobsSchema,
   usageOf,
 } from "./completion-parts.js";
 import { any, checkFields, type Fields, only } from "./known-fields.js";
@@ -24,17 +25,15 @@ const requestSchema = z.object({
     [promptSchema, z.tuple([promptSchema]).transform(([prompt]) => prompt)],
     "expected one prompt, as a string or a list of token ids",
   ),
-  logprobs: unset(z.int()),
+  logprobs: topLogprobsSchema,
   echo: unset(z.literal(false, "the gateway does not repeat or score a prompt")),
 });
 
-// `logprobs` counts the alternatives to list beside each sampled token.
 const FIELDS: Fields = {
   ...COMPLETION,
   ...RESPONSE_FORMAT,
   ...STRUCTURED,
-  ...any("prompt", "echo"),
-  logprobs: only(0),
+  ...any("prompt", "echo", "logprobs"),
   best_of: only(1),
   suffix: only(""),
 };
@@ -49,6 +48,7 @@ export const completionsApi: Api = {
       ...commonQuery(request, request.max_tokens),
       input: request.prompt,
       stop: request.stop,
+      topLogprobs: request.logprobs || undefined,
       constraint: replyShape(request.response_format, request.structured_outputs),
       native: isHosted ? asWritten() : undefined,
     };
@@ -64,7 +64,9 @@ function write(answer: Served, request: z.output<typeof requestSchema>) {
   const logprobs = sample && {
     tokens: sample.tokens.map(spellToken),
     token_logprobs: sample.logprobs,
-    top_logprobs: null,
+    top_logprobs:
+      sample.topLogprobs?.map((tops) => Object.fromEntries(tops.map((top) => [spellToken(top.token), top.logprob]))) ??
+      null,
   };
   const choice = {
     index: 0,

@@ -1,6 +1,5 @@
 import { type ChatMessage, isObject, type ToolCall } from "@agl/types";
-import { readJson, respell, writeJson } from "@agl/utils";
-import { parseJson } from "../json.js";
+import { parseJson, readJson, respell, writeJson } from "@agl/utils";
 import { namedEvent, type Served } from "./api.js";
 
 type Block =

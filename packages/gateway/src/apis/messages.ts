@@ -75,13 +75,7 @@ const requestSchema = z.object({
   ...commonFields,
   ...structuredField,
   system: unset(textSchema),
-  messages: z
-    .array(turnSchema)
-    .min(1)
-    .refine(
-      (turns) => turns.at(-1)?.role !== "assistant",
-      "the gateway cannot continue a reply, so end with a user turn",
-    ),
+  messages: z.array(turnSchema).min(1),
   max_tokens: maxTokensSchema,
   stop_sequences: stopSchema,
   tools: unset(z.array(toolSchema)),
@@ -126,7 +120,6 @@ export const messagesApi: Api = {
         ...commonQuery(request, request.max_tokens),
         input,
         stop: request.stop_sequences,
-        parallelToolCalls: input.parallelToolCalls,
         native: sent.isHosted ? asChatFields(request, sent.body) : undefined,
       },
       write(answer) {
@@ -151,15 +144,15 @@ type WrittenTurn = { content: { input?: unknown }[] };
 
 /** What only a hosted model can act on, as chat completions spell it. */
 function asChatFields(
-  { top_k, seed, thinking, tools }: Request,
+  { top_k, seed, thinking, messages }: Request,
   body: Record<string, unknown>,
 ): Record<string, unknown> {
   return {
     top_k,
     seed,
+    ...(messages.at(-1)?.role === "assistant" && { continue_final_message: true, add_generation_prompt: false }),
     structured_outputs: body.structured_outputs,
     reasoning_effort: thinking?.type === "disabled" ? "none" : undefined,
-    tools: tools?.map(({ name, strict }) => ({ function: { name, strict } })),
   };
 }
 
@@ -176,6 +169,7 @@ function readChat(request: Request, written: WrittenTurn[], past: Thread | undef
     parallelToolCalls: choice?.disable_parallel_tool_use ? false : undefined,
     ...chatShape((rest.output_config?.format ?? rest.output_format)?.schema, rest.structured_outputs),
     thinking: rest.thinking?.type === "disabled" ? false : undefined,
+    continueFinalMessage: messages.at(-1)?.role === "assistant" || undefined,
   });
 }
 

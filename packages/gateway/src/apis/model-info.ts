@@ -49,7 +49,9 @@ function encodeChat(body: unknown, sampler: Sampler): Promise<Tokens> {
   const request = parseRequest(chatSchema, body);
   const chat = readChat(request);
   checkEncodable(chat, sampler);
-  return sampler.encodeChat(chat, { generationPrompt: request.add_generation_prompt });
+  return sampler.encodeChat(chat, {
+    generationPrompt: request.add_generation_prompt || chat.continueFinalMessage === true,
+  });
 }
 
 function encodeText(body: unknown, sampler: Sampler): Promise<Tokens> {

@@ -20,7 +20,7 @@ import {
   unset,
   withOnlyTools,
 } from "./api.js";
-import { plainRole, thinkingFor, toolModeSchema } from "./chat-schema.js";
+import { plainRole, templateSettings, toolModeSchema } from "./chat-schema.js";
 import {
   ANY,
   any,
@@ -95,19 +95,19 @@ const requestSchema = z.object({
 });
 type Request = z.output<typeof requestSchema>;
 
-const fieldsWith = (effort: Fields[string], verbosity: Fields[string]): Fields => ({
+const fieldsWith = (verbosity: Fields[string]): Fields => ({
   ...any(...Object.keys(requestSchema.shape)),
   ...STRUCTURED,
   ...SAMPLING,
   ...BOOKKEEPING,
   tools: { ...FUNCTION, ...any("type", "parameters"), allowed_callers: only(["direct"]) },
   text: { format: any("type", "name", "description", "schema", "strict"), verbosity },
-  reasoning: { ...any("summary", "generate_summary"), effort, context: only("auto"), mode: only("standard") },
+  reasoning: { ...any("effort", "summary", "generate_summary"), context: only("auto"), mode: only("standard") },
   truncation: only("disabled"),
   top_logprobs: only(0),
   context_management: only([]),
 });
-const FIELDS = { sampled: fieldsWith(only("none"), VERBOSITY), hosted: fieldsWith(ANY, ANY) };
+const FIELDS = { sampled: fieldsWith(VERBOSITY), hosted: fieldsWith(ANY) };
 
 /** What an attempt has been given, by id, since its later requests may refer to it and leave it out. */
 const issuedTo = perSession(() => ({ items: recent<Item>(), conversations: recent<Item[]>() }));
@@ -129,7 +129,6 @@ export const responsesApi: Api = {
       query: {
         ...commonQuery(request, request.max_output_tokens),
         input,
-        parallelToolCalls: request.parallel_tool_calls,
         native: isHosted ? asChatFields(request, body) : undefined,
       },
       write(answer) {
@@ -152,7 +151,7 @@ function readChat(request: Request, items: Item[]): Chat {
     tools: tools?.map(toTool),
     parallelToolCalls: request.parallel_tool_calls,
     ...chatShape(format?.type === "json_object" ? ANY_OBJECT : schema, request.structured_outputs),
-    thinking: thinkingFor(reasoning?.effort),
+    ...templateSettings(reasoning?.effort),
   };
   if (typeof choice !== "object" || choice.type === "function") return checkedChat({ ...chat, toolChoice: choice });
   return checkedChat(
@@ -166,7 +165,7 @@ function readChat(request: Request, items: Item[]): Chat {
 
 /** What only a hosted model can act on, as chat completions spell it. */
 function asChatFields(
-  { top_k, seed, reasoning, text, tools }: Request,
+  { top_k, seed, reasoning, text }: Request,
   body: Record<string, unknown>,
 ): Record<string, unknown> {
   const { type, ...json_schema } = text?.format ?? {};
@@ -177,7 +176,6 @@ function asChatFields(
     reasoning_effort: reasoning?.effort,
     verbosity: text?.verbosity,
     response_format: type === "json_schema" ? { type, json_schema } : type && { type },
-    tools: tools?.map(({ type, ...definition }) => ({ type, function: definition })),
   };
 }
 

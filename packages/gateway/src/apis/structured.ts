@@ -1,7 +1,7 @@
 // What a request says that its reply must be, in OpenAI's spelling and in vLLM's.
 import { AglError, type Chat, type JsonObject, jsonObjectSchema, type SampleRequest } from "@agl/types";
+import { parseJson } from "@agl/utils";
 import { z } from "zod";
-import { parseJson } from "../json.js";
 import { unset } from "./api.js";
 import { ANY, any, type Fields, only } from "./known-fields.js";
 

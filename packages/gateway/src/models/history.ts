@@ -1,8 +1,8 @@
 import { createHash, type Hash, hash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import type { Chat, ChatMessage, Sampler, Tokens } from "@agl/types";
+import { parseJson } from "@agl/utils";
 import { Conversations } from "../conversations.js";
-import { parseJson } from "../json.js";
 import { recent } from "../sessions.js";
 import { bytesOf, type Encoded, encoderAfter } from "./excerpt.js";
 

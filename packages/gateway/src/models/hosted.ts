@@ -75,7 +75,7 @@ const NO_TOOLS = { tools: undefined, tool_choice: undefined, parallel_tool_calls
 type Restore = (message: ChatMessage) => object;
 
 function writeRequest(query: Query, restore: Restore): object {
-  const { input, original, sampling, stop, parallelToolCalls, native = {} } = query;
+  const { input, original, sampling, stop, native = {} } = query;
   const { stream: _stream, stream_options: _options, max_tokens, max_completion_tokens: _limit, ...others } = native;
   // OpenAI's newer models know only the longer name and some servers only the shorter, so the agent's choice stands.
   const limit = max_tokens != null || !isChat(input) ? "max_tokens" : "max_completion_tokens";
@@ -85,7 +85,7 @@ function writeRequest(query: Query, restore: Restore): object {
     ...others,
     ...(chat ? !isAsSent && writeChat(chat, others, restore) : { prompt: input }),
     // OpenAI refuses these where there is no tool to call.
-    ...(chat?.tools ? { parallel_tool_calls: parallelToolCalls } : NO_TOOLS),
+    ...(chat?.tools ? { parallel_tool_calls: chat.parallelToolCalls } : NO_TOOLS),
     temperature: sampling.temperature,
     top_p: sampling.topP,
     [limit]: sampling.maxTokens,
@@ -96,14 +96,11 @@ function writeRequest(query: Query, restore: Restore): object {
 function writeChat(chat: Chat, native: Record<string, unknown>, restore: Restore): object {
   const { messages, tools, toolChoice, responseSchema } = chat;
   const format = responseSchema && { type: "json_schema", json_schema: { name: "response", schema: responseSchema } };
-  // A chat does not keep a tool's `strict`, which only a hosted model can act on.
-  const asked = (native.tools ?? []) as { function: { name: string; strict?: boolean } }[];
-  const strictness = new Map(asked.map(({ function: { name, strict } }) => [name, strict]));
   return {
     messages: messages.map(restore),
-    tools: tools?.map(({ type, function: f }) => ({ type, function: { ...f, strict: strictness.get(f.name) } })),
+    tools,
     tool_choice: toolChoice,
-    response_format: native.response_format ?? format,
+    response_format: native.response_format ?? (native.structured_outputs ? undefined : format),
   };
 }
 

@@ -10,7 +10,6 @@ export interface Query extends Pick<SampleRequest, "constraint" | "topLogprobs">
   agent: string | null;
   modelName?: string;
   stop?: string[];
-  parallelToolCalls?: boolean;
   /** For a hosted model: the request as it came, or else those of its fields that a chat lacks, as OpenAI spells them. */
   native?: Record<string, unknown>;
   /** Told of the answer so far as it grows. Its text is always the start of the final one's. */

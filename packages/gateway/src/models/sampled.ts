@@ -41,7 +41,7 @@ export function sampledModel(sampler: Sampler): Model {
     name,
     sampler,
     async prepare(query, visit) {
-      const { input, stop, constraint } = query;
+      const { input, stop, constraint, topLogprobs } = query;
       const { tokens: prompt, digest, remember } = await encode(input, visit);
       // The agent will send back its own conversation, so the reply is remembered as part of that one too.
       const original = query.original ? await encode(query.original, visit) : undefined;
@@ -56,21 +56,24 @@ export function sampledModel(sampler: Sampler): Model {
       async function run() {
         if (room < 1) throw overflow(`${prompt.length} tokens`, sampler);
         if (prompt.length === 0) throw new AglError("AGL_INVALID_INPUT", "The prompt is empty. Send some text.");
-        const progress = query.onProgress && follow(sampler, query, prompt);
+        // Log-probs come with a reply's last event anyway, and a sampler that lacks them must be refused before its first.
+        const progress = query.onProgress && !topLogprobs ? follow(sampler, query, prompt) : undefined;
         const sample = await sampler.sample({
           ...sampling,
           prompt,
           stop,
           constraint,
+          topLogprobs,
           chat: isChat(input) ? input : undefined,
           signal: visit.signal,
           onToken: progress?.onToken,
         });
         await progress?.done();
+        if (topLogprobs && !sample.topLogprobs) throw noAlternatives(name);
         const reply: ChatMessage = isChat(input)
           ? await parse(sample, input)
           : { role: "assistant", content: sample.text };
-        if (query.parallelToolCalls === false && reply.tool_calls?.[1]) reply.tool_calls.length = 1;
+        if (isChat(input) && input.parallelToolCalls === false && reply.tool_calls?.[1]) reply.tool_calls.length = 1;
         else if (sample.finish === "end" && !visit.signal.aborted) {
           remember?.(reply, sample.tokens);
           original?.remember?.(reply, sample.tokens);
@@ -97,6 +100,11 @@ function lengthOfText(value: unknown): number {
   if (Array.isArray(value)) for (const item of value) length += lengthOfText(item);
   else if (isObject(value)) for (const key in value) length += lengthOfText(value[key]);
   return length;
+}
+
+function noAlternatives(model: string): AglError {
+  const problem = `The request asks for the likeliest tokens, and the policy that samples ${model} does not list them.`;
+  return new AglError("AGL_UNSUPPORTED", `${problem} Leave out \`top_logprobs\`, or a \`logprobs\` above 0.`);
 }
 
 /** Agent frameworks look for "maximum context length" and "prompt is too long" to know when to trim their history. */
