@@ -229,10 +229,10 @@ describe("a run folder", () => {
   });
 });
 
-test("the store holds no more than `keepRollouts` past rollouts", async () => {
+test("the store holds no more than `keepRollouts` past rollouts, beside the first and the last validation", async () => {
   const store = memoryStore();
   await setUp({ store, keepRollouts: 30 }).fit();
-  expect((await store.listRollouts({ limit: 0 })).total).toBe(30);
+  expect((await store.listRollouts({ limit: 0 })).total).toBe(30 + 2 * 20);
 });
 
 test("an algorithm's crash ends the run, and cancels what it had launched", async () => {

@@ -1,9 +1,10 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Config } from "@agl/core";
 import { claimUncaught } from "@agl/core/internal";
 import { AglError, failureOf, isObject, type JsonObject } from "@agl/types";
 import { rememberSecrets } from "@agl/types/internal";
+import { readText } from "@agl/utils";
 import { parse } from "dotenv";
 import { howToInstall } from "./display/hints.js";
 import { importConfig } from "./importer.js";
@@ -24,7 +25,7 @@ export function findConfig(argument = "."): string {
 /** Reads the `.env` beside the config, runs the config, and lays the overrides over it. */
 export async function loadConfig(file: string, { params, ...overrides }: JsonObject): Promise<Config> {
   process.off("uncaughtException", failOnlyItsRollout).on("uncaughtException", failOnlyItsRollout);
-  loadEnv(join(dirname(file), ".env"));
+  await loadEnv(join(dirname(file), ".env"));
   let config: unknown;
   try {
     config = await importConfig(file);
@@ -59,9 +60,9 @@ const invalid = (file: string, problem: string, cause?: unknown) =>
   new AglError("AGL_INVALID_OPTION", `${file} ${problem}`, { cause });
 
 /** A variable that is already set wins. */
-function loadEnv(path: string): void {
+async function loadEnv(path: string): Promise<void> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return;
-  const variables = parse(readFileSync(path));
+  const variables = parse(await readText(path));
   rememberSecrets(variables, { fromEnvFile: true });
   for (const [name, value] of Object.entries(variables)) process.env[name] ??= value;
 }

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { findCheckpoint, readRun } from "@agl/runs";
-import { checkSameBase } from "@agl/runs/internal";
+import { checkSameBase, runOf } from "@agl/runs/internal";
 import { AglError, isObject, type JsonObject, type Policy, type PolicyPlugin } from "@agl/types";
 import { mergeOptions } from "@agl/types/internal";
+import { readText } from "@agl/utils";
 import { Progress } from "./display/progress.js";
 import { findConfig, loadConfig } from "./load-config.js";
 import { importOptional } from "./optional.js";
-import { configOf, overridesFor } from "./origin.js";
+import { configOf, isRun, overridesFor } from "./origin.js";
 import { type OverrideFlags, parseOverrides } from "./overrides.js";
 import type { Session } from "./session.js";
 
@@ -61,11 +61,9 @@ async function locate(dir: string, flags: Flags, { log }: Session): Promise<Loca
     const own = { ...options, model: existsSync(local) ? local : options.model };
     return { plugin: onnxPolicy(mergeOptions(own, parseOverrides(flags).policy ?? {})), root };
   };
-  const run = [dir, resolve(dir, "../..")].find(
-    (folder) => isIn(folder, "run.json") && (folder === dir || isIn(dir, "trainer.json")),
-  );
+  const run = runOf(dir);
 
-  if (run) {
+  if (isRun(run)) {
     const [record, checkpoint] = [await readRun(run), await findCheckpoint(dir, log)];
     const [{ policy, origin }, earlier] = [record, { dir: run, record }];
     if (!policy)
@@ -101,7 +99,7 @@ const isIn = (dir: string, name: string) => existsSync(join(dir, name));
 /** The model that a PEFT adapter was trained on. */
 async function baseOf(dir: string): Promise<{ model: string; revision?: string }> {
   const path = join(dir, ADAPTER_CONFIG);
-  const config: unknown = await readFile(path, "utf8")
+  const config: unknown = await readText(path)
     .then(JSON.parse)
     .catch(() => null);
   const { base_model_name_or_path: model, revision } = isObject(config) ? config : ({} as JsonObject);

@@ -1,18 +1,20 @@
 // A score holds for the sampling that it was measured with, so that sampling goes wherever the model does.
 import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { readRun } from "@agl/runs";
+import { runOf } from "@agl/runs/internal";
 import { AglError, isObject, type JsonObject } from "@agl/types";
+import { readText } from "@agl/utils";
+import { isRun } from "./origin.js";
 
 const FILE = "generation_config.json";
 
 /** The temperature for requests that set none: a run's `valTemperature`, or else what the folder's model asks for. */
 export async function temperatureOf(dir: string): Promise<number> {
-  const isCheckpoint = existsSync(join(dir, "trainer.json"));
-  const run = isCheckpoint ? resolve(dir, "../..") : dir;
-  if (existsSync(join(run, "run.json"))) return Number((await readRun(run)).settings.valTemperature ?? 0);
-  const { do_sample: samples = !isCheckpoint, temperature } = await readGeneration(dir);
+  const run = runOf(dir);
+  if (isRun(run)) return Number((await readRun(run)).settings.valTemperature ?? 0);
+  const { do_sample: samples = run === dir, temperature } = await readGeneration(dir);
   const chosen = samples === false ? 0 : (temperature ?? 1);
   if (typeof chosen === "number" && chosen >= 0) return chosen;
   const problem = `${join(dir, FILE)} has the temperature ${JSON.stringify(chosen)}.`;
@@ -30,8 +32,8 @@ export async function writeSampling(dir: string, temperature: number): Promise<v
 async function readGeneration(dir: string): Promise<JsonObject> {
   const path = join(dir, FILE);
   if (!existsSync(path)) return {};
-  const config: unknown = await readFile(path, "utf8")
-    .then((text) => JSON.parse(text.trim()))
+  const config: unknown = await readText(path)
+    .then(JSON.parse)
     .catch(() => null);
   if (isObject(config)) return config as JsonObject;
   throw new AglError("AGL_INVALID_INPUT", `${path} is not a JSON object. Mend or delete it.`);

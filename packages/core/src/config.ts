@@ -19,7 +19,7 @@ import {
 } from "@agl/types";
 import { isLlmResource, redact, resourcesSchema } from "@agl/types/internal";
 import { z } from "zod";
-import type { TaskSources } from "./tasks/index.js";
+import type { TaskSources } from "./tasks/load.js";
 
 // Schemas for options that are code, not data. But for a logger, they pass the value through untouched.
 
@@ -87,6 +87,8 @@ export type TrainerEvent =
       train: number;
       val: number;
     }
+  /** A phase of a `sequence()` begins or resumes. `index` counts from 0, and `step` and `steps` are the run's. */
+  | { type: "algorithm"; name: string; index: number; count: number; step: number; steps: number | null }
   | { type: "phase"; phase: Activity }
   /** Counts the rollouts of the current phase. */
   | { type: "rollouts"; finished: number; total: number }
@@ -138,13 +140,47 @@ const settingsSchema = z.strictObject({
     .number()
     .min(0)
     .optional()
-    .describe("For calls that set none, in validation, test, serving and exports. Unset, 0, or a hosted `llm`'s own."),
+    .describe(
+      "For calls that set none, in validation, test, serving and exports. Unset, 0, or 1 with several `valSamples`, or a hosted `llm`'s own.",
+    ),
+  valSamples: z
+    .int()
+    .min(1)
+    .default(1)
+    .describe("Rollouts for each validation or test task. Above 1, pass@k is logged."),
+  passReward: scoreSchema.default(1).describe("The least reward that counts as a pass."),
   valMissingReward: scoreSchema
     .optional()
     .describe("Stands in for a missing reward in the validation mean, and never in a gain. Unset, it is left out."),
+  best: z
+    .strictObject({
+      metric: z
+        .string()
+        .startsWith("val/", "expected a validation metric, such as val/agent/turns")
+        .default("val/reward")
+        .describe("Chooses the best checkpoint, and is what `earlyStopping` watches."),
+      goal: z.enum(["max", "min"]).default("max").describe("Whether higher or lower is better."),
+    })
+    .prefault({}),
+  earlyStopping: z
+    .strictObject({
+      patience: z.int().min(1).describe("Ends the run, or its phase, after so many validations in a row with no gain."),
+      minGain: z.number().min(0).default(0).describe("A gain must be larger than this to count."),
+    })
+    .optional(),
   saveEvery: z.int().min(1).default(1).describe("Steps between checkpoints. The best and last steps are always saved."),
-  keepCheckpoints: z.int().min(1).default(2).describe("How many of the latest checkpoints stay, beside the best."),
-  keepRollouts: z.int().min(0).optional().describe("Past rollouts kept: 10,000 with a run folder, else 1,000."),
+  keepCheckpoints: z
+    .int()
+    .min(1)
+    .default(2)
+    .describe("How many of the latest checkpoints stay, beside the best and the last of each phase."),
+  keepRollouts: z
+    .int()
+    .min(0)
+    .optional()
+    .describe(
+      "Past rollouts kept, beside the first, best and latest validation: 10,000 with a run folder, else 1,000.",
+    ),
   rolloutTimeoutSeconds: z
     .number()
     .positive()
@@ -217,7 +253,9 @@ export type Settings = Omit<z.output<typeof configSchema>, "adapter"> & { adapte
 export function parseConfig(options: unknown) {
   const config = parseOptions("Config", configSchema, options);
   // A hosted model is scored as its provider will serve it, and some providers refuse any temperature.
-  return { ...config, valTemperature: config.valTemperature ?? (config.llm ? undefined : 0) };
+  // Several samples at a temperature of 0 would all be the same.
+  const { llm, valSamples, valTemperature = llm ? undefined : Number(valSamples > 1) } = config;
+  return { ...config, valTemperature };
 }
 
 export const checkResources = (resources: unknown) => parseOptions("Resources", keylessResources, resources);

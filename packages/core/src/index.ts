@@ -10,4 +10,5 @@ export {
 } from "./config.js";
 export { Runner, type RunnerOptions } from "./runner/runner.js";
 export { readTasks } from "./tasks/load.js";
+export { type PhaseOptions, sequence } from "./trainer/phases.js";
 export { type EvaluateOptions, type FitOptions, type RunSummary, type Score, Trainer } from "./trainer/trainer.js";

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { afterAll, describe, expect, test } from "vitest";
 import { z } from "zod";
-import { loadTasks } from "../src/tasks/index.js";
+import { loadTasks } from "../src/tasks/load.js";
 
 const root = mkdtempSync(join(tmpdir(), "agl-tasks-"));
 afterAll(() => rmSync(root, { recursive: true }));

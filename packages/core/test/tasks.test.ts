@@ -8,7 +8,7 @@ import Papa from "papaparse";
 import * as v from "valibot";
 import { afterAll, beforeEach, describe, expect, test } from "vitest";
 import { z } from "zod";
-import { loadTasks } from "../src/tasks/index.js";
+import { loadTasks } from "../src/tasks/load.js";
 
 const root = mkdtempSync(join(tmpdir(), "agl-tasks-"));
 afterAll(() => rmSync(root, { recursive: true }));

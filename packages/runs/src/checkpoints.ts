@@ -11,7 +11,7 @@ const STATE = "trainer.json";
 
 const stateSchema = z.object({
   step: z.int(),
-  /** Training tasks drawn so far. */
+  /** Training tasks that the present phase has drawn. */
   drawn: z.int(),
   resources: resourcesSchema,
   /** What the algorithm gave to `ctx.persist`, by key. */
@@ -23,6 +23,13 @@ const stateSchema = z.object({
   /** Step 0 is a candidate too. Its checkpoint is never pruned. */
   best: validationSchema.nullable(),
   bestMarks: marksSchema.optional(),
+  latestMarks: marksSchema.optional(),
+  /** The phases of a sequence that have ended. The checkpoints of their last steps are never pruned. */
+  ended: z.array(z.object({ step: z.int(), score: validationSchema.nullable() })).default([]),
+  /** Those with which the present phase began, if it is not the first. */
+  phaseMarks: marksSchema.optional(),
+  /** For early stopping: the metrics of the last validation that gained, and the number of validations since. */
+  plateau: z.object({ metrics: validationSchema.shape.metrics, length: z.int() }).optional(),
 });
 export type TrainerState = z.output<typeof stateSchema>;
 
@@ -35,6 +42,15 @@ export interface Checkpoint {
 /** A run's best checkpoint, or the folder itself if it holds no run. */
 export async function findCheckpoint(dir: string, log?: Logger): Promise<string> {
   return existsSync(join(dir, "run.json")) ? (await new Checkpoints(dir).best(log)).dir : dir;
+}
+
+/** The run that a folder stands for: the one that it is a checkpoint of, or else itself. */
+export const runOf = (dir: string) => (existsSync(join(dir, STATE)) ? resolve(dir, "../..") : dir);
+
+/** The checkpoint that a folder is, or the best of the run that it holds. */
+export async function readCheckpoint(dir: string, log?: Logger): Promise<Checkpoint> {
+  if (runOf(dir) === dir) return new Checkpoints(dir).best(log);
+  return { dir: resolve(dir), state: await readRecord(join(dir, STATE), stateSchema) };
 }
 
 /** The `checkpoints/` folder of a run. A checkpoint gets its name only once it is whole and on disk. */
@@ -50,7 +66,7 @@ export class Checkpoints {
   }
 
   /** Loads the latest sound checkpoint into `policy`. Damaged ones after it are set aside, and their steps run again. */
-  async restore(policy: Pick<Policy, "load"> | null, log: Logger): Promise<Checkpoint | null> {
+  async restore(policy: Pick<Policy, "load" | "restart"> | null, log: Logger): Promise<Checkpoint | null> {
     const checkpoint = await this.#latestSound(log, (dir) => policy?.load(dir));
     if (!checkpoint) return null;
     const { state } = checkpoint;
@@ -59,6 +75,7 @@ export class Checkpoints {
       if (damaged.length > 0) await this.onLatest(state.step);
       for (const dir of damaged) await rename(dir, `${dir}.damaged-${Date.now()}`);
     });
+    if (policy) await this.#restorePhase(checkpoint, policy, log);
     if (state.best && !existsSync(this.pathOf(state.best.step))) {
       log.warn(`The checkpoint of step ${state.best.step}, the best so far, is gone. The best is chosen anew.`);
       Object.assign(state, { best: null, bestMarks: undefined });
@@ -87,7 +104,8 @@ export class Checkpoints {
       if (existsSync(dir)) await replaceFile(join(dir, STATE), text);
       else await this.#create(dir, text, policy);
       await this.onLatest(state.step);
-      const old = (await this.steps()).slice(0, -keep).filter((step) => step !== state.best?.step);
+      const kept = [state.best, ...state.ended].map((each) => each?.step);
+      const old = (await this.steps()).slice(0, -keep).filter((step) => !kept.includes(step));
       for (const step of old) await rm(this.pathOf(step), { recursive: true });
     });
   }
@@ -100,6 +118,18 @@ export class Checkpoints {
 
   pathOf(step: number): string {
     return join(this.#dir, `step-${String(step).padStart(6, "0")}`);
+  }
+
+  /** A later phase measures KL from the weights that it began with, which only the checkpoint of that step holds. */
+  async #restorePhase({ dir, state }: Checkpoint, policy: Pick<Policy, "load" | "restart">, log: Logger) {
+    const start = state.ended.at(-1)?.step;
+    if (start === undefined) return;
+    await policy.load(this.pathOf(start)).catch((error) => {
+      if (!isDamage(error)) throw error;
+      log.warn(`KL is now measured from step ${state.step}, not from the phase's start at ${start}: ${error.message}`);
+    });
+    await policy.restart?.();
+    if (start < state.step) await policy.load(dir);
   }
 
   async #create(dir: string, state: string, policy: Pick<Policy, "save"> | null): Promise<void> {

@@ -33,7 +33,7 @@ export class RunFolder {
     private readonly unlock: () => void,
     private readonly isNew: boolean,
   ) {
-    this.checkpoints = new Checkpoints(dir, (lastCheckpoint) => this.#amendRecord({ lastCheckpoint }));
+    this.checkpoints = new Checkpoints(dir, (lastCheckpoint) => this.amendRecord({ lastCheckpoint }));
     this.#path = resolve(dir);
     this.#metrics = join(this.#path, METRICS);
   }
@@ -90,7 +90,7 @@ export class RunFolder {
   /** A run that was refused before it wrote its record keeps the status that it had. */
   async close(ending: Pick<RunRecord, "status" | "error">): Promise<void> {
     // On a full disk this fails too, and the run's own error says more.
-    if (this.#record) await this.#amendRecord(ending).catch(() => {});
+    if (this.#record) await this.amendRecord(ending).catch(() => {});
     this.unlock();
     if (this.isNew) await rmdir(this.#path).catch(() => {}); // Only an empty folder goes: that of a run which never started.
   }
@@ -107,7 +107,7 @@ export class RunFolder {
     throw new AglError("AGL_NOT_FOUND", `${problem} Nothing has been changed. ${remedy}`);
   }
 
-  async #amendRecord(changes: Partial<RunRecord>): Promise<void> {
+  async amendRecord(changes: Partial<RunRecord>): Promise<void> {
     const record = this.#record ?? this.previous;
     if (record) await this.#write({ ...record, ...changes });
   }

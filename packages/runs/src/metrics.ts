@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { AglError, type Metrics } from "@agl/types";
 import { mean } from "@agl/utils";
+import type { RunRecord } from "./record.js";
 
 export const METRICS = "metrics.jsonl";
 
@@ -38,6 +39,26 @@ export async function lastStep(dir: string): Promise<number | null> {
 async function wholeLines(dir: string): Promise<string[]> {
   const path = join(dir, METRICS);
   return existsSync(path) ? (await readFile(path, "utf8")).split("\n").slice(0, -1) : [];
+}
+
+/**
+ * The phase that a run is in or ended in, to be judged by itself: its algorithm, and its lines from the validation that
+ * it began with, in which `val/gain` is the gain over that. A run that is no sequence is one phase.
+ */
+export function lastPhase({ algorithm, phases }: RunRecord, lines: MetricsLine[]) {
+  const phase = phases?.findLast(({ start }) => start !== null);
+  const start = phase?.start;
+  if (!start) return { algorithm: phase?.algorithm ?? algorithm, lines };
+  const own = lines
+    .filter(({ step }) => step >= start)
+    .map((line): MetricsLine => {
+      // The line on which it began is the last of the phase before, and only its scores belong to both.
+      const isOwn = line.step === start ? /^val\/(?!gain|drift|phaseGain)/ : /^(?!val\/(gain|drift))/;
+      const entries = Object.entries(line).filter(([name]) => isOwn.test(name));
+      const renamed = entries.map(([name, value]) => [name.replace("val/phaseGain", "val/gain"), value]);
+      return { ...Object.fromEntries(renamed), step: line.step };
+    });
+  return { algorithm: phase.algorithm, lines: own };
 }
 
 export const prefixed = (prefix: string, metrics: Metrics): Metrics =>

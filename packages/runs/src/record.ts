@@ -42,6 +42,12 @@ const runSchema = z.object({
   lastCheckpoint: z.int().nullable().optional(),
   /** The steps that the algorithm plans, or null if it does not say. */
   steps: z.int().nullable().optional(),
+  /** Only of a `sequence()`. `start` is the run's step when the phase began, and null until it has. */
+  phases: z
+    .array(
+      z.object({ name: z.string(), algorithm: pluginSchema, steps: z.int().nullable(), start: z.int().nullable() }),
+    )
+    .optional(),
   /** As its trainer last wrote it. A trainer that is killed leaves "running". */
   status: z.enum(["running", "finished", "stopped", "failed"]).optional(),
   /** Why it failed. */
@@ -56,14 +62,15 @@ export async function readRun(dir: string): Promise<RunRecord> {
   throw new AglError("AGL_NOT_FOUND", `${dir} is not a run folder: it has no run.json. Name one that training wrote.`);
 }
 
-export const describePlugin = (plugin?: Plugin & { embedded?: boolean }) =>
-  plugin ? { name: plugin.name, options: plugin.options ?? {}, ...(plugin.embedded && { embedded: true }) } : null;
+export function describePlugin({ name, options = {}, embedded }: Plugin & { embedded?: boolean }) {
+  return { name, options, ...(embedded && { embedded }) };
+}
 
 /** What a checkpoint's weights are added to. */
 const BASE = /^policy\.(model|revision)$/;
 /** What else a validation score depends on. Only the config knows what its `params` mean, so they all count. */
 const SCORING =
-  /^(seed|val|valTemperature|rewardMode|overflowReward|rewardWeights|params|llm|policy\.(thinking|toolFormat))(\.|$)/;
+  /^(seed|val|valTemperature|valSamples|rewardMode|overflowReward|rewardWeights|params|llm|policy\.(thinking|toolFormat))(\.|$)/;
 /** What the steps so far were taken from, and what an evaluation scores. */
 const COURSE = /^(kind|policy\.from|evaluation)(\.|$)/;
 
@@ -93,7 +100,9 @@ export function checkSameRun(before: RunRecord, now: RunRecord): string | null {
 export function checkSameBase(run: RunRecord, policy: Plugin | undefined, checkpoint: string): void {
   // The policy then compares the weights themselves, which lets a model's folder move.
   if (policy && existsSync(join(checkpoint, "fingerprints.json"))) return;
-  const other = differences(run, { ...run, policy: describePlugin(policy) }).filter(({ name }) => BASE.test(name));
+  const other = differences(run, { ...run, policy: policy ? describePlugin(policy) : null }).filter(({ name }) =>
+    BASE.test(name),
+  );
   if (Boolean(run.policy) !== Boolean(policy)) {
     other.unshift({ name: "policy", was: run.policy?.name ?? "unset", is: policy?.name ?? "unset" });
   }

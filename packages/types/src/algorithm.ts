@@ -27,6 +27,8 @@ export interface Plan {
   sampling?: Sampling;
   /** Has a config with no `policy` refused before any rollout is paid for. */
   needsPolicy?: boolean;
+  /** False lets the agent give no reward. */
+  needsReward?: boolean;
 }
 
 /** What the config gives an algorithm. */
@@ -42,8 +44,13 @@ export interface AlgorithmInputs<Task = unknown> {
 }
 
 export interface AlgorithmContext<Task = unknown> extends AlgorithmInputs<Task> {
-  /** Steps finished; above 0 after a resume. */
+  /** Steps that this algorithm has finished; above 0 after a resume. */
   readonly step: number;
+  /** Those of the earlier phases of a `sequence()`. The run's own count is `stepsBefore + step`. */
+  readonly stepsBefore: number;
+  /** The config's: which of an agent's rewards count, and the least reward that is a pass. */
+  readonly rewardMode: "final" | "stepSum";
+  readonly passReward: number;
   /** The `runId` and `queue` of this run's rollouts. */
   readonly runId: string;
   /** Rollouts that this process has launched, with the Trainer's own checks and validations. */
@@ -72,7 +79,7 @@ export interface AlgorithmContext<Task = unknown> extends AlgorithmInputs<Task> 
   ): Promise<void>;
   /** Writes or replaces a file in the run folder, if there is one. */
   saveFile(name: string, text: string): Promise<void>;
-  /** Logs the step, then validates and checkpoints when due. */
+  /** Logs the step, then validates and checkpoints when due. It throws to end an algorithm that `earlyStopping` stops. */
   endStep(metrics?: Metrics): Promise<void>;
 }
 

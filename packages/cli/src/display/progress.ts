@@ -48,6 +48,11 @@ export class Progress {
         this.terminal.print(`Run ${event.runId}: ${event.model ?? "no model"}, ${tasks}${resumed}`);
         return;
       }
+      case "algorithm":
+        // One phase's pace says nothing of the next's.
+        [this.#steps, this.#stepSeconds, this.#lastStepAt] = [event.steps, [], undefined];
+        this.terminal.print(`Phase ${event.index + 1} of ${event.count}: ${event.name}`);
+        return;
       case "phase":
         [this.#activity, this.#detail] = [ACTIVITIES[event.phase], ""];
         if (event.phase === "collecting") this.#lastStepAt ??= performance.now();
@@ -84,18 +89,10 @@ export class Progress {
         this.#stepSeconds = [...this.#stepSeconds, (now - this.#lastStepAt) / 1000].slice(-ETA_STEPS);
       }
       [this.#step, this.#lastStepAt, this.#reward] = [step, now, metrics["train/reward"]];
-      const {
-        "train/failed": failed,
-        "train/tiedGroups": tied,
-        "train/groups": groups,
-        "time/step": seconds,
-      } = metrics;
+      const { "train/failed": failed, "time/step": seconds } = metrics;
       const parts = [
-        // Supervised steps run no rollouts, and have only a loss to show.
-        "train/loss" in metrics && !("train/rollouts" in metrics || "train/reward" in metrics)
-          ? `loss ${decimal(metrics["train/loss"])}`
-          : `reward ${decimal(this.#reward)}`,
-        groups && `${tied}/${groups} groups tied`,
+        describeSignal(metrics),
+        describeTies(metrics),
         failed && `${failed} failed`,
         duration(seconds ?? 0),
         !this.terminal.isLive && this.#eta(),
@@ -105,7 +102,16 @@ export class Progress {
     const { "val/reward": reward, "val/low": low, "val/high": high, "val/missing": missing } = metrics;
     if (missing === undefined || "test/rollouts" in metrics) return;
     const score = reward === undefined ? "none" : `${decimal(reward)} (${decimal(low)} to ${decimal(high)})`;
-    this.terminal.print(`${this.#label(step)}  validation ${score}${missing > 0 ? `  ${missing} with no reward` : ""}`);
+    const passes = Object.entries(metrics).filter(([name]) => name.startsWith("val/pass@"));
+    const parts = [
+      `validation ${score}`,
+      // The first and the last: pass@1, and pass@k of all the samples.
+      ...passes
+        .filter((_, index) => index % (passes.length - 1) === 0)
+        .map(([name, rate]) => `${name.slice(4)} ${decimal(rate)}`),
+      missing > 0 && `${missing} with no reward`,
+    ];
+    this.terminal.print(`${this.#label(step)}  ${parts.filter(Boolean).join("  ")}`);
   }
 
   #label(step: number): string {
@@ -129,4 +135,21 @@ export class Progress {
     ];
     this.terminal.setStatus(parts.filter(Boolean).join("  "));
   }
+}
+
+/** What a step learned from. Supervised steps run no rollouts, and distillation may have no reward. */
+function describeSignal(metrics: Metrics): string {
+  const { "train/reward": reward, "train/loss": loss, "distill/kl": kl } = metrics;
+  if (reward === undefined && kl !== undefined) return `KL ${decimal(kl)}`;
+  if (reward === undefined && loss !== undefined && !("train/rollouts" in metrics)) return `loss ${decimal(loss)}`;
+  return `reward ${decimal(reward)}`;
+}
+
+/** A group of one cannot tie. */
+function describeTies(metrics: Metrics): string {
+  const { "train/groups": groups, "train/tiedGroups": tied, "train/rollouts": rollouts } = metrics;
+  if (!groups || tied === undefined || (tied === 0 && groups === rollouts)) return "";
+  const { "train/tiedWrong": wrong, "train/tiedRight": right } = metrics;
+  const kinds = [wrong && `${wrong} all wrong`, right && `${right} all right`].filter(Boolean).join(", ");
+  return `${tied}/${groups} groups tied${kinds && ` (${kinds})`}`;
 }

@@ -11,6 +11,16 @@ function scoreRow(label: string, { mean, interval, missing }: Score, note = ""):
   return row(label, `${decimal(mean)}  (95% interval ${interval.map(decimal).join(" to ")}${gaps})${note}`);
 }
 
+function phaseRow({ name, start, end, score }: RunSummary["phases"][number]): string {
+  const { "val/phaseGain": gain, "val/phaseGainLow": low = 0, "val/phaseGainHigh": high = 0 } = score?.metrics ?? {};
+  if (end === start) return row(name, "took no step");
+  const steps = `steps ${start + 1} to ${end}`;
+  if (gain === undefined) return row(name, `too few tasks were scored both times, ${steps}`);
+  const verdict = low > 0 ? "better" : high < 0 ? "worse" : "within noise";
+  const change = `${gain >= 0 ? "+" : ""}${decimal(gain)} (95% interval ${decimal(low)} to ${decimal(high)})`;
+  return row(name, `${decimal(score?.mean)}  ${change}: ${verdict}, ${steps}`);
+}
+
 export function describeRun(
   summary: RunSummary,
   run: { out: string; file: string; seconds: number; diagnosis: string },
@@ -25,6 +35,9 @@ export function describeRun(
       scoreRow("after", after),
     );
     if (best && best.step !== after.step) lines.push(scoreRow("best", best, ` at step ${best.step}`));
+  }
+  if (after && summary.phases.length > 0) {
+    lines.push("", "Each phase against the model that it began with, paired by task", ...summary.phases.map(phaseRow));
   }
   if (test) lines.push("", `Reward on ${counted(test.count, "test task")}`, scoreRow(`step ${test.step}`, test));
   if (example) {

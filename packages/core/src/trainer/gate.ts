@@ -74,6 +74,7 @@ export class Gate {
         this.unpublished = true;
         return policy.optimStep(options);
       },
+      restart: policy.restart?.bind(policy),
       publish: () => this.#swap(() => policy.publish()),
       load: (dir) => this.#swap(() => policy.load(dir)),
       save: (dir) => policy.save(dir),

@@ -1,16 +1,7 @@
-import {
-  changeBetween,
-  type Marks,
-  outranks,
-  type RunFolder,
-  type ScoredResult,
-  type TrainerState,
-  upgradeMarks,
-  type Validation,
-} from "@agl/runs/internal";
+import { setMaxListeners } from "node:events";
+import type { RunFolder, ScoredResult, TrainerState, Validation } from "@agl/runs/internal";
 import {
   AglError,
-  type Algorithm,
   type AlgorithmContext,
   type Evaluation,
   type Group,
@@ -22,11 +13,13 @@ import {
 import { deriveSeed, randomStream, shuffled } from "@agl/utils";
 import { untilAborted } from "@agl/utils/internal";
 import { checkResources, noPolicy } from "../config.js";
+import { outlineOf, type Phase } from "./phases.js";
+import { preflight } from "./preflight.js";
 import type { TaskSets } from "./record.js";
 import type { Services } from "./services.js";
-import { metricsOf, type Outcome, outcomeOf, validate } from "./validation.js";
+import { metricsOf, noteValidation, type Outcome, outcomeOf, validate } from "./validation.js";
 
-/** Runs an algorithm: gives it its context, and does the bookkeeping at the end of each of its steps. */
+/** Runs each phase's algorithm in turn: gives it its context, and does the bookkeeping at the end of each step. */
 export class Loop {
   readonly #savers = new Map<string, () => Json | Promise<Json>>();
   #order = { pass: -1, tasks: [] as unknown[] };
@@ -36,43 +29,112 @@ export class Loop {
 
   constructor(
     private readonly services: Services,
-    private readonly algorithm: Algorithm,
+    private readonly phases: Phase[],
     private readonly tasks: TaskSets,
     private readonly folder: RunFolder | null,
-    readonly state: TrainerState,
+    private readonly state: TrainerState,
   ) {}
+
+  /** Has the agent prove itself before a phase spends time on it. A warm start is spared: its model may not yet cope. */
+  async checkAgent(): Promise<void> {
+    const phase = this.#phase;
+    const launches = phase === this.phases.at(-1) || phase.sampling !== undefined;
+    const isOver = this.#step >= (phase.steps ?? Infinity) || this.#hasStalled;
+    if (launches && !isOver && phase.algorithm.learns !== false && phase.train.length > 0) {
+      await preflight(this.services, phase, this.state.resources);
+    }
+  }
 
   /** Resolves to the score on the test set, if there is one. */
   async run(): Promise<Validation | null> {
-    const { services, state, algorithm, tasks } = this;
-    const learns = algorithm.learns !== false;
+    const { state, tasks } = this;
+    const learns = this.#phase.algorithm.learns !== false;
     this.#lastLine = (await this.folder?.rewindMetrics(state.step > 0 ? state.step : -1))?.at(-1) ?? {};
     if (learns && state.step === 0 && tasks.val.length > 0) {
       await this.#log(await this.#validateStep());
       await this.#save(); // The starting model is what ships, until a step does as well.
     }
 
-    this.#open = openStep();
+    for (;;) {
+      const isLast = this.#phase === this.phases.at(-1);
+      await this.#runAlgorithm();
+      if (!learns || (isLast && state.step === 0)) return null;
+      if (!isLast || this.#hasStalled) await this.services.rollouts.cancelOpen();
+      // An algorithm that does not state its `steps` ends unannounced.
+      await this.#publishIfBehind();
+      if (tasks.val.length > 0 && state.latest?.step !== state.step) await this.#amend(await this.#validateStep());
+      await this.#save();
+      if (isLast) return tasks.test.length > 0 ? this.#test() : null;
+      await this.#beginNextPhase();
+    }
+  }
+
+  get #phase(): Phase {
+    return this.phases[this.state.ended.length] as Phase;
+  }
+
+  /** The steps of the present phase. */
+  get #step(): number {
+    return this.state.step - (this.state.ended.at(-1)?.step ?? 0);
+  }
+
+  get #hasStalled(): boolean {
+    return (this.state.plateau?.length ?? 0) >= (this.services.settings.earlyStopping?.patience ?? Infinity);
+  }
+
+  async #runAlgorithm(): Promise<void> {
+    const { services, state, phases } = this;
+    const { name, algorithm } = this.#phase;
+    const { steps = null } = outlineOf(phases, state);
+    const place = { index: state.ended.length, count: phases.length, step: state.step, steps };
+    if (name !== null) services.monitor.emit({ type: "algorithm", name, ...place });
+
+    const stop = new AbortController();
+    this.#open = { ...openStep(), launches: this.#open.launches };
     try {
-      await untilAborted(algorithm.run(this.#context()), services.signal);
+      if (!this.#hasStalled) await untilAborted(algorithm.run(this.#context(stop)), services.signal);
+    } catch (error) {
+      if (!stop.signal.aborted || services.signal.aborted) throw error;
     } finally {
       await this.#ending.catch(() => {}); // No file is written after the run has ended.
     }
-    if (!learns || state.step === 0) return null;
-
-    // An algorithm that does not state its `steps` ends unannounced.
-    await this.#publishIfBehind();
-    if (tasks.val.length > 0 && state.latest?.step !== state.step) await this.#amend(await this.#validateStep());
-    await this.#save();
-    return tasks.test.length > 0 ? this.#test() : null;
+    if (!this.#hasStalled || this.#step === this.#phase.steps) return;
+    const { logger, best } = services.settings;
+    const cause = `${best.metric} did not improve in ${state.plateau?.length} validation(s)`;
+    logger.info(`${name === null ? "The run" : `The phase ${name}`} stops early at step ${state.step}: ${cause}.`);
   }
 
-  #context(): AlgorithmContext {
+  /**
+   * The last validation is the new phase's baseline, and is not run again. No checkpoint records the change until the
+   * phase has taken a step, so a resume before then comes this way again.
+   */
+  async #beginNextPhase(): Promise<void> {
+    const { services, state } = this;
+    const { step, latest, latestMarks } = state;
+    state.ended.push({ step, score: latest });
+    const plateau = latest ? { metrics: latest.metrics, length: 0 } : undefined;
+    Object.assign(state, { drawn: 0, persisted: {}, phaseMarks: latestMarks, plateau });
+    this.#order.pass = -1;
+    this.#savers.clear();
+    services.rewrites.clear();
+    // AdamW's moments of one loss would size the first steps of another, and KL would pull back to before the warm start.
+    if (services.policy?.restart) await services.policy.restart();
+    else if (services.policy)
+      services.settings.logger.warn("The policy has no `restart`, so the phases share an optimizer.");
+    await this.folder?.amendRecord(outlineOf(this.phases, state));
+    await this.checkAgent();
+  }
+
+  /** `stop` is aborted when the phase stops early. */
+  #context(stop: AbortController): AlgorithmContext {
     const { services, state, tasks } = this;
-    const { runId, store, signal, settings, policy, gate, rewrites } = services;
+    const { runId, store, settings, policy, gate, rewrites } = services;
+    const stepsBefore = state.step - this.#step;
+    const signal = AbortSignal.any([services.signal, stop.signal]);
+    setMaxListeners(0, signal);
     return {
       get step() {
-        return state.step;
+        return state.step - stepsBefore;
       },
       get resources() {
         return state.resources;
@@ -84,17 +146,20 @@ export class Loop {
       get launched() {
         return services.rollouts.launched;
       },
+      stepsBefore,
+      rewardMode: settings.rewardMode,
+      passReward: settings.passReward,
       runId,
       root: services.root,
       llm: settings.llm,
       store,
       signal,
-      train: tasks.train,
+      train: this.#phase.train,
       val: tasks.val,
       adapter: settings.adapter,
       log: settings.logger,
       draw: (count) => Array.from({ length: count }, () => this.#draw()),
-      random: (...labels) => randomStream(settings.seed, "algorithm", ...labels),
+      random: (...labels) => this.#random("algorithm", ...labels),
       launch: (task, options) => this.#launch(task, options),
       hold: (work) => gate.hold(work),
       intercept(rewrite) {
@@ -110,25 +175,32 @@ export class Loop {
         this.#savers.set(key, () => keeper.save());
       },
       saveFile: async (name, text) => this.folder?.saveFile(name, text),
-      endStep: (metrics) => {
-        const ending = this.#endStep(metrics);
-        this.#ending = ending;
-        return ending;
+      endStep: async (metrics) => {
+        signal.throwIfAborted();
+        this.#ending = this.#endStep(metrics);
+        await this.#ending;
+        if (!this.#hasStalled || this.#step === this.#phase.steps) return;
+        stop.abort(new AglError("AGL_CANCELLED", "The algorithm was stopped early."));
+        throw stop.signal.reason;
       },
     };
   }
 
+  /** Each later phase has streams of its own, or two phases of one algorithm would repeat each other. */
+  #random(...labels: (string | number)[]): () => number {
+    const index = this.state.ended.length;
+    return randomStream(this.services.settings.seed, ...(index > 0 ? ["phase", index] : []), ...labels);
+  }
+
   /** Tasks come without end, shuffled afresh for each pass. The count drawn is all that a resume needs. */
   #draw(): unknown {
-    const { state, tasks, services } = this;
-    if (tasks.train.length === 0) {
+    const { train } = this.#phase;
+    if (train.length === 0) {
       throw new AglError("AGL_INVALID_OPTION", "There are no training tasks. Set `train` to a task file or an array.");
     }
-    const pass = Math.floor(state.drawn / tasks.train.length);
-    if (pass !== this.#order.pass) {
-      this.#order = { pass, tasks: shuffled(tasks.train, randomStream(services.settings.seed, "order", pass)) };
-    }
-    return this.#order.tasks[state.drawn++ % tasks.train.length];
+    const pass = Math.floor(this.state.drawn / train.length);
+    if (pass !== this.#order.pass) this.#order = { pass, tasks: shuffled(train, this.#random("order", pass)) };
+    return this.#order.tasks[this.state.drawn++ % train.length];
   }
 
   #launch(task: unknown, options: LaunchOptions = {}): Group<unknown> {
@@ -139,7 +211,7 @@ export class Loop {
     const { mode = "train" } = options;
     monitor.enter("collecting");
     const group = rollouts.launch(task, slot, { ...options, resources: this.#overlay(options.resources) });
-    if (mode === "train" && this.algorithm.learns !== false) group.results.then(this.#count, () => {});
+    if (mode === "train" && this.#phase.algorithm.learns !== false) group.results.then(this.#count, () => {});
     return group;
   }
 
@@ -156,22 +228,27 @@ export class Loop {
 
   async #endStep(given: Metrics = {}): Promise<void> {
     const { services, state } = this;
-    const { valEvery, saveEvery, keepRollouts = this.folder ? 10_000 : 1000 } = services.settings;
-    services.signal.throwIfAborted();
+    const { saveEvery, keepRollouts = this.folder ? 10_000 : 1000 } = services.settings;
+    const { name, steps, valEvery } = this.#phase;
     services.monitor.checkFailures();
     const { outcomes, started } = this.#open;
     const metrics = { ...metricsOf("train", outcomes), ...given, "time/step": (performance.now() - started) / 1000 };
     state.step++;
     this.#open = openStep();
 
-    const isLast = state.step === this.algorithm.steps;
-    const validates = this.tasks.val.length > 0 && (isLast || state.step % valEvery === 0);
+    const isLast = this.#step === steps;
+    const validates = this.tasks.val.length > 0 && (isLast || this.#step % valEvery === 0);
     // A checkpoint holds the learner's weights, so the weights that are scored must be those.
     if (validates || isLast) await this.#publishIfBehind();
-    await this.#log({ ...metrics, ...(validates && (await this.#validateStep())) });
+    await this.#log({
+      ...(name !== null && { phase: state.ended.length }),
+      ...metrics,
+      ...(validates && (await this.#validateStep())),
+    });
     const isDue = isLast || state.step % saveEvery === 0 || state.best?.step === state.step;
     if (isDue && !services.gate.unpublished) await this.#save();
-    await services.rollouts.prune(keepRollouts);
+    const validations = [state.before, state.best, state.latest, ...state.ended].flatMap((each) => each?.step ?? []);
+    await services.rollouts.prune(keepRollouts, validations);
     this.#open.started = performance.now();
   }
 
@@ -180,31 +257,10 @@ export class Loop {
   }
 
   async #validateStep(): Promise<Metrics> {
-    const { state } = this;
+    const { services, state } = this;
     const { step, resources } = state;
-    const { marks, temperatures, ...result } = await validate(this.services, this.tasks.val, {
-      mode: "val",
-      name: "val",
-      step,
-      resources,
-    });
-    if (step === 0) [state.before, state.firstMarks] = [result, marks];
-    else if (state.before && state.firstMarks) {
-      const { valMissingReward: standIn, valTemperature = 0 } = this.services.settings;
-      const resampled = [...temperatures].some((temperature) => temperature !== valTemperature);
-      const first = upgradeMarks(state.firstMarks, { missing: state.before.missing, standIn, resampled });
-      Object.assign(result.metrics, changeBetween(first, marks));
-    }
-    state.latest = result;
-    if (step === 0 || this.#isBest(result, marks)) [state.best, state.bestMarks] = [result, marks];
-    return Object.assign(result.metrics, { "val/bestStep": state.best?.step });
-  }
-
-  #isBest({ mean, missing }: Validation, marks: Marks): boolean {
-    const { best, bestMarks } = this.state;
-    if (bestMarks) return outranks(marks, bestMarks);
-    // A checkpoint of the first release has only its totals.
-    return !best || (missing === best.missing ? mean >= best.mean : missing < best.missing);
+    const scoring = await validate(services, this.tasks.val, { mode: "val", name: "val", step, resources });
+    return noteValidation(state, scoring, services.settings, this.#phase.name !== null);
   }
 
   async #validateForAlgorithm(options: Parameters<AlgorithmContext["validate"]>[0] = {}): Promise<Evaluation> {

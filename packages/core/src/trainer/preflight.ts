@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { outageIn } from "@agl/runs";
 import { overflowed } from "@agl/runs/internal";
-import { AglError, type LaunchOptions, type Resources, type RolloutResult } from "@agl/types";
+import { AglError, type Resources, type RolloutResult } from "@agl/types";
 import { deriveSeed } from "@agl/utils";
 import type { Settings } from "../config.js";
-import type { Launched } from "./rollouts.js";
+import type { Phase } from "./phases.js";
 import type { Services } from "./services.js";
 
 const TASKS = 12;
@@ -19,11 +19,11 @@ const MAX_KEPT = 32;
  */
 export async function preflight(
   { settings, rollouts, monitor }: Services,
-  tasks: readonly unknown[],
-  options: LaunchOptions & { resources: Resources },
+  { train: tasks, sampling, needsReward }: Phase,
+  resources: Resources,
 ): Promise<void> {
-  const wiring = new WiringCheck(settings, { trains: true });
-  const groups: Launched<unknown>[] = [];
+  const wiring = new WiringCheck(settings, { trains: true, needsReward });
+  const ids: string[] = [];
   const running = new Set<Promise<void>>();
   const start = (index: number) => {
     // Multiples of the golden ratio spread over the file, and fall in step with no pattern in it.
@@ -31,13 +31,13 @@ export async function preflight(
       tasks[tasks.length <= TASKS ? index % tasks.length : Math.floor(((index * 0.618034) % 1) * tasks.length)];
     const name = `check${randomUUID().slice(0, 8)}`;
     const slot = { step: 0, name, seed: deriveSeed(settings.seed, "preflight", index) };
-    const group = rollouts.launch(task, slot, options);
+    const group = rollouts.launch(task, slot, { resources, sampling });
     const seen: Promise<void> = group.results.then((results) => {
       for (const result of results) wiring.see(result);
       running.delete(seen);
     });
     seen.catch(() => {}); // The race below reports it.
-    groups.push(group);
+    ids.push(...group.rolloutIds);
     running.add(seen);
   };
 
@@ -47,8 +47,8 @@ export async function preflight(
   for (let index = 1; index < TASKS && !wiring.passed; index++) start(index);
   while (running.size > 0 && !wiring.passed) await Promise.race(running);
   wiring.conclude();
-  await Promise.all(groups.map((group) => group.cancel().then(() => group.results)));
-  await rollouts.discard(groups.flatMap(({ rolloutIds }) => rolloutIds));
+  await rollouts.cancelOpen();
+  await rollouts.discard(ids);
 }
 
 /** Looks at rollouts until one shows that the agent runs, calls the model and gives a reward. */
@@ -59,7 +59,7 @@ export class WiringCheck {
 
   constructor(
     private readonly settings: Settings,
-    private readonly purpose: { trains: boolean },
+    private readonly purpose: { trains: boolean; needsReward?: boolean },
   ) {}
 
   readonly see = (result: RolloutResult): void => {
@@ -114,7 +114,7 @@ export class WiringCheck {
     const outages = ran.flatMap((result) => outageIn(result.calls) ?? []);
     if (outages.length === ran.length) return `The model failed to answer in ${tried}: ${outages.at(-1)?.message}`;
     // A reward function may compare siblings, and so have nothing to say of one rollout.
-    if (Object.keys(rewards).length > 0) return null;
+    if (Object.keys(rewards).length > 0 || this.purpose.needsReward === false) return null;
     return `The agent gave no reward in ${tried}. Return a number from it, call \`ctx.reward\`, or set \`rewards\`.`;
   }
 }

@@ -8,6 +8,8 @@ import type { JsonObject, Store } from "@agl/types";
 import manifest from "../../package.json" with { type: "json" };
 import type { Settings } from "../config.js";
 
+export const isDefaultBest = ({ best }: Settings) => best.metric === "val/reward" && best.goal === "max";
+
 export const newRunId = () => `r${randomBytes(4).toString("hex")}`;
 
 /** What `run.json` says of a run. Only settings named here are written, so no key can slip in. */
@@ -18,18 +20,23 @@ export function describeRun(
 ): RunRecord {
   const { seed, concurrency, valEvery, valTemperature, valMissingReward, saveEvery, keepCheckpoints } = settings;
   const { keepRollouts, rolloutTimeoutSeconds, rewardMode, overflowReward, rewards, llm, adapter } = settings;
+  const { valSamples, passReward, best, earlyStopping } = settings;
   const match = (adapter as Partial<TripletAdapter>).agentMatch;
   return {
     id,
     createdAt: new Date().toISOString(),
     versions: { agl: manifest.version, node: process.versions.node },
     ...given,
-    steps: settings.algorithm?.steps ?? null,
-    policy: describePlugin(settings.policy),
-    algorithm: describePlugin(settings.algorithm),
+    policy: settings.policy ? describePlugin(settings.policy) : null,
+    algorithm: settings.algorithm ? describePlugin(settings.algorithm) : null,
     settings: {
       ...{ seed, concurrency, valEvery, valTemperature, valMissingReward, saveEvery, keepCheckpoints, keepRollouts },
       ...{ rolloutTimeoutSeconds, rewardMode, overflowReward, llm: llm && { model: llm.model } },
+      // Left out at their defaults, so that a run of 0.1.0 is not found to have changed.
+      ...(valSamples > 1 && { valSamples }),
+      ...(passReward !== 1 && { passReward }),
+      ...(!isDefaultBest(settings) && { best }),
+      earlyStopping,
       agentMatch: match ? { source: new RegExp(match).source, flags: new RegExp(match).flags } : null,
       rewardWeights: Object.fromEntries(Object.entries(rewards).map(([name, { weight }]) => [name, weight])),
     } as JsonObject,

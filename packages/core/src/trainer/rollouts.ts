@@ -32,7 +32,7 @@ interface Slot {
   seed: number;
 }
 
-export type Launched<Task> = Omit<Group<Task>, "results" | "minVersion"> & {
+type Launched<Task> = Omit<Group<Task>, "results" | "minVersion"> & {
   minVersion: number | null;
   readonly results: Promise<ScoredResult[]>;
 };
@@ -108,6 +108,11 @@ export class Rollouts {
     return group;
   }
 
+  /** Cancels the groups that are still open, and waits until each has ended. */
+  async cancelOpen(): Promise<void> {
+    await Promise.all([...this.#open.values()].map((group) => group.cancel().then(() => group.results)));
+  }
+
   /** Cancels whatever is unfinished, so that runners elsewhere stop working for a run that has ended. */
   abandon(): Promise<void> {
     return this.#cancel({ runId: this.options.runId });
@@ -161,8 +166,12 @@ export class Rollouts {
       await this.options.store.deleteRollouts(ids.slice(start, start + PAGE));
   }
 
-  async prune(keep: number): Promise<void> {
-    if (this.#spent.size > keep) await this.discard([...this.#spent].slice(0, this.#spent.size - keep));
+  /** Keeps the latest `keep` rollouts, and beside them the Trainer's validations of the given steps. */
+  async prune(keep: number, validations: readonly number[]): Promise<void> {
+    if (this.#spent.size <= keep) return;
+    const starts = validations.map((step) => `${this.options.runId}-${step}-val`);
+    const others = [...this.#spent].filter((id) => !starts.some((start) => id.startsWith(start)));
+    await this.discard(others.slice(0, Math.max(0, others.length - keep)));
   }
 
   /**

@@ -2,12 +2,13 @@ import { type TripletAdapter, tripletAdapter } from "@agl/adapter-triplet";
 import { baseline } from "@agl/algo-baseline";
 import { readRun } from "@agl/runs";
 import {
-  Checkpoints,
   checkSameBase,
   checkSameRun,
   type Glimpse,
   originSchema,
   RunFolder,
+  readCheckpoint,
+  runOf,
   type TrainerState,
   type Validation,
   whyIncomparable,
@@ -25,10 +26,11 @@ import {
 } from "@agl/types";
 import { redact, rememberSecrets } from "@agl/types/internal";
 import { z } from "zod";
-import { noPolicy, parseConfig, type Settings, type TrainerOptions } from "../config.js";
-import { loadTasks, type TaskSources } from "../tasks/index.js";
+import { parseConfig, type Settings, type TrainerOptions } from "../config.js";
+import { loadTasks, type TaskSource, type TaskSources } from "../tasks/load.js";
 import { Loop } from "./loop.js";
-import { preflight, WiringCheck } from "./preflight.js";
+import { checkSamePhases, outlineOf, type Phase, planPhases } from "./phases.js";
+import { WiringCheck } from "./preflight.js";
 import { describeRun, digestSets, firstOf, hashTask, holdOutAgain, newRunId, recall, type TaskSets } from "./record.js";
 import { type Services, withServices } from "./services.js";
 import { validate } from "./validation.js";
@@ -43,7 +45,8 @@ const fitSchema = z.strictObject({
   resume: z.boolean().default(false).describe("Continues the run in `out`, or starts it if there is none yet."),
 });
 const evaluateSchema = fitSchema.extend({
-  run: z.string().optional().describe("A run folder, whose best checkpoint is scored."),
+  run: z.string().optional().describe("A run folder, whose best checkpoint is scored, or one of its checkpoints."),
+  samples: z.int().min(1).optional().describe("Replaces the config's `valSamples`."),
   split: z.enum(["val", "test"]).default("val"),
 });
 
@@ -64,6 +67,8 @@ export interface RunSummary {
   best: Score | null;
   /** Of the best checkpoint, or of the last step when there is no run folder. */
   test: Score | null;
+  /** Of a `sequence()`: the run's steps when each phase began and ended, and its last validation. */
+  phases: { name: string; start: number; end: number; score: Score | null }[];
   /** The validation task, among the first few, whose reward rose most from the start to the best step. */
   example: { prompt: string; before: Answer; after: Answer } | null;
 }
@@ -79,6 +84,7 @@ export interface DryRun {
 export class Trainer {
   readonly adapter: Settings["adapter"] & Partial<Pick<TripletAdapter, "agentMatch">>;
   readonly #settings: Settings;
+  readonly #options: object;
 
   // biome-ignore lint/suspicious/noExplicitAny: the type of a task is not known until `fit`.
   constructor(options: TrainerOptions<any> = {}) {
@@ -86,6 +92,7 @@ export class Trainer {
     rememberSecrets({ llm: config.llm });
     this.adapter = "adapt" in adapter ? (adapter as Settings["adapter"]) : tripletAdapter(adapter);
     this.#settings = { ...config, adapter: this.adapter };
+    this.#options = options;
   }
 
   /** Trains. Tasks given here replace the config's. */
@@ -107,14 +114,15 @@ export class Trainer {
   /** Scores the model on the validation tasks: as it comes, or with the best checkpoint of `run`. */
   async evaluate<Task>(agent: Agent<Task>, options: EvaluateOptions<Task> = {}): Promise<Score> {
     const given = parseOptions("evaluate()", evaluateSchema, options);
-    const { run, split, root, signal, origin, limit } = given;
-    const settings = { ...this.#settings, algorithm: undefined };
+    const { run, split, root, signal, origin, limit, samples = this.#settings.valSamples } = given;
+    const { valSamples, valTemperature } = parseConfig({ ...this.#options, valSamples: samples });
+    const settings = { ...this.#settings, algorithm: undefined, valSamples, valTemperature };
     const log = settings.logger;
     const loaded = await this.#load(agent, given);
-    const trained = run === undefined ? null : await recall(run, await readRun(run), settings.store);
+    const trained = run === undefined ? null : await recall(runOf(run), await readRun(runOf(run)), settings.store);
     const tasks = firstOf(holdOutAgain(loaded, trained), limit)[split];
     if (tasks.length === 0) throw new AglError("AGL_INVALID_OPTION", `There are no tasks to score. Set \`${split}\`.`);
-    const checkpoint = run === undefined ? null : await new Checkpoints(run).best(log);
+    const checkpoint = run === undefined ? null : await readCheckpoint(run, log);
     if (trained && checkpoint) checkSameBase(trained.record, settings.policy, checkpoint.dir);
     const { step, resources } = checkpoint?.state ?? { step: 0, resources: settings.resources };
     const wiring = new WiringCheck(settings, { trains: false });
@@ -148,20 +156,26 @@ export class Trainer {
 
   async #run<Task>(
     agent: Agent<Task>,
-    plugin: Algorithm,
+    algorithm: Algorithm,
     given: z.output<typeof fitSchema>,
     onResult?: (result: RolloutResult) => void,
   ): Promise<RunSummary> {
     const { root, signal, origin, limit } = given;
-    const { logger: log, store } = this.#settings;
+    const settings = { ...this.#settings, algorithm };
+    const { logger: log, store } = settings;
+    const { task = settings.task } = given;
+    const load = async (train: TaskSource<unknown>) =>
+      (await loadTasks({ train, task }, { root, log })).train.slice(0, limit);
     const loaded = await this.#load(agent, given);
 
     return inFolder(given, async (folder) => {
       const earlier = folder?.previous ? await recall(folder.dir, folder.previous, store) : null;
       const previous = earlier?.record;
       const tasks = firstOf(holdOutAgain(loaded, earlier), limit);
-      const { algorithm, sampling } = await planned(plugin, this.#settings, tasks, root);
-      const settings = { ...this.#settings, algorithm };
+      if (settings.earlyStopping && algorithm.learns !== false && tasks.val.length === 0) {
+        throw new AglError("AGL_INVALID_OPTION", "`earlyStopping` goes by validation, and has no tasks. Set `val`.");
+      }
+      const phases = await planPhases(algorithm, settings, { root, tasks, load });
       const record = describeRun(previous?.id ?? newRunId(), settings, {
         origin,
         tasks: folder ? digestSets(tasks) : undefined,
@@ -173,13 +187,13 @@ export class Trainer {
 
       return withServices({ ...options, resuming: Boolean(previous), onResult }, async (services) => {
         const state = services.checkpoint?.state ?? firstState(settings);
-        announce(services, state.step, tasks);
-        const finished = state.step >= (algorithm.steps ?? Infinity);
-        if (algorithm.learns !== false && !finished && tasks.train.length > 0) {
-          await preflight(services, tasks.train, { resources: state.resources, sampling });
-        }
-        await folder?.writeRecord(record, tasks.share ? tasks.val.map(hashTask) : undefined);
-        return summarise(record.id, state, await new Loop(services, algorithm, tasks, folder, state).run());
+        if (previous) checkSamePhases(previous, phases, state);
+        const outline = outlineOf(phases, state);
+        announce(services, state.step, outline.steps ?? null, { ...tasks, train: phases.at(-1)?.train ?? [] });
+        const loop = new Loop(services, phases, tasks, folder, state);
+        await loop.checkAgent();
+        await folder?.writeRecord({ ...record, ...outline }, tasks.share ? tasks.val.map(hashTask) : undefined);
+        return summarise(record.id, phases, state, await loop.run());
       });
     });
   }
@@ -196,22 +210,6 @@ export class Trainer {
     const sets = await loadTasks({ train, val, test, task }, { root, log: config.logger });
     return { ...sets, share: typeof val === "number" ? val : undefined };
   }
-}
-
-/** The algorithm with the number of steps that it finds from its inputs, and how it will sample. */
-async function planned(plugin: Algorithm, settings: Settings, { train, val }: TaskSets, root: string) {
-  const { adapter, resources, llm, policy } = settings;
-  const plan = (await plugin.plan?.({ train, val, adapter, resources, llm, root })) ?? {};
-  if (plan.needsPolicy && !policy) throw noPolicy();
-  const { name, options, learns } = plugin;
-  const algorithm: Algorithm = {
-    name,
-    options,
-    learns,
-    steps: plan.steps ?? plugin.steps,
-    run: (ctx) => plugin.run(ctx),
-  };
-  return { algorithm, sampling: plan.sampling };
 }
 
 async function inFolder<T>(
@@ -233,17 +231,22 @@ async function inFolder<T>(
 }
 
 function firstState({ resources }: Settings): TrainerState {
-  return { step: 0, drawn: 0, resources, persisted: {}, before: null, latest: null, best: null };
+  return { step: 0, drawn: 0, resources, persisted: {}, before: null, latest: null, best: null, ended: [] };
 }
 
-function announce({ monitor, runId, settings, policy }: Services, step: number, { train, val }: TaskSets): void {
+function announce(
+  { monitor, runId, settings, policy }: Services,
+  step: number,
+  steps: number | null,
+  { train, val }: TaskSets,
+): void {
   const model = policy?.info.model ?? settings.llm?.model ?? null;
-  const steps = settings.algorithm?.steps ?? null;
   monitor.emit({ type: "start", runId, step, steps, model, train: train.length, val: val.length });
 }
 
-function summarise(runId: string, state: TrainerState, test: Validation | null): RunSummary {
+function summarise(runId: string, phases: Phase[], state: TrainerState, test: Validation | null): RunSummary {
   const { step, before, latest, best } = state;
+  const ends = [...state.ended, { step, score: latest }];
   const [start, end] = [before?.glimpses ?? [], best?.step ? best.glimpses : []];
   const pairs = start.flatMap(({ prompt, ...before }, index) => {
     const after = end[index];
@@ -258,6 +261,10 @@ function summarise(runId: string, state: TrainerState, test: Validation | null):
     after: latest && scoreOf(latest),
     best: best && scoreOf(best),
     test: test && scoreOf(test),
+    phases: ends.flatMap(({ step: end, score }, index) => {
+      const [name, start] = [phases[index]?.name, ends[index - 1]?.step ?? 0];
+      return name ? { name, start, end, score: score && scoreOf(score) } : [];
+    }),
     example: pairs.toSorted((a, b) => gain(b) - gain(a))[0] ?? null,
   };
 }

@@ -1,19 +1,27 @@
-// Scores a set of tasks, and sums up rollouts as metrics, which training's steps do too.
+// Scores a set of tasks, and chooses the best step by it. Training's steps sum up their rollouts here too.
 
 import { whyFailed } from "@agl/runs";
 import {
   averageMetrics,
+  changeBetween,
   confidenceInterval,
   type Glimpse,
   type Marks,
+  outranks,
   overflowed,
+  passAtK,
   prefixed,
+  ROUNDING,
   type ScoredResult,
   standardDeviation,
+  type TrainerState,
+  upgradeMarks,
   type Validation,
 } from "@agl/runs/internal";
-import type { ChatMessage, Metrics, Resources } from "@agl/types";
+import { AglError, type ChatMessage, type Metrics, type Resources } from "@agl/types";
 import { deriveSeed, mean, sum } from "@agl/utils";
+import type { Settings } from "../config.js";
+import { isDefaultBest } from "./record.js";
 import type { Services } from "./services.js";
 
 /** Bounds memory, while leaving enough queued for a fleet of runners. */
@@ -29,15 +37,16 @@ interface ValidateOptions {
   resources: Resources;
 }
 
-/** Runs each task once under the published weights. A task gets the same seed every time, which pairs the scores. */
+type Scoring = Validation & { marks: Marks; temperatures: Set<number | undefined> };
+
+/** Runs each task under the published weights. A task gets the same seeds every time, which pairs the scores. */
 export async function validate(
   { settings, rollouts, monitor }: Services,
   tasks: readonly unknown[],
-  options: ValidateOptions,
-): Promise<Validation & { marks: Marks; temperatures: Set<number | undefined> }> {
-  const { mode, step, name, resources } = options;
-  const { seed, valMissingReward, concurrency } = settings;
-  const outcomes: Outcome[] = [];
+  { mode, step, name, resources }: ValidateOptions,
+): Promise<Scoring> {
+  const { seed, valMissingReward, valSamples: copies, passReward, concurrency } = settings;
+  const byTask: Outcome[][] = [];
   const glimpses: Glimpse[] = [];
   const temperatures = new Set<number | undefined>();
   const pending = tasks.entries();
@@ -45,30 +54,105 @@ export async function validate(
   async function work(): Promise<void> {
     for (const [index, task] of pending) {
       const slot = { step, name: `${name}${index}`, seed: deriveSeed(seed, mode, index) };
-      const group = rollouts.launch(task, slot, { mode, resources });
-      const [result] = (await group.results) as [ScoredResult];
-      outcomes[index] = outcomeOf(result);
-      for (const { outcome, sampling } of result.calls) if (outcome === "ok") temperatures.add(sampling.temperature);
-      if (index < GLIMPSES) glimpses[index] = glimpseOf(result);
+      const results = await rollouts.launch(task, slot, { mode, resources, copies }).results;
+      byTask[index] = results.map(outcomeOf);
+      const calls = results.flatMap((result) => result.calls);
+      for (const { outcome, sampling } of calls) if (outcome === "ok") temperatures.add(sampling.temperature);
+      if (index < GLIMPSES) glimpses[index] = glimpseOf(results[0] as ScoredResult);
     }
   }
   monitor.enter("validating");
-  await Promise.all(Array.from({ length: Math.min(tasks.length, Math.max(IN_FLIGHT, concurrency)) }, work));
+  const workers = Math.ceil(Math.max(IN_FLIGHT, concurrency) / copies);
+  await Promise.all(Array.from({ length: Math.min(tasks.length, workers) }, work));
 
-  const rewards = outcomes.flatMap(({ reward }) => reward ?? valMissingReward ?? []);
-  const score = mean(rewards);
-  const interval = confidenceInterval(rewards);
-  const metrics = {
-    ...metricsOf(mode, outcomes),
-    ...(rewards.length > 0 && prefixed(`${mode}/`, { reward: score, low: interval[0], high: interval[1] })),
-  };
-  const missing = outcomes.filter(({ reward }) => reward === null).length;
-  const marks = {
-    rewards: outcomes.map(({ reward }) => reward),
-    logprobs: outcomes.map(({ logprob }) => logprob),
-    scorers: outcomes.map(({ scorers }) => scorers),
-  };
+  // A task's samples are not independent, so the mean and its interval are over the tasks.
+  const rewards = byTask
+    .map((samples) => samples.flatMap(({ reward }) => reward ?? valMissingReward ?? []))
+    .filter((samples) => samples.length > 0);
+  const means = rewards.map((samples) => mean(samples));
+  const [score, interval] = [mean(means), confidenceInterval(means)];
+  const scores = { reward: score, low: interval[0], high: interval[1], ...passRates(rewards, copies, passReward) };
+  const metrics = { ...metricsOf(mode, byTask.flat()), ...(rewards.length > 0 && prefixed(`${mode}/`, scores)) };
+  const missing = byTask.flat().filter(({ reward }) => reward === null).length;
+  const marks = marksOf(byTask);
   return { step, mean: score, interval, count: tasks.length, missing, metrics, glimpses, marks, temperatures };
+}
+
+/** pass@1, 2, 4 and so on up to the number of samples, each a mean over the tasks. */
+function passRates(rewards: number[][], samples: number, passReward: number): Metrics {
+  const rates: Metrics = {};
+  for (let power = 1; samples > 1 && power < 2 * samples; power *= 2) {
+    const k = Math.min(power, samples);
+    const passes = (own: number[]) => own.filter((reward) => reward >= passReward).length;
+    rates[`pass@${k}`] = mean(rewards.map((own) => passAtK(own.length, passes(own), Math.min(k, own.length))));
+  }
+  return rates;
+}
+
+/** A task with a sample missing has no mark, since the others may be the lucky ones. */
+function marksOf(byTask: Outcome[][]): Marks {
+  const whole = (values: (number | null)[]) => (values.includes(null) ? null : mean(values as number[]));
+  return {
+    rewards: byTask.map((samples) => whole(samples.map(({ reward }) => reward))),
+    logprobs: byTask.map((samples) => whole(samples.map(({ logprob }) => logprob))),
+    scorers: byTask.map((samples) => (samples.find(({ reward }) => reward === null) ?? samples[0])?.scorers ?? null),
+  };
+}
+
+/** Enters a validation in the run's state, and gives its metrics with its gains and the choice of the best step. */
+export function noteValidation(
+  state: TrainerState,
+  scoring: Scoring,
+  settings: Settings,
+  isSequence: boolean,
+): Metrics {
+  const { marks, temperatures, ...result } = scoring;
+  const { step, metrics } = result;
+  if (step === 0) {
+    checkBestMetric(metrics, settings);
+    [state.before, state.firstMarks] = [result, marks];
+  } else if (state.before && state.firstMarks) {
+    const { valMissingReward: standIn, valTemperature = 0 } = settings;
+    const resampled = [...temperatures].some((temperature) => temperature !== valTemperature);
+    const first = upgradeMarks(state.firstMarks, { missing: state.before.missing, standIn, resampled });
+    Object.assign(metrics, changeBetween(first, marks));
+    const start = state.ended.length > 0 ? state.phaseMarks : first;
+    for (const [name, value] of Object.entries(isSequence && start ? changeBetween(start, marks) : {})) {
+      if (name.startsWith("val/gain")) metrics[name.replace("gain", "phaseGain")] = value;
+    }
+  }
+
+  [state.latest, state.latestMarks] = [result, marks];
+  if (step === 0 || isBest(scoring, state, settings)) [state.best, state.bestMarks] = [result, marks];
+  if (settings.earlyStopping) {
+    const { plateau } = state;
+    const gains = step === 0 || !plateau || lead(metrics, plateau.metrics, settings) > settings.earlyStopping.minGain;
+    state.plateau = gains ? { metrics, length: 0 } : { ...plateau, length: plateau.length + 1 };
+  }
+  return Object.assign(metrics, { "val/bestStep": state.best?.step });
+}
+
+function isBest({ metrics, mean, missing, marks }: Scoring, { best, bestMarks }: TrainerState, settings: Settings) {
+  if (!best) return true;
+  if (!isDefaultBest(settings)) return lead(metrics, best.metrics, settings) >= 0;
+  if (bestMarks) return outranks(marks, bestMarks);
+  // A checkpoint of 0.1.0 has only its totals.
+  return missing === best.missing ? mean >= best.mean : missing < best.missing;
+}
+
+/** How much better `now` is by the config's `best`. A validation that lacks the metric is worse than any that has it. */
+function lead(now: Metrics, before: Metrics, { best: { metric, goal } }: Settings): number {
+  const [is = Number.NaN, was = Number.NaN] = [now[metric], before[metric]];
+  if (Number.isNaN(is) || Number.isNaN(was)) return Number.isNaN(is) ? -Infinity : Infinity;
+  const difference = goal === "max" ? is - was : was - is;
+  return Math.abs(difference) > ROUNDING ? difference : 0;
+}
+
+/** A slip in the name would otherwise have the starting model ship, at the end of the whole run. */
+function checkBestMetric(metrics: Metrics, { best: { metric } }: Settings): void {
+  if (metric === "val/reward" || metric in metrics) return;
+  const problem = `\`best.metric\` is ${metric}, which the first validation did not give.`;
+  throw new AglError("AGL_INVALID_OPTION", `${problem} Choose one of ${Object.keys(metrics).sort().join(", ")}.`);
 }
 
 function glimpseOf({ rollout, calls, reward }: ScoredResult): Glimpse {
