@@ -180,3 +180,23 @@ test("the guide's environment runs as it is printed, and a player that bisects w
     missing: 0,
   });
 });
+
+describe("with `constrain`", () => {
+  test("an untrained model makes no invalid move", async () => {
+    const invalidShare = async (constrain) => {
+      const agent = environmentAgent(corridor(), { constrain, snap: false, maxTokens: 32 });
+      const trainer = new Trainer({ policy: bigramPolicy(), logger, valSamples: 4 });
+      return (await trainer.evaluate(agent, { val: [{}] })).metrics["val/agent/invalid"];
+    };
+    expect([await invalidShare(true), await invalidShare(false)]).toEqual([0, 1]);
+  });
+
+  test("a demonstration holds the bare action, under a system message that asks for that", async () => {
+    const [{ messages }] = await environmentAgent(corridor(), { constrain: true }).demonstrate({}, [
+      "Action: LOOK",
+      "-",
+    ]);
+    expect(messages[0].content).toMatch(/Reply with your next action/);
+    expect(messages.filter(({ role }) => role === "assistant").map(({ content }) => content)).toEqual(["look", "-"]);
+  });
+});

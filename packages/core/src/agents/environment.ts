@@ -14,6 +14,7 @@ import { aFunction, having } from "../config.js";
 
 const SYSTEM =
   "You act in a text world to complete a task. Reason briefly, then end with one line: `Action: ` and your next action.";
+const CONSTRAINED_SYSTEM = "You act in a text world to complete a task. Reply with your next action, and nothing else.";
 
 const listActions = ({ text, actions }: Observation) =>
   actions?.length ? `${text}\n\nAdmissible actions: ${actions.join(", ")}` : text;
@@ -22,7 +23,7 @@ type Step = { reward: number; valid: boolean };
 const unshaped = ({ reward }: Step) => reward;
 
 const optionsSchema = z.strictObject({
-  system: z.string().default(SYSTEM).describe("Empty for no system message."),
+  system: z.string().optional().describe("Unset, a short one that asks for an action. Empty for no system message."),
   prompt: aFunction<(observation: Observation) => string>()
     .default(() => listActions)
     .describe("The user's message for an observation."),
@@ -36,6 +37,7 @@ const optionsSchema = z.strictObject({
   parseAction: aFunction<(reply: string) => string>()
     .default(() => parseAction)
     .describe("Finds the action in a reply."),
+  constrain: z.boolean().default(false).describe("The model can only reply with one of the observation's `actions`."),
   snap: z.boolean().default(true).describe("Corrects an action to the nearest of the observation's `actions`."),
   recordOriginalAction: z.boolean().default(false).describe("History holds the model's reply, not the action taken."),
   reward: aFunction<(step: Step) => number>()
@@ -70,7 +72,7 @@ export function environmentAgent<Task>(
     const episode = await environment.open(task, { seed: ctx.rollout.seed, signal: ctx.signal });
     const turns: Turn[] = [];
     let total = 0;
-    for await (const turn of play(episode, options, (messages) => ask(ctx, messages, options.maxTokens))) {
+    for await (const turn of play(episode, options, (question) => ask(ctx, question, options.maxTokens))) {
       turns.push(turn);
       const reward = options.reward({ reward: turn.reward, valid: turn.valid });
       total += reward;
@@ -93,7 +95,7 @@ export function environmentAgent<Task>(
     const episode = await environment.open(task, { seed });
     const scripted = { ...options, maxTurns: Math.min(options.maxTurns, replies.length) };
     const chats: Demonstration[] = [];
-    for await (const { messages, reply } of play(episode, scripted, (_, turn) => replies[turn] as string)) {
+    for await (const { messages, reply } of play(episode, scripted, ({ turn }) => replies[turn] as string)) {
       // A turn whose prompt is the whole of the last chat and one more observation continues that chat.
       const last = chats.at(-1)?.messages ?? [];
       const continues = last.length === messages.length - 1 && last.every(sameTextAs(messages));
@@ -118,11 +120,16 @@ interface Completion {
   error?: { message: string };
 }
 
-async function ask({ llm, signal }: AgentContext, messages: ChatMessage[], maxTokens: number): Promise<string> {
+async function ask({ llm, signal }: AgentContext, { messages, choice }: Question, maxTokens: number): Promise<string> {
   const response = await fetch(`${llm.baseURL}/chat/completions`, {
     method: "POST",
     headers: { authorization: `Bearer ${llm.apiKey}`, "content-type": "application/json" },
-    body: JSON.stringify({ model: llm.model, messages, max_tokens: maxTokens }),
+    body: JSON.stringify({
+      model: llm.model,
+      messages,
+      max_tokens: maxTokens,
+      structured_outputs: choice && { choice },
+    }),
     signal,
   });
   // A call that fails after a long wait has already been sent its status, so only the body tells.
@@ -135,6 +142,13 @@ async function ask({ llm, signal }: AgentContext, messages: ChatMessage[], maxTo
 const observationSchema = z.object({ text: z.string(), actions: z.array(z.string()).optional() });
 const episodeSchema = z.object({ first: observationSchema, step: z.function(), close: z.function() });
 const stepSchema = z.object({ observation: observationSchema, reward: z.number(), done: z.boolean() });
+
+interface Question {
+  turn: number;
+  messages: ChatMessage[];
+  /** Under `constrain`, the only replies that may be given. */
+  choice?: readonly string[];
+}
 
 interface Turn {
   /** What the model was shown, and what it said. */
@@ -152,20 +166,25 @@ interface Turn {
 async function* play(
   episode: Episode,
   options: Options,
-  answer: (messages: ChatMessage[], turn: number) => string | Promise<string>,
+  answer: (question: Question) => string | Promise<string>,
 ): AsyncGenerator<Turn> {
   parseOptions("The environment's open()", episodeSchema, episode);
   try {
     let observation = episode.first;
     const opening: ChatMessage[] = [{ role: "user", content: options.prompt(observation) }];
-    if (options.system) opening.unshift({ role: "system", content: options.system });
+    const { system = options.constrain ? CONSTRAINED_SYSTEM : SYSTEM } = options;
+    if (system) opening.unshift({ role: "system", content: system });
     const past: ChatMessage[][] = [];
 
     while (past.length < options.maxTurns) {
       const messages = [...opening, ...past.slice(options.history === "all" ? 0 : -options.history).flat()];
-      const reply = await answer(messages, past.length);
-      const [said, allowed] = [options.parseAction(reply), observation.actions];
+      const allowed = observation.actions;
+      const choice = options.constrain && allowed?.length ? allowed : undefined;
+      const given = await answer({ turn: past.length, messages, choice });
+      const said = choice?.includes(given) ? given : options.parseAction(given);
       const action = options.snap && allowed ? snapAction(said, allowed) : said;
+      // A demonstration must hold what the model will be made to say, whatever form it was written in.
+      const reply = choice?.includes(action) ? action : given;
 
       const step = await episode.step(action);
       parseOptions("The environment's step()", stepSchema, step);
