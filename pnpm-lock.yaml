@@ -614,6 +614,12 @@ importers:
 
   packages/algo-grpo:
     dependencies:
+      '@agl/adapter-triplet':
+        specifier: workspace:^
+        version: link:../adapter-triplet
+      '@agl/runs':
+        specifier: workspace:^
+        version: link:../runs
       '@agl/types':
         specifier: workspace:^
         version: link:../types
@@ -624,9 +630,6 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
-      '@agl/adapter-triplet':
-        specifier: workspace:^
-        version: link:../adapter-triplet
       '@agl/testing':
         specifier: workspace:^
         version: link:../testing

@@ -1,12 +1,18 @@
-import { isObject, type Loss, type Sampling } from "@agl/types";
-import { withoutUndefined } from "@agl/utils";
+import { type Chat, isObject, type Loss, type Sampling } from "@agl/types";
+import { optimizerShape, withoutUndefined } from "@agl/utils";
 import { z } from "zod";
 import type { Advantage, FinishedGroup, TrainingRow } from "./rows.js";
 
 /** Sees a step's groups, and answers for each rollout of each. */
 export type AdvantageFunction = (groups: FinishedGroup[]) => Advantage[][] | Promise<Advantage[][]>;
 
+/** The right reply to a task's first call, chats whose replies solve it, or null if there is none. */
+// biome-ignore lint/suspicious/noExplicitAny: the type of a task is the config's.
+export type Demonstrate = (task: any) => Demonstration | Promise<Demonstration>;
+type Demonstration = string | Chat[] | null | undefined;
+
 const count = z.int().min(1);
+const discount = z.number().gt(0).max(1);
 const nameOrFunction = <F, const Names extends string[]>(...names: Names) =>
   z.union(
     [z.enum(names), z.custom<F>((value) => typeof value === "function")],
@@ -14,20 +20,47 @@ const nameOrFunction = <F, const Names extends string[]>(...names: Names) =>
   );
 
 const optionsSchema = z.strictObject({
-  preset: z.enum(["dr-grpo", "rloo", "dapo", "gspo"]).optional().describe("Other defaults, for a published variant."),
+  preset: z
+    .enum(["dr-grpo", "rloo", "dapo", "gspo", "gigpo"])
+    .optional()
+    .describe("Other defaults, for a published variant."),
   steps: count.optional().describe("20 unless `epochs` is set."),
   epochs: z.number().positive().optional().describe("Passes over the training tasks, unless `steps` is set."),
   tasksPerStep: count.default(8),
   groupSize: count.default(8).describe("Rollouts per task. 1 needs an `advantage` function."),
+  taskChoice: z
+    .enum(["shuffled", "difficulty"])
+    .default("shuffled")
+    .describe("`difficulty` draws a task less often while it nearly always, or hardly ever, passes."),
+  adaptiveRounds: count
+    .default(1)
+    .describe("The most times that a task's group is sampled, until it has both passes and failures."),
+  adaptiveKeep: z
+    .int()
+    .min(2)
+    .multipleOf(2)
+    .default(4)
+    .describe("How many of those rollouts train, half of them passes."),
+  demonstration: z
+    .custom<Demonstrate>((value) => typeof value === "function", "expected a function")
+    .optional()
+    .describe("Gives a task's solution, which is imitated when none of its rollouts passes."),
 
   temperature: z.number().positive().default(1).describe("In training, this and the next two replace the agent's own."),
   topP: z.number().gt(0).max(1).default(1),
   topK: z.int().min(0).default(0).describe("0 turns it off."),
   maxTokens: count.optional().describe("For each call in training. Unset, and in validation, the agent's own holds."),
 
-  advantage: nameOrFunction<AdvantageFunction, ["grpo", "rloo"]>("grpo", "rloo")
+  advantage: nameOrFunction<AdvantageFunction, ["grpo", "rloo", "maxrl", "gigpo"]>("grpo", "rloo", "maxrl", "gigpo")
     .default("grpo")
-    .describe("`rloo` is a reward minus the mean of the others."),
+    .describe("`rloo` leaves a reward out of its own baseline, `maxrl` divides by μ, and `gigpo` also compares turns."),
+  stepWeight: z
+    .number()
+    .min(0)
+    .default(1)
+    .describe("For `gigpo`: the weight of a turn's advantage beside its rollout's."),
+  stepDiscount: discount.default(0.95).describe("For `gigpo`: γ in the return from a turn."),
+  turnDiscount: discount.default(1).describe("A reward above 0 is multiplied by this for each model call."),
   advantageLevel: z
     .enum(["rollout", "row"])
     .default("rollout")
@@ -77,9 +110,7 @@ const optionsSchema = z.strictObject({
 
   miniBatchRollouts: count.optional().describe("Rollouts in one update. Unset, a step makes one update."),
   updateEpochs: count.default(1).describe("Passes over a step's batch."),
-  learningRate: z.number().min(0).optional().describe("Unset, the policy's own."),
-  weightDecay: z.number().min(0).default(0.01),
-  maxGradNorm: z.number().positive().default(1).describe("A longer gradient is scaled down to this."),
+  ...optimizerShape,
 
   schedule: z
     .enum(["sync", "partial", "async"])
@@ -102,6 +133,7 @@ const PRESETS: Record<string, GrpoOptions> = {
   rloo: { advantage: "rloo", lossAgg: "seq-mean-token-sum" },
   dapo: { clipHigh: 0.28, dualClip: 10, lossAgg: "token-mean", dynamicSampling: true },
   gspo: { ratioLevel: "sequence", clipLow: 3e-4, clipHigh: 4e-4, dualClip: null, lossAgg: "seq-mean-token-mean" },
+  gigpo: { advantage: "gigpo", normalizeByStd: false },
 };
 
 function withPreset(options: GrpoOptions) {
@@ -125,6 +157,10 @@ const checkedSchema = optionsSchema
   .refine(
     ({ poolSize = Infinity, tasksPerStep }) => poolSize >= tasksPerStep,
     "`poolSize` must be at least `tasksPerStep`, or no batch could fill",
+  )
+  .refine(
+    ({ demonstration, dynamicSampling }) => !(demonstration && dynamicSampling),
+    "`dynamicSampling` discards the groups that `demonstration` is for, so set it to false",
   );
 
 export const grpoSchema = z.preprocess(withPreset, checkedSchema);

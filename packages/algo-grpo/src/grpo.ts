@@ -7,16 +7,18 @@ import {
   type LaunchOptions,
   type Loss,
   type Metrics,
+  type OptimOptions,
   type Plan,
   type Policy,
 } from "@agl/types";
-import { shuffled } from "@agl/utils";
+import { optimizerAt, shuffled } from "@agl/utils";
 import { advantagesOf } from "./advantages.js";
 import { type GrpoConfig, type GrpoOptions, grpoSchema, samplingOf } from "./config.js";
 import { averaged, hasGradient, lossOf } from "./loss.js";
-import { batchMetrics, callMetrics, createAdviser, type Update, updateMetrics } from "./metrics.js";
+import { batchMetrics, createAdviser, passMetrics, recordCalls, type Update, updateMetrics } from "./metrics.js";
 import { buildRows, type FinishedGroup, type RolloutRows, type TrainingRow } from "./rows.js";
 import { Scheduler } from "./scheduler.js";
+import { byDifficulty, demonstrations, keepBalanced } from "./sparse.js";
 
 const DEFAULT_STEPS = 20;
 
@@ -62,38 +64,46 @@ export async function runGrpo(ctx: AlgorithmContext, config: GrpoConfig, stages:
   const { groupSize, syncInterval, schedule } = config;
   const steps = countSteps(ctx, config);
   const loss = typeof config.loss === "function" ? config.loss : lossOf(config);
-  const advise = createAdviser(ctx.log, schedule === "sync" && syncInterval === 1);
+  const advise = createAdviser(ctx, schedule === "sync" && syncInterval === 1);
+  const draw = (count: number) => stages.draw?.(count) ?? ctx.draw(count);
+  const difficulty = config.taskChoice === "difficulty" ? await byDifficulty(ctx, draw) : null;
   const scheduler = new Scheduler(ctx, config, {
-    draw: (count) => stages.draw?.(count) ?? ctx.draw(count),
-    launch(task) {
+    draw: difficulty?.draw ?? draw,
+    optionsFor(task) {
       const own = stages.launch?.(task);
-      return ctx.launch(task, { copies: groupSize, ...own, sampling: { ...samplingOf(config), ...own?.sampling } });
+      return { copies: groupSize, ...own, sampling: { ...samplingOf(config), ...own?.sampling } };
     },
   });
 
   while (ctx.step < steps) {
+    const optimizer = optimizerAt(ctx, steps, config);
     const collected = await scheduler.collect();
     const step = await scheduler.whileLearning(async () => {
       const groups = (await stages.reward?.(collected)) ?? collected;
       const started = performance.now();
       const built = buildRows(groups, await advantagesOf(groups, ctx, config), ctx, config);
-      let batch: Batch = { rollouts: built.rollouts, loss };
-      batch = (await stages.rows?.(batch, groups)) ?? batch;
-      const updates = await update(batch, ctx, config);
+      const kept = config.adaptiveRounds > 1 ? keepBalanced(built.rollouts, groups, ctx, config) : built.rollouts;
+      const batch = (await stages.rows?.({ rollouts: kept, loss }, groups)) ?? { rollouts: kept, loss };
+      const rollouts = [...batch.rollouts, ...(await demonstrations(groups, ctx, config))];
+      const updates = await update({ rollouts, loss: batch.loss }, optimizer, ctx, config);
       const updated = performance.now();
       if ((ctx.step + 1) % syncInterval === 0) await policy.publish();
       const times = { "time/update": (updated - started) / 1000, "time/publish": (performance.now() - updated) / 1000 };
-      return { collected, groups, built, rollouts: batch.rollouts, updates, times };
+      return { collected, groups, built, rollouts, updates, times };
     });
     const pool = await scheduler.endStep(ctx.step + 1 === steps);
+    const played = [...collected, ...pool.discarded.filter(({ cause }) => cause === "resampled")];
+    difficulty?.observe(played);
 
     const metrics = {
-      ...batchMetrics(step, config),
+      ...batchMetrics(step, ctx, config),
       ...updateMetrics(step.updates, config),
-      ...callMetrics(step, pool.discarded, config),
+      ...(await recordCalls(step, pool.discarded, ctx, config)),
       ...pool.metrics,
+      ...passMetrics(played, ctx, config),
       ...stages.metrics?.(),
       ...step.times,
+      "train/learningRate": optimizer.learningRate,
       "train/version": policy.version,
     };
     advise(metrics);
@@ -102,10 +112,10 @@ export async function runGrpo(ctx: AlgorithmContext, config: GrpoConfig, stages:
 }
 
 /** Takes a step's optimizer updates. Mini-batches are counted in rollouts, so more rows never mean more updates. */
-async function update(batch: Batch, { policy, random, step }: AlgorithmContext, config: GrpoConfig): Promise<Update[]> {
+async function update(batch: Batch, optimizer: OptimOptions, ctx: AlgorithmContext, config: GrpoConfig) {
+  const { policy, random, step } = ctx;
   const rollouts = batch.rollouts.map(({ rows }) => rows).filter((rows) => rows.length > 0);
-  const { miniBatchRollouts = Infinity, updateEpochs, weightDecay, maxGradNorm } = config;
-  const { learningRate = policy.info.learningRate } = config;
+  const { miniBatchRollouts = Infinity, updateEpochs } = config;
   const miniBatches = Math.max(1, Math.floor(rollouts.length / miniBatchRollouts));
   const live = (rows: TrainingRow[][]) => rows.flat().filter((row) => hasGradient(row, config));
   await attachLogprobs(live(rollouts), policy, config, miniBatches * updateEpochs);
@@ -119,7 +129,7 @@ async function update(batch: Batch, { policy, random, step }: AlgorithmContext, 
       if (rows.length === 0) continue;
       const loss = averaged(batch.loss, dealt, config);
       const result = await policy.forwardBackward(rows, loss, { entropy: config.entropyCoef > 0 });
-      updates.push({ ...result, ...(await policy.optimStep({ learningRate, weightDecay, maxGradNorm })) });
+      updates.push({ ...result, ...(await policy.optimStep(optimizer)) });
     }
   }
   return updates;

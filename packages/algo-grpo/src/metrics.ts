@@ -1,11 +1,13 @@
 // What a step says of itself: its batch, what became of each model call, and why a run is not learning.
-import { AglError, type Logger, type Metrics } from "@agl/types";
+import { type Training, trainingSpan } from "@agl/adapter-triplet";
+import { AglError, type AlgorithmContext, type Metrics } from "@agl/types";
 import { mean, sum } from "@agl/utils";
 import { isTied } from "./advantages.js";
 import type { GrpoConfig } from "./config.js";
 import { hasGradient } from "./loss.js";
 import type { buildRows, FinishedGroup, RolloutRows } from "./rows.js";
 import type { DiscardedGroup } from "./scheduler.js";
+import { passesOf } from "./sparse.js";
 
 const DROPPED = "calls/dropped/";
 const PATIENCE = 3;
@@ -20,45 +22,96 @@ interface StepRows {
   rollouts: RolloutRows[];
 }
 
-export function batchMetrics({ groups, built, rollouts }: StepRows, config: GrpoConfig): Metrics {
-  const rows = rollouts.flatMap((rollout) => rollout.rows);
-  const turns = rows.flatMap((row) => row.turns);
-  const tokens = sum(rows.map(({ mask }) => sum(mask)));
-  const laterTurns = turns.length - rollouts.length;
+/** Over the groups that were played to their end, whether or not they trained. */
+export function passMetrics(groups: FinishedGroup[], ctx: AlgorithmContext, config: GrpoConfig): Metrics {
+  // Adaptive sampling goes on with just the tasks that look hard or easy, so only its first round is a fair sample.
+  const firstRounds = groups.map(({ results }) => results.slice(0, config.groupSize));
+  const passes = firstRounds.map((results) => passesOf(results, ctx)).filter(({ length }) => length > 0);
+  if (passes.length === 0) return {};
   return {
-    "train/groups": groups.length,
-    "train/tiedGroups": groups.filter(({ results }) => isTied(results, config)).length,
-    "train/rows": rows.length,
-    "train/tokens": tokens,
-    "train/truncated": turns.filter(({ call }) => call?.sample?.finish === "length").length,
-    "train/mergeBreaks": built.breaks,
-    ...(laterTurns > 0 && { "train/mergeRate": (turns.length - rows.length) / laterTurns }),
-    // The mean surprise of the sampled tokens estimates the entropy without a pass over the vocabulary.
-    ...(tokens > 0 && { "train/entropy": -sum(rows.map((row) => sum(row.samplerLogprobs ?? []))) / tokens }),
+    "train/passAt1": mean(passes.map(mean)),
+    "train/passAtK": mean(passes.map((own) => Math.max(...own))),
+    ...(config.adaptiveRounds > 1 && {
+      "train/reward": mean(firstRounds.flat().flatMap(({ reward }) => reward ?? [])),
+    }),
   };
 }
 
-/** Counts each of the step's model calls once, so that captured = trained + dropped. */
-export function callMetrics(
-  { collected, built, rollouts }: StepRows,
-  discarded: DiscardedGroup[],
+export function batchMetrics(
+  { groups, built, rollouts }: StepRows,
+  ctx: AlgorithmContext,
   config: GrpoConfig,
 ): Metrics {
-  const fates = new Map<string | undefined, string>(built.dropped);
+  // Equal rewards are no tie in a group of one, nor where a teacher or the turns still gave an advantage.
+  const taught = new Set(
+    rollouts.flatMap(({ result, rows }) => (rows.some((row) => row.advantages.some(Boolean)) ? [result] : [])),
+  );
+  const ties = groups
+    .filter(({ results }) => results.length > 1 && isTied(results, config) && !results.some((one) => taught.has(one)))
+    .map(({ results }) => passesOf(results, ctx));
+  const rows = rollouts.flatMap((rollout) => rollout.rows);
+  const sampled = rows.filter((row) => row.turns.length > 0);
+  const turns = rows.flatMap((row) => row.turns);
+  const tokens = (own: typeof rows) => sum(own.map(({ mask }) => sum(mask)));
+  const laterTurns = turns.length - rollouts.filter(({ result }) => result).length;
+  return {
+    "train/groups": groups.length,
+    "train/tiedGroups": ties.length,
+    "train/tiedWrong": ties.filter((passes) => Math.max(...passes) === 0).length,
+    "train/tiedRight": ties.filter((passes) => Math.max(...passes) === 1).length,
+    ...(config.demonstration && { "train/demonstrations": rollouts.filter(({ result }) => !result).length }),
+    "train/rows": rows.length,
+    "train/tokens": tokens(rows),
+    "train/truncated": turns.filter(({ call }) => call?.sample?.finish === "length").length,
+    "train/mergeBreaks": built.breaks,
+    ...(laterTurns > 0 && { "train/mergeRate": (turns.length - sampled.length) / laterTurns }),
+    // The mean surprise of the sampled tokens estimates the entropy without a pass over the vocabulary.
+    ...(sampled.length > 0 && {
+      "train/entropy": -sum(sampled.map((row) => sum(row.samplerLogprobs ?? []))) / tokens(sampled),
+    }),
+  };
+}
+
+type Fate = Training["calls"][string];
+
+/** Notes on each rollout what became of its calls, and counts each call once: captured = trained + dropped. */
+export async function recordCalls(
+  { collected, built, rollouts }: StepRows,
+  discarded: DiscardedGroup[],
+  ctx: AlgorithmContext,
+  config: GrpoConfig,
+): Promise<Metrics> {
+  const fates = new Map<string | undefined, Fate>([...built.dropped].map(([id, dropped]) => [id, { dropped }]));
   for (const row of rollouts.flatMap(({ rows }) => rows)) {
-    const fate = hasGradient(row, config) ? "trained" : "noAdvantage";
-    for (const { call } of row.turns) fates.set(call?.id, fate);
+    const trains = hasGradient(row, config);
+    for (const { call, start, end } of row.turns) {
+      fates.set(call?.id, trains ? { advantage: mean(row.advantages.slice(start, end)) } : { dropped: "noAdvantage" });
+    }
   }
-  const callsOf = ({ results }: FinishedGroup) => results.flatMap(({ calls }) => calls);
-  const all = [
-    ...collected.flatMap(callsOf).map(({ id }) => fates.get(id) ?? "removed"),
-    ...discarded.flatMap((group) => callsOf(group).map(() => group.cause)),
-  ];
-  const metrics: Metrics = { "calls/captured": all.length, "calls/trained": 0 };
-  for (const fate of all.sort()) {
-    const name = fate === "trained" ? "calls/trained" : DROPPED + fate;
-    metrics[name] = (metrics[name] ?? 0) + 1;
-  }
+  const notes = [...collected.map((group) => ({ ...group, cause: "removed" })), ...discarded].flatMap(
+    ({ results, cause }) =>
+      results.map(({ rollout, calls }) => ({
+        rollout,
+        calls: calls.map(({ id }) => [id, fates.get(id) ?? { dropped: cause }] as const),
+      })),
+  );
+  await Promise.all(
+    notes.map(async ({ rollout: { attempt }, calls }) => {
+      if (!attempt) return;
+      await ctx.store
+        .appendSpans([trainingSpan(attempt, { step: ctx.stepsBefore + ctx.step + 1, calls: Object.fromEntries(calls) })])
+        .catch((error) => {
+          // A group that waited in a pool may be older than `keepRollouts` by now.
+          if (!AglError.is(error, "AGL_NOT_FOUND")) throw error;
+        });
+    }),
+  );
+
+  const names = notes.flatMap(({ calls }) =>
+    calls.map(([, fate]) => ("dropped" in fate ? DROPPED + fate.dropped : "calls/trained")),
+  );
+  const metrics: Metrics = { "calls/captured": names.length, "calls/trained": 0 };
+  for (const name of names.sort()) metrics[name] = (metrics[name] ?? 0) + 1;
   return metrics;
 }
 
@@ -91,8 +144,10 @@ export function updateMetrics(updates: Update[], { loss, klCoef }: GrpoConfig): 
 }
 
 /** Watches each step's metrics for the ways that a run fails to learn in silence, and says so in plain words. */
-export function createAdviser(log: Logger, onPolicy: boolean): (metrics: Metrics) => void {
-  let [emptySteps, tiedSteps] = [0, 0];
+export function createAdviser({ log, passReward }: AlgorithmContext, onPolicy: boolean): (metrics: Metrics) => void {
+  let emptySteps = 0;
+  /** Of the latest steps in a row that had rows and no gradient. */
+  let tiedPassRates: number[] = [];
   const said = new Set<string>();
   const warnOnce = (message: string) => {
     if (!said.has(message)) log.warn(message);
@@ -100,11 +155,12 @@ export function createAdviser(log: Logger, onPolicy: boolean): (metrics: Metrics
   };
 
   return (metrics) => {
-    const empty = metrics["train/rows"] === 0;
+    const empty = metrics["train/rows"] === 0 && !metrics["calls/dropped/removed"];
     emptySteps = empty ? emptySteps + 1 : 0;
+    const updates = (metrics["train/updates"] ?? 0) + (metrics["train/skippedUpdates"] ?? 0);
     // When rewards are missing, the rest may tie only because they are the ones that went well.
-    const allTied = !empty && metrics["calls/trained"] === 0 && !metrics["calls/dropped/missingReward"];
-    tiedSteps = allTied ? tiedSteps + 1 : 0;
+    const allTied = !empty && updates === 0 && !metrics["calls/dropped/missingReward"];
+    tiedPassRates = allTied ? [...tiedPassRates, metrics["train/passAt1"] ?? 0] : [];
     const causes = Object.entries(metrics).flatMap(([name, calls]) =>
       name.startsWith(DROPPED) ? `${name.slice(DROPPED.length)} (${calls})` : [],
     );
@@ -114,11 +170,9 @@ export function createAdviser(log: Logger, onPolicy: boolean): (metrics: Metrics
       throw new AglError("AGL_NO_SIGNAL", `${PATIENCE} steps in a row had nothing to train on. ${dropped} ${remedy}`);
     }
     if (empty) log.warn(`This step had nothing to train on. ${dropped}`);
-    if (tiedSteps >= PATIENCE) {
-      warnOnce(
-        `For ${PATIENCE} steps, all rollouts of each task have scored the same, which teaches nothing. If the reward is ` +
-          "high, the tasks are mastered. If it is low, add easier tasks, an example in the prompt or partial credit.",
-      );
+    if (tiedPassRates.length === PATIENCE) {
+      const problem = `For ${PATIENCE} steps, all rollouts of each task have scored the same, which teaches nothing.`;
+      warnOnce(`${problem} ${remedyForTies(mean(tiedPassRates), passReward)}`);
     }
     if (metrics["train/skippedUpdates"]) {
       warnOnce("An update was skipped as its gradient was not finite. Check the rewards, or lower `learningRate`.");
@@ -127,4 +181,13 @@ export function createAdviser(log: Logger, onPolicy: boolean): (metrics: Metrics
       warnOnce("The sampler and the learner disagree on log-probs (`train/samplerGap`): their weights may differ.");
     }
   };
+}
+
+function remedyForTies(passRate: number, passReward: number): string {
+  if (passRate === 1) return "Every one passed: use harder tasks, or a finer reward such as `turnDiscount` gives.";
+  if (passRate > 0)
+    return "Some tasks always pass and the rest never do: raise `temperature`, or set `adaptiveRounds`.";
+  const help =
+    "Add easier tasks, an example in the prompt or partial credit, set `demonstration`, or start with sft().";
+  return `None passed, which takes a reward of ${passReward}. ${help}`;
 }

@@ -1,8 +1,16 @@
-import { AglError, type AlgorithmContext, type Group, type Metrics, type RolloutResult } from "@agl/types";
+import {
+  AglError,
+  type AlgorithmContext,
+  type Group,
+  type LaunchOptions,
+  type Metrics,
+  type RolloutResult,
+} from "@agl/types";
 import { mean } from "@agl/utils";
 import { isTied } from "./advantages.js";
 import type { GrpoConfig } from "./config.js";
 import type { FinishedGroup } from "./rows.js";
+import { needsRound } from "./sparse.js";
 
 const MAX_ROUNDS = 10;
 const MAX_POOLS = 64;
@@ -11,12 +19,15 @@ const MAX_POOLS = 64;
 export type DiscardedGroup = FinishedGroup & { cause: "stale" | "tail" | "resampled" | "leftOver" };
 
 interface Entry {
-  group: Group<unknown>;
+  task: unknown;
+  options: LaunchOptions;
+  /** One launch, or with adaptive sampling, several. */
+  rounds: Group<unknown>[];
   /** Null while any of its rollouts runs. */
   results: RolloutResult[] | null;
   /** Its place in the order of completion. */
   finishedAt: number;
-  settled: Promise<void>;
+  settled?: Promise<void>;
 }
 
 /**
@@ -38,7 +49,7 @@ export class Scheduler {
   constructor(
     private readonly ctx: AlgorithmContext,
     private readonly config: GrpoConfig,
-    private readonly source: { draw(count: number): unknown[]; launch(task: unknown): Group<unknown> },
+    private readonly source: { draw(count: number): unknown[]; optionsFor(task: unknown): LaunchOptions },
   ) {
     this.#poolSize = config.schedule === "sync" ? config.tasksPerStep : (config.poolSize ?? 2 * config.tasksPerStep);
   }
@@ -48,7 +59,7 @@ export class Scheduler {
     this.#discarded = [];
     const batch = await (this.config.schedule === "sync" ? this.#collectAll() : this.#collectFirst());
     for (const entry of batch) this.#pool.delete(entry);
-    const groups = batch.map(({ group, results }) => ({ task: group.task, results: results as RolloutResult[] }));
+    const groups = batch.map(({ task, results }) => ({ task, results: results as RolloutResult[] }));
     const rewards = groups.flatMap(({ results }) => results.flatMap(({ reward }) => reward ?? []));
     this.#batchMetrics = {
       // The Trainer's own figure is of whatever finished during the step, which with a pool may be few or none.
@@ -90,7 +101,10 @@ export class Scheduler {
   async #collectAll(): Promise<Entry[]> {
     const { tasksPerStep } = this.config;
     for (let round = 0; round < MAX_ROUNDS && this.#pool.size < tasksPerStep; round++) {
-      await Promise.all(this.#launch(tasksPerStep).map(({ settled }) => settled));
+      this.#launch(tasksPerStep);
+      // Rounds start together and in the pool's order, since a launch's place in the step seeds it.
+      do await Promise.all(this.#running.map(({ settled }) => settled));
+      while (this.#sampleAgain());
       await this.#discard(this.#tied, "resampled");
       await this.#discard(this.#finished.slice(tasksPerStep), "resampled");
     }
@@ -104,6 +118,7 @@ export class Scheduler {
     for (let drawn = 0; drawn <= MAX_POOLS * this.#poolSize; ) {
       const stale = [...this.#pool].filter((entry) => this.#staleness(entry) > maxStaleness);
       if (stale.length > 0) await this.#discard(stale, "stale");
+      else if (this.#sampleAgain()) continue;
       else if (this.#tied.length > 0) await this.#discard(this.#tied, "resampled");
       else if (this.#finished.length >= tasksPerStep) {
         const freshestFirst = (a: Entry, b: Entry) =>
@@ -119,32 +134,46 @@ export class Scheduler {
   }
 
   #fill(): number {
-    return this.#launch(this.#poolSize - this.#pool.size).length;
+    return this.#launch(this.#poolSize - this.#pool.size);
   }
 
-  #launch(count: number): Entry[] {
-    return this.source.draw(count).map((task) => {
-      const group = this.source.launch(task);
-      const settled = group.results.then((results) => {
-        Object.assign(entry, { results, finishedAt: this.#finishedCount++ });
-      });
-      settled.catch(() => {}); // Whoever waits on it next sees the error.
-      const entry: Entry = { group, results: null, finishedAt: Infinity, settled };
-      this.#pool.add(entry);
-      return entry;
+  #launch(count: number): number {
+    for (const task of this.source.draw(count)) {
+      this.#addRound({ task, options: this.source.optionsFor(task), rounds: [], results: null, finishedAt: Infinity });
+    }
+    return count;
+  }
+
+  #addRound(entry: Entry): void {
+    this.#pool.add(entry);
+    entry.rounds.push(this.ctx.launch(entry.task, entry.options));
+    entry.results = null;
+    entry.settled = resultsOf(entry).then((results) => {
+      Object.assign(entry, { results, finishedAt: this.#finishedCount++ });
     });
+    entry.settled.catch(() => {}); // Whoever waits on it next sees the error.
+  }
+
+  /** Adds a round to each finished group that adaptive sampling wants more of, and says whether there was any. */
+  #sampleAgain(): boolean {
+    const { ctx, config } = this;
+    const wanted = [...this.#pool].filter(
+      ({ rounds, results }) => rounds.length < config.adaptiveRounds && results && needsRound(results, ctx, config),
+    );
+    for (const entry of wanted) this.#addRound(entry);
+    return wanted.length > 0;
   }
 
   async #discard(entries: Entry[], cause: DiscardedGroup["cause"]): Promise<void> {
     for (const entry of entries) this.#pool.delete(entry);
-    await Promise.all(entries.map(({ group, results }) => results ?? group.cancel()));
-    for (const { group } of entries) this.#discarded.push({ task: group.task, results: await group.results, cause });
+    await Promise.all(entries.map(({ rounds, results }) => results ?? rounds.at(-1)?.cancel()));
+    for (const entry of entries) this.#discarded.push({ task: entry.task, results: await resultsOf(entry), cause });
   }
 
   /** Publishes since the oldest of the group's calls. */
-  #staleness({ group }: Entry): number {
+  #staleness({ rounds }: Entry): number {
     const { version } = this.ctx.policy;
-    return version - (group.minVersion ?? version);
+    return version - Math.min(...rounds.map(({ minVersion }) => minVersion ?? version));
   }
 
   get #running(): Entry[] {
@@ -162,3 +191,5 @@ export class Scheduler {
     );
   }
 }
+
+const resultsOf = async ({ rounds }: Entry) => (await Promise.all(rounds.map(({ results }) => results))).flat();

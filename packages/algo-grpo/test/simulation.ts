@@ -1,6 +1,6 @@
 import { tripletAdapter } from "@agl/adapter-triplet";
 import { grpo } from "@agl/algo-grpo";
-import { callSpan } from "@agl/types/internal";
+import { callSpan, rewardSpan } from "@agl/types/internal";
 import { randomStream } from "@agl/utils";
 import { vi } from "vitest";
 
@@ -53,17 +53,27 @@ export function scriptedPolicy(logprobOf = () => -1, { updateMs = 0, applied = t
 const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /**
- * Runs GRPO on a fake clock, in place of the Trainer. Task n is the nth drawn. A rollout is `play(task, copy, tools)`,
+ * Runs GRPO on a fake clock, in place of the Trainer. Without `train`, task n is the nth drawn.
+ * A rollout is `play(task, copy, tools)`,
  * which returns its reward: `tools.ask(make)` records the call that `make` gives, and `tools.wait(ms)` takes time.
  */
 export async function simulate(options, play, world = {}) {
-  const { policy = scriptedPolicy(), seed = 0, agentMatch, train = [], algorithm = grpo } = world;
+  const { policy = scriptedPolicy(), seed = 0, agentMatch, train = [], algorithm = grpo, rewardMode = "final" } = world;
   vi.useFakeTimers({ now: 0 });
-  const [steps, groups, warnings] = [[], [], []];
+  const [steps, groups, warnings, notes] = [[], [], [], []];
   let [drawn, held] = [0, null];
 
   function launch(task, { copies, sampling, metadata }) {
-    const group = { task, sampling, metadata, minVersion: null, launchedAt: Date.now(), cancelled: false, calls: [] };
+    const group = {
+      id: groups.length,
+      task,
+      sampling,
+      metadata,
+      minVersion: null,
+      launchedAt: Date.now(),
+      cancelled: false,
+      calls: [],
+    };
     const cancelled = new Promise((resolve) => {
       group.cancel = async () => {
         group.cancelled = true;
@@ -71,18 +81,21 @@ export async function simulate(options, play, world = {}) {
       };
     });
     async function rollout(copy) {
-      const calls = [];
+      const [calls, spans] = [[], []];
+      const record = (span) => spans.push({ ...span, sequenceId: spans.length });
       async function ask(make) {
         while (held) await held;
         const made = await make(sampling);
         if (group.cancelled) return new Promise(() => {});
         for (const list of [calls, group.calls]) list.push(made);
+        record(callSpan({}, made));
         if (made.sample) group.minVersion = Math.min(group.minVersion ?? Infinity, made.sample.version);
         return made;
       }
-      const reward = await Promise.race([play(task, copy, { ask, wait }), cancelled]);
-      const spans = calls.map((made, sequenceId) => ({ ...callSpan({}, made), sequenceId }));
-      return { calls, spans, reward };
+      const report = (value) => record(rewardSpan({}, value));
+      const reward = await Promise.race([play(task, copy, { ask, wait, report, launch: group.id }), cancelled]);
+      const attempt = { rolloutId: `${group.id}-${copy}`, attemptId: "a" };
+      return { rollout: { attempt }, calls, spans, reward };
     }
     group.results = Promise.all(Array.from({ length: copies }, (_, copy) => rollout(copy)));
     groups.push(group);
@@ -90,9 +103,15 @@ export async function simulate(options, play, world = {}) {
   }
 
   const ctx = {
-    ...{ step: 0, train, policy, launch, adapter: tripletAdapter({ agentMatch }) },
+    ...{ step: 0, stepsBefore: 0, train, policy, launch, adapter: tripletAdapter({ agentMatch }) },
+    ...{
+      passReward: 1,
+      rewardMode,
+      persist() {},
+      store: { appendSpans: async (spans) => notes.push(...spans) },
+    },
     log: { warn: (line) => warnings.push(line) },
-    draw: (count) => Array.from({ length: count }, () => drawn++),
+    draw: (count) => Array.from({ length: count }, () => (train.length > 0 ? train[drawn++ % train.length] : drawn++)),
     random: (...labels) => randomStream(seed, ...labels),
     hold(work) {
       held = work().finally(() => {
@@ -107,7 +126,7 @@ export async function simulate(options, play, world = {}) {
   };
   try {
     await Promise.all([algorithm(options).run(ctx), vi.runAllTimersAsync()]);
-    return { steps, groups, warnings, policy };
+    return { steps, groups, warnings, notes, policy };
   } finally {
     vi.useRealTimers();
   }

@@ -108,7 +108,7 @@ describe("options", () => {
     [{ poolSize: 4 }, "at least `tasksPerStep`"],
     [{ temperature: 0 }, "`temperature` is not valid"],
     [{ dualClip: 1 }, "`dualClip` is not valid"],
-    [{ advantage: "gae" }, '"grpo", "rloo" or a function'],
+    [{ advantage: "gae" }, '"maxrl", "gigpo" or a function'],
   ])("%j is refused", (options, message) => {
     expect(() => grpo(options)).toThrow(message);
   });

@@ -1,5 +1,5 @@
 import { parseChat } from "@agl/gateway";
-import { failureOf, isObject, jsonSchema } from "@agl/types";
+import { type Chat, failureOf, isObject, jsonSchema } from "@agl/types";
 import {
   type Exact,
   invalidInput,
@@ -11,8 +11,15 @@ import {
   writeJson,
 } from "@agl/utils";
 import { z } from "zod";
-import type { Example } from "./example.js";
 import { unpaddedArguments, unpaddedSchema } from "./padding.js";
+
+/** A conversation to learn from. */
+export interface Example extends Chat {
+  /** The positions in `messages` of the replies to imitate. */
+  replies: number[];
+  /** Where it was read, for a person who must find it. */
+  source: string;
+}
 
 const SHAPE = 'Each line must hold one chat, as in {"messages": [{"role": "user", "content": "Hi"}, …]}.';
 

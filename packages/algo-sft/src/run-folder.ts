@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { RunReader } from "@agl/runs";
 import { sqliteStore } from "@agl/store-sqlite";
 import { AglError, type AlgorithmInputs, type Call } from "@agl/types";
-import type { Example } from "./example.js";
+import type { Example } from "./chat-file.js";
 
 /** The model calls of a run's good rollouts, each distinct one once, and how many answer one of the tasks in `val`. */
 export async function readRollouts(

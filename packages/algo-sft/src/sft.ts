@@ -10,10 +10,9 @@ import {
   type Loss,
   type Row,
 } from "@agl/types";
-import { shuffled, sum } from "@agl/utils";
+import { optimizerAt, optimizerShape, replyRow, shuffled, sum } from "@agl/utils";
 import { z } from "zod";
-import { readChats, whySkipped } from "./chat-file.js";
-import { type Example, rowsOf } from "./example.js";
+import { type Example, readChats, whySkipped } from "./chat-file.js";
 import { readRollouts } from "./run-folder.js";
 
 const optionsSchema = z.strictObject({
@@ -25,9 +24,7 @@ const optionsSchema = z.strictObject({
   steps: z.int().min(1).optional(),
   epochs: z.number().positive().default(1).describe("Passes over the examples, unless `steps` is set."),
   batchSize: z.int().min(1).default(8).describe("Chats, or calls of rollouts, in a step."),
-  learningRate: z.number().min(0).optional().describe("Unset, the policy's own."),
-  weightDecay: z.number().min(0).default(0.01),
-  maxGradNorm: z.number().positive().default(1),
+  ...optimizerShape,
 });
 export type SftOptions = z.input<typeof optionsSchema>;
 type Config = z.output<typeof optionsSchema>;
@@ -53,7 +50,7 @@ async function load(inputs: AlgorithmInputs, { from, minReward, steps, epochs, b
 
 async function train(ctx: AlgorithmContext, config: Config): Promise<void> {
   const { policy, log } = ctx;
-  const { batchSize, learningRate, weightDecay, maxGradNorm } = config;
+  const { batchSize } = config;
   const { examples, leaked, skipped, steps } = await load(ctx, config);
   if (skipped > 0) {
     log.warn(
@@ -76,11 +73,13 @@ async function train(ctx: AlgorithmContext, config: Config): Promise<void> {
     const metrics = { "train/rows": rows.length, "train/tokens": tokens, "train/tooLong": all.length - rows.length };
 
     if (rows.length > 0) {
+      const optimizer = optimizerAt(ctx, steps, config);
       const { loss } = await policy.forwardBackward(rows, crossEntropy(tokens));
-      const { gradNorm, applied } = await policy.optimStep({ learningRate, weightDecay, maxGradNorm });
+      const { gradNorm, applied } = await policy.optimStep(optimizer);
       await policy.publish();
       Object.assign(
         metrics,
+        { "train/learningRate": optimizer.learningRate },
         applied ? { "train/loss": loss, "train/gradNorm": gradNorm } : { "train/skippedUpdates": 1 },
       );
       trained = true;
@@ -96,9 +95,9 @@ const fits = ({ prompt, response }: Row, contextLength: number) => prompt.length
 
 async function encode(examples: Example[], { policy, log, step }: AlgorithmContext): Promise<Row[]> {
   const rows = await Promise.all(
-    examples.map((example) =>
-      rowsOf(example, policy).catch((cause) => {
-        throw new AglError("AGL_INVALID_INPUT", `${example.source}: ${failureOf(cause).message}`, { cause });
+    examples.map(({ replies, source, ...chat }) =>
+      Promise.all(replies.map((index) => replyRow(chat, index, policy))).catch((cause) => {
+        throw new AglError("AGL_INVALID_INPUT", `${source}: ${failureOf(cause).message}`, { cause });
       }),
     ),
   );

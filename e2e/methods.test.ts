@@ -1,0 +1,58 @@
+// The methods for sparse rewards under the real Trainer: a run that is stopped and resumed is the run that was not.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { distill, expertIteration, grpo } from "@agl/algo-grpo";
+import { sft } from "@agl/algo-sft";
+import { Trainer } from "@agl/core";
+import { bigramPolicy } from "@agl/testing";
+import { afterAll, expect, test } from "vitest";
+import { agent, questions } from "./support/toy.js";
+
+const root = mkdtempSync(join(tmpdir(), "agl-methods-"));
+afterAll(() => rmSync(root, { recursive: true, force: true }));
+const logger = { debug() {}, info() {}, warn() {}, error() {} };
+
+/** The run's metrics, but for its times. It is stopped as it logs the step `stopAt`. */
+async function fit(name, algorithm, play, { stopAt, resume } = {}) {
+  const [out, stop] = [join(root, name), new AbortController()];
+  const onEvent = ({ type, step }) => type === "step" && step === stopAt && stop.abort(new Error("stopped"));
+  const config = { train: questions(3), policy: bigramPolicy({ learningRate: 0.5 }), algorithm, logger, onEvent };
+  await new Trainer(config).fit(play, { out, resume, signal: stop.signal });
+  const lines = readFileSync(join(out, "metrics.jsonl"), "utf8").trim().split("\n");
+  return lines.map((line) => JSON.parse(line, (key, value) => (key.startsWith("time/") ? undefined : value)));
+}
+
+const rates = { steps: 4, warmupSteps: 1, learningRateDecay: "cosine" };
+const common = { ...rates, tasksPerStep: 2, taskChoice: "difficulty" };
+const sparse = { groupSize: 2, adaptiveRounds: 2, adaptiveKeep: 2, demonstration: () => "\u00ff" };
+const unscored = (...given) => agent(...given).then(() => null);
+const chats = join(root, "chats.jsonl");
+writeFileSync(chats, '{"messages": [{"role": "user", "content": "?"}, {"role": "assistant", "content": "a"}]}');
+
+/** A bigram policy that prefers some bytes to others. */
+const teacher = {
+  name: "teacher",
+  async open(options) {
+    const policy = await bigramPolicy().open(options);
+    const rows = [..."<>"].map((last) => ({ prompt: [last.charCodeAt(0)], response: [1] }));
+    await policy.forwardBackward(rows, () => ({ value: 0, dLogprobs: [-1] }));
+    await policy.optimStep();
+    await policy.publish();
+    return policy;
+  },
+};
+
+test.each([
+  ["grpo", grpo({ ...common, ...sparse, preset: "gigpo", turnDiscount: 0.9 }), agent],
+  ["expertIteration", expertIteration({ ...common, tasksPerStep: 6 }), agent],
+  ["distill", distill({ ...common, teacher }), unscored],
+  ["sft", sft({ ...rates, from: chats }), agent],
+])("%s resumes exactly, at the rate that was due", async (name, algorithm, play) => {
+  const whole = await fit(`${name}-whole`, algorithm, play);
+  await expect(fit(name, algorithm, play, { stopAt: 2 })).rejects.toThrow("stopped");
+  expect(await fit(name, algorithm, play, { resume: true })).toEqual(whole);
+  const due = [0.5, 0.5, 0.375, 0.125].map((rate) => expect.closeTo(rate));
+  expect(whole.map((line) => line["train/learningRate"])).toEqual(due);
+  expect(whole.some((line) => line["train/gradNorm"] > 0)).toBe(true);
+});
