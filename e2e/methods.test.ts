@@ -7,7 +7,7 @@ import { sft } from "@agl/algo-sft";
 import { Trainer } from "@agl/core";
 import { bigramPolicy } from "@agl/testing";
 import { afterAll, expect, test } from "vitest";
-import { agent, questions } from "./support/toy.js";
+import { agent, ask, questions } from "./support/toy.js";
 
 const root = mkdtempSync(join(tmpdir(), "agl-methods-"));
 afterAll(() => rmSync(root, { recursive: true, force: true }));
@@ -55,4 +55,20 @@ test.each([
   const due = [0.5, 0.5, 0.375, 0.125].map((rate) => expect.closeTo(rate));
   expect(whole.map((line) => line["train/learningRate"])).toEqual(due);
   expect(whole.some((line) => line["train/gradNorm"] > 0)).toBe(true);
+});
+
+test.each([
+  ["top-p", { topP: 0.8 }, {}],
+  ["a choice", {}, { structured_outputs: { choice: ["ab", "c"] }, max_tokens: 4 }],
+])("under %s, the learner and a teacher score a token as it was sampled", async (name, sampling, request) => {
+  // Two turns that share a row.
+  async function twoTurns(_, { llm }) {
+    const first = { role: "user", content: "?" };
+    const reply = { role: "assistant", content: await ask(llm, "?", { max_tokens: 2000 }) };
+    return (await ask(llm, "", { messages: [first, reply, first], ...request })).length;
+  }
+  const options = { steps: 1, tasksPerStep: 1, groupSize: 3, klCoef: 0.1, teacher: bigramPolicy(), rewardWeight: 1 };
+  const [line] = await fit(name, distill({ ...options, ...sampling }), twoTurns);
+  const zero = expect.closeTo(0, 5);
+  expect(line).toMatchObject({ "train/rows": 3, "train/samplerGap": zero, "train/kl": zero, "distill/kl": zero });
 });

@@ -33,9 +33,9 @@ type Turn = Row & { advantage: number };
 /** A triplet is one model call, with the reward that the agent reported after it. */
 function creditTurns(rollouts: Triplet[][]): Turn[] {
   return rollouts.flatMap((turns, own) =>
-    turns.flatMap(({ prompt, response }, turn) => {
+    turns.flatMap(({ prompt, response, allowed }, turn) => {
       const advantage = groupAdvantages(rollouts.map((sibling) => sibling[turn]?.reward ?? null))[own];
-      return advantage ? { prompt, response, advantage } : [];
+      return advantage ? { prompt, response, allowed, advantage } : [];
     }),
   );
 }

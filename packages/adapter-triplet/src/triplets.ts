@@ -35,7 +35,8 @@ export function tripletAdapter(options: TripletOptions = {}): TripletAdapter {
       return calls.flatMap(({ call, reward }) => {
         const agent = call.agent ?? names.get(call.id) ?? null;
         if (!wanted(agent)) return [];
-        return { prompt: call.prompt ?? [], response: call.sample?.tokens ?? [], reward, call: { ...call, agent } };
+        const { tokens: response = [], allowed } = call.sample ?? {};
+        return { prompt: call.prompt ?? [], response, ...(allowed && { allowed }), reward, call: { ...call, agent } };
       });
     },
   };

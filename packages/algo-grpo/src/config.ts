@@ -100,7 +100,11 @@ const optionsSchema = z.strictObject({
     .describe("How the tokens' losses are averaged."),
   klCoef: z.number().min(0).default(0).describe("For the KL to the run's first weights, which costs one more pass."),
   klType: z.enum(["k1", "k2", "k3"]).default("k3").describe("The estimator of that KL."),
-  entropyCoef: z.number().min(0).default(0).describe("A bonus for the entropy over the whole vocabulary."),
+  entropyCoef: z
+    .number()
+    .min(0)
+    .default(0)
+    .describe("A bonus for the entropy over all the tokens that could have been sampled."),
   oldLogProbs: z
     .enum(["recompute", "sampler"])
     .default("recompute")

@@ -92,10 +92,9 @@ async function train(ctx: AlgorithmContext, config: z.output<typeof schema>): Pr
   }
 }
 
-/** lpTeacher − lp for each token of each row, both at the temperature that it was sampled at. */
+/** lpTeacher − lp for each token of each row, both at the temperature and among the tokens that it was sampled with. */
 async function teacherGaps(rows: MergedRow[], teacher: Policy, signal: AbortSignal): Promise<number[][]> {
-  const plain = rows.map(({ prompt, response, mask, temperature }) => ({ prompt, response, mask, temperature }));
-  const scores = rows.length > 0 ? await teacher.logprobs(plain, { weights: "published", signal }) : [];
+  const scores = rows.length > 0 ? await teacher.logprobs(rows, { weights: "published", signal }) : [];
   return rows.map(({ samplerLogprobs }, index) => {
     if (samplerLogprobs) return samplerLogprobs.map((own, t) => (scores[index]?.logprobs[t] ?? 0) - own);
     const problem = "distill() needs the log-prob of each sampled token, and another framework's spans have none.";

@@ -99,7 +99,9 @@ export async function recordCalls(
     notes.map(async ({ rollout: { attempt }, calls }) => {
       if (!attempt) return;
       await ctx.store
-        .appendSpans([trainingSpan(attempt, { step: ctx.stepsBefore + ctx.step + 1, calls: Object.fromEntries(calls) })])
+        .appendSpans([
+          trainingSpan(attempt, { step: ctx.stepsBefore + ctx.step + 1, calls: Object.fromEntries(calls) }),
+        ])
         .catch((error) => {
           // A group that waited in a pool may be older than `keepRollouts` by now.
           if (!AglError.is(error, "AGL_NOT_FOUND")) throw error;

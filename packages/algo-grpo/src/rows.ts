@@ -5,6 +5,7 @@ import {
   type Call,
   type RolloutResult,
   type Row,
+  type TokenSet,
   type Tokens,
   type Triplet,
 } from "@agl/types";
@@ -22,6 +23,7 @@ export type Advantage = number | readonly number[] | null;
 export interface TrainingRow extends Row {
   response: number[];
   mask: number[];
+  allowed?: (TokenSet | null)[];
   advantages: number[];
   /** Null for spans from another framework, which carry none. */
   samplerLogprobs: number[] | null;
@@ -111,7 +113,7 @@ export function mergeCalls({ spans }: RolloutResult, { adapter, policy }: Contex
     }
     append(row, prompt.slice(row.prompt.length + row.response.length), 0, []);
     row.turns.push({ call, start: row.response.length, end: row.response.length + response.length });
-    append(row, response, 1, call?.sample?.logprobs ?? null);
+    append(row, response, 1, call?.sample?.logprobs ?? null, triplet.allowed);
   }
   return { rows, dropped, breaks };
 }
@@ -135,11 +137,20 @@ function continues({ prompt, response }: Row, next: Tokens): boolean {
   );
 }
 
-function append(row: TrainingRow, tokens: Tokens, mask: 0 | 1, logprobs: readonly number[] | null): void {
+function append(
+  row: TrainingRow,
+  tokens: Tokens,
+  mask: 0 | 1,
+  logprobs: readonly number[] | null,
+  allowed?: Row["allowed"],
+): void {
+  // A token is scored among those that its grammar, top-p or top-k allowed, as it was sampled.
+  if (allowed) row.allowed ??= row.response.map(() => null);
   if (!logprobs) row.samplerLogprobs = null;
   for (const [index, token] of tokens.entries()) {
     row.response.push(token);
     row.mask.push(mask);
+    row.allowed?.push(allowed?.[index] ?? null);
     row.advantages.push(0);
     row.samplerLogprobs?.push(logprobs?.[index] ?? 0);
   }

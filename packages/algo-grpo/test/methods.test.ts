@@ -107,7 +107,9 @@ describe.each(["sync", "partial", "async"])("under %s", (schedule) => {
   test("tasks that always or never pass are drawn a fifth as often, though dynamic sampling discards them", async () => {
     const play = scoring((task, copy) => ({ easy: 1, hard: 0, even: copy % 2 })[task]);
     const options = { steps: 60, tasksPerStep: 3, groupSize: 2, taskChoice: "difficulty", dynamicSampling: true };
-    const { groups } = await simulate({ ...options, schedule, maxStaleness: 60 }, play, { train: ["easy", "even", "hard"] });
+    const { groups } = await simulate({ ...options, schedule, maxStaleness: 60 }, play, {
+      train: ["easy", "even", "hard"],
+    });
     const draws = (wanted) => groups.filter(({ task }) => task === wanted).length;
     expect(groups.slice(0, 3).map(({ task }) => task)).toEqual(["easy", "even", "hard"]);
     for (const task of ["easy", "hard"]) expect(Math.abs(draws(task) / draws("even") - 0.2)).toBeLessThan(0.08);
