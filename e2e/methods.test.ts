@@ -72,3 +72,21 @@ test.each([
   const zero = expect.closeTo(0, 5);
   expect(line).toMatchObject({ "train/rows": 3, "train/samplerGap": zero, "train/kl": zero, "distill/kl": zero });
 });
+
+test("sft() imitates the demonstrations of the tasks that it draws, and goes on with them after a resume", async () => {
+  const say = (content, weight) => [
+    { role: "user", content: "?" },
+    { role: "assistant", content, weight },
+  ];
+  const demonstration = ({ index }) =>
+    index ? [{ messages: [...say("context", 0), ...say("a".repeat(index))] }] : null;
+  const algorithm = sft({ demonstration, batchSize: 1, epochs: 2 });
+  await expect(fit("shown", algorithm, agent, { stopAt: 2 })).rejects.toThrow("stopped");
+  const lines = await fit("shown", algorithm, agent, { resume: true });
+  expect(lines).toEqual(await fit("shown-whole", algorithm, agent));
+  // A reply's end token is imitated too.
+  expect(lines.map((line) => line["train/tokens"]).sort()).toEqual([0, 0, 2, 2, 3, 3]);
+
+  await expect(fit("none", sft({ demonstration: () => null }), agent)).rejects.toThrow("gave no reply to imitate");
+  for (const options of [{}, { demonstration, from: chats }]) expect(() => sft(options)).toThrow("give either");
+});

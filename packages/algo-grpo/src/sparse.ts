@@ -1,9 +1,8 @@
 // Remedies for groups that tie: draw the tasks that tie least, sample a task again, or show the model a solution.
 import { hash } from "node:crypto";
 import { turnsOf } from "@agl/adapter-triplet";
-import { AglError, type AlgorithmContext, type Chat, parseOptions, type RolloutResult } from "@agl/types";
-import { mean, replyRow } from "@agl/utils";
-import { z } from "zod";
+import { AglError, type AlgorithmContext, type Chat, type RolloutResult } from "@agl/types";
+import { demonstratedReplies, mean, replyRow } from "@agl/utils";
 import type { GrpoConfig } from "./config.js";
 import type { FinishedGroup, MergedRow, RolloutRows } from "./rows.js";
 
@@ -65,16 +64,6 @@ export function keepBalanced(
   });
 }
 
-const demonstrationSchema = z.union(
-  [
-    z.string().min(1),
-    z.array(z.object({ messages: z.array(z.object({ role: z.string() })) })),
-    z.null(),
-    z.undefined(),
-  ],
-  "it must give a reply as text, an array of chats, or null",
-);
-
 /**
  * A solution for each group in which no rollout passed. Its tokens have an advantage of 1 and, at a step's first
  * update, a ratio of 1, which makes their gradient that of supervised fine-tuning.
@@ -89,10 +78,10 @@ export async function demonstrations(
   for (const group of groups) {
     if (!demonstration || Math.max(...passesOf(group.results, ctx)) !== 0) continue;
     const given = await demonstration(group.task);
-    parseOptions("`demonstration`", demonstrationSchema, given);
+    const chats = demonstratedReplies(typeof given === "string" ? asFirstReply(given, group, ctx) : given);
+    const encoded = chats.flatMap(({ chat, replies }) => replies.map((index) => replyRow(chat, index, ctx.policy)));
     const rows: MergedRow[] = [];
-    for (const [chat, index] of typeof given === "string" ? asFirstReply(given, group, ctx) : repliesIn(given ?? [])) {
-      const { prompt, response } = await replyRow(chat, index, ctx.policy);
+    for (const { prompt, response } of await Promise.all(encoded)) {
       const ones = () => response.map(() => 1);
       const row = { prompt, response: [...response], mask: ones(), advantages: ones(), temperature };
       if (prompt.length + response.length <= maxRowTokens) rows.push({ ...row, samplerLogprobs: null, turns: [] });
@@ -103,24 +92,15 @@ export async function demonstrations(
   return rollouts;
 }
 
-/** A chat, and the position in it of a reply to imitate. */
-type Reply = [Chat, number];
-
-/** As in a file for `sft()`, a reply of weight 0 is only context. */
-function repliesIn(chats: Chat[]): Reply[] {
-  return chats.flatMap((chat) =>
-    chat.messages.flatMap((message, index): Reply[] =>
-      message.role === "assistant" && !("weight" in message && message.weight === 0) ? [[chat, index]] : [],
-    ),
-  );
-}
-
-function asFirstReply(content: string, { results }: FinishedGroup, { adapter }: AlgorithmContext): Reply[] {
+function asFirstReply(content: string, { results }: FinishedGroup, { adapter }: AlgorithmContext): Chat[] {
   const [first] = results.flatMap((result) => turnsOf(result, adapter));
   if (!first) return [];
   const { request } = first.call;
-  if (request)
-    return [[{ ...request, messages: [...request.messages, { role: "assistant", content }] }, request.messages.length]];
+  if (request) {
+    // Replies that the agent's prompt holds, as in a worked example, are only context.
+    const context = request.messages.map((message) => ({ ...message, weight: 0 }));
+    return [{ ...request, messages: [...context, { role: "assistant", content }] }];
+  }
   const problem = "`demonstration` gave a reply, and the agent called the model with plain text or token ids.";
   throw new AglError("AGL_UNSUPPORTED", `${problem} Use the chat API, or give whole chats.`);
 }

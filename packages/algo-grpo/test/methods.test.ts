@@ -153,7 +153,7 @@ describe("a demonstration", () => {
   });
 
   test("is refused if it is no reply, or if dynamic sampling would discard its groups", async () => {
-    await expect(step(() => 42)).rejects.toThrow("`demonstration`: it must give a reply as text");
+    await expect(step(() => 42)).rejects.toThrow("`demonstration`: it must give an array of chats");
     expect(() => grpo({ demonstration: () => "a", dynamicSampling: true })).toThrow("set it to false");
   });
 });

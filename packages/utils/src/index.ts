@@ -13,4 +13,4 @@ export { invalidInput, parseJson, parseOrRefuse, withoutUndefined } from "./pars
 export { killTree, ownGroup, pythonNames } from "./processes.js";
 export { deriveSeed, randomStream, shuffled } from "./random.js";
 export { type Records, readRecords } from "./records.js";
-export { optimizerAt, optimizerShape, replyRow } from "./training.js";
+export { demonstratedReplies, optimizerAt, optimizerShape, replyRow } from "./training.js";

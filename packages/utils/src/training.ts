@@ -1,5 +1,13 @@
-// What the algorithms that train weights share: the optimizer's options, and a written reply as a row.
-import type { Chat, OptimOptions, Policy, Row, Sampler, Tokens } from "@agl/types";
+// What the algorithms that train weights share: the optimizer's options, and written replies as rows.
+import {
+  type Chat,
+  type OptimOptions,
+  type Policy,
+  parseOptions,
+  type Row,
+  type Sampler,
+  type Tokens,
+} from "@agl/types";
 import { z } from "zod";
 
 /** To be spread into an algorithm's schema. */
@@ -33,6 +41,19 @@ export function optimizerAt(
       ? (step + 1) / warmupSteps
       : DECAY[learningRateDecay]((step - warmupSteps) / (steps - warmupSteps));
   return { learningRate: learningRate * share, weightDecay, maxGradNorm };
+}
+
+const messageSchema = z.looseObject({ role: z.string(), weight: z.literal([0, 1]).optional() });
+const chatsSchema = z
+  .array(z.looseObject({ messages: z.array(messageSchema) }), "it must give an array of chats, or null")
+  .nullish();
+
+/** Checks what a user's `demonstration` gave, and finds each chat's replies. One of weight 0 is only context. */
+export function demonstratedReplies(chats: unknown): { chat: Chat; replies: number[] }[] {
+  return (parseOptions("`demonstration`", chatsSchema, chats) ?? []).map(({ messages, ...settings }) => ({
+    chat: { ...settings, messages: messages.map(({ weight: _, ...message }) => message) } as unknown as Chat,
+    replies: messages.flatMap(({ role, weight }, index) => (role === "assistant" && weight !== 0 ? index : [])),
+  }));
 }
 
 /**
