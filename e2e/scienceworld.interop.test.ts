@@ -5,7 +5,7 @@ import { grpo } from "@agl/algo-grpo";
 import { environmentAgent } from "@agl/core";
 import { scienceworld } from "@agl/env-scienceworld";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { trainToy } from "./examples-support.js";
+import { example, trainToy } from "./examples-support.js";
 import { inRepository, project, readMetrics, start } from "./support/agl.js";
 import { available, python } from "./support/needs.js";
 
@@ -156,7 +156,7 @@ describe.skipIf(!present)("the example", () => {
       "agl.config.ts": `
         import { bigramPolicy } from "@agl/testing";
         import example from ${JSON.stringify(inRepository("examples/scienceworld/agl.config.ts"))};
-        const config = await example({ params: { preset: "${preset}", maxTurns: 2, jvms: 1 } });
+        const config = await example({ params: { preset: "${preset}", task: ["power-component", "find-plant"], maxTurns: 2, jvms: 1 } });
         export default {
           ...config,
           val: async () => (await config.val()).slice(0, 1),
@@ -176,6 +176,13 @@ describe.skipIf(!present)("the example", () => {
     expect(code, stderr).toBe(0);
     expect(readMetrics(run).at(-1)).toMatchObject({ step: 1, "train/missing": 0, "train/agent/turns": 2 });
     await vi.waitFor(() => expect(isRunning(jvm)).toBe(false), 10_000);
+  });
+
+  test("qwen-1.5b draws on all 30 tasks, and validates on other variations of each", async () => {
+    const config = await example("scienceworld", { preset: "qwen-1.5b", jvms: 1 });
+    const [train, val] = [await config.train(), await config.val()];
+    expect([train, val].map((tasks) => new Set(tasks.map(({ name }) => name)).size)).toEqual([30, 30]);
+    expect(new Set([...train, ...val].map((task) => JSON.stringify(task))).size).toBe(train.length + val.length);
   });
 
   test("qwen-7b trains, and leaves no JVM when it is killed", async () => {

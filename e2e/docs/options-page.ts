@@ -25,6 +25,7 @@ const SECTIONS = [
   ["commandAgent", "core", "agents.md#in-any-language", (core) => core.commandAgent(["node"], STRAY)],
   ["environmentAgent", "core", "agents.md#in-an-environment", (core) => core.environmentAgent({ open() {} }, STRAY)],
   ["grpo", "algo-grpo", "algorithms.md#grpo"],
+  ["distill", "algo-grpo", "sparse-rewards.md"],
   ["sft", "algo-sft", "algorithms.md#supervised-fine-tuning"],
   ["apo", "algo-apo", "algorithms.md#prompt-optimisation"],
   ["empo2", "algo-empo2", "algorithms.md#empo", ({ empo2 }) => empo2(parts)],
@@ -47,6 +48,7 @@ const SECTIONS = [
   ["scienceworld", "env-scienceworld", "../plugins/env-scienceworld"],
   ["runQuery", "env-spider", "../plugins/env-spider"],
   ["executionMatch", "env-spider", "../plugins/env-spider"],
+  ["voteOnQueries", "env-spider", "../plugins/env-spider"],
   ["describeSchema", "env-spider", "../plugins/env-spider"],
   ["tipMemory", "empo2-memory", "../plugins/empo2-memory"],
   ["localEmbedder", "empo2-embedding", "../plugins/empo2-embedding"],
@@ -54,11 +56,13 @@ const SECTIONS = [
 
 /** What a function has in common with an earlier one is printed only there. */
 const LIKE = {
+  distill: "grpo",
   empo2: "grpo",
   torchPolicy: "onnxPolicy",
   localExecutor: "quickjsExecutor",
   e2bExecutor: "quickjsExecutor",
   executionMatch: "runQuery",
+  voteOnQueries: "runQuery",
 };
 
 /** These exist only to reproduce other code's numbers, so they are listed apart. */

@@ -21,7 +21,7 @@ export default defineConfig(async ({ params: { adapt, ...params } }) => {
   const tips = {
     memory: tipMemory(),
     embedder: localEmbedder(),
-    slot: ({ variation }: { variation: number }) => variation,
+    slot: ({ name, variation }: { name: string; variation: number }) => `${name} ${variation}`,
     maxScore: 100,
     placeTips,
     // The small model does not stop at one sentence, and a prompt holds ten tips.

@@ -10,7 +10,7 @@ export interface Preset {
   world: ScienceworldOptions;
   agent: EnvironmentAgentOptions;
   grpo: GrpoOptions;
-  /** The task, unless `params.task` names another. */
+  /** The task, or `all`, unless `params.task` names another. */
   task: string;
   valTasks: number;
   valEvery: number;
@@ -56,7 +56,7 @@ const qwen7b: Preset = {
   saveEvery: 50,
 };
 
-/** After Agent Lightning's smaller baseline, which reasons before each action and sees only the last two turns. */
+/** After Agent Lightning's smaller baseline, which plays every task, reasons first and sees only the last two turns. */
 const qwen1_5b: Preset = {
   ...qwen7b,
   policy: torchPolicy({ model: "Qwen/Qwen2.5-1.5B-Instruct", lora: false }),
@@ -80,6 +80,8 @@ const qwen1_5b: Preset = {
     rowLevel: "transition",
     lossAgg: "token-mean",
   },
+  task: "all",
+  valTasks: 120,
   valEvery: 5,
   saveEvery: 100,
 };

@@ -11,7 +11,13 @@ export const spiderTaskSchema = z.object({
 });
 export type SpiderTask = z.output<typeof spiderTaskSchema>;
 
-const SPLITS = { train: ["train_spider", "train"], dev: ["dev", "validation"], test: ["test"] };
+const SPLITS = {
+  train: ["train_spider", "train"],
+  dev: ["dev", "validation"],
+  test: ["test"],
+  /** Agent Lightning's sample of 500 test questions. */
+  test_dev_500: ["test_dev_500"],
+};
 const FORMATS = ["json", "parquet", "jsonl", "csv"];
 
 /** The file of a split's questions, in a folder that is laid out as Spider is. */

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { parseOptions } from "@agl/types";
 import { z } from "zod";
+import { sameResults } from "./compare.js";
 import { type Cell, repr } from "./python.js";
 import type { Table } from "./sqlite.js";
 import { inThread } from "./threads.js";
@@ -45,6 +46,27 @@ export async function runQuery(options: z.input<typeof querySchema>): Promise<Qu
   const late = { columns: [], rows: [], hasMore: false, error: `the query ran for more than ${timeoutSeconds} s` };
   const table = (await inThread("query", input, { timeoutSeconds, signal })) ?? late;
   return { ...table, text: show(table) };
+}
+
+const voteSchema = z.strictObject({ ...common, queries: z.array(z.string()), maxRows: querySchema.shape.maxRows });
+
+/**
+ * The first of the queries that give the commonest result, in whatever order of rows and columns. A query that fails
+ * has no vote, and null means that all did. In a tie, the result that came first wins.
+ */
+export async function voteOnQueries(options: z.input<typeof voteSchema>): Promise<string | null> {
+  const { queries, ...rest } = parseOptions("voteOnQueries()", voteSchema, options);
+  const candidates: { sql: string; rows: Table["rows"]; votes: number }[] = [];
+  for (const sql of new Set(queries)) {
+    const { columns, rows, error } = await runQuery({ ...rest, sql });
+    // An empty reply does not fail, but it selects nothing.
+    if (error !== null || columns.length === 0) continue;
+    const votes = queries.filter((query) => query === sql).length;
+    const same = candidates.find((candidate) => sameResults(candidate.rows, rows, false));
+    if (same) same.votes += votes;
+    else candidates.push({ sql, rows, votes });
+  }
+  return candidates.sort((a, b) => b.votes - a.votes)[0]?.sql ?? null;
 }
 
 const MAX_CELL_LENGTH = 300;
