@@ -520,6 +520,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../../packages/types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
       '@langchain/core':
         specifier: 1.5.1
         version: 1.5.1(@opentelemetry/api@1.10.0)(@opentelemetry/exporter-trace-otlp-proto@0.223.3(@opentelemetry/api@1.10.0))(@opentelemetry/sdk-trace-base@2.12.2(@opentelemetry/api@1.10.0))(openai@7.79.0(undici@8.14.1)(ws@8.23.4)(zod@4.6.7))(ws@8.23.4)

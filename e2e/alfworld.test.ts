@@ -16,7 +16,8 @@ function toyScale() {
   const dir = project();
   for (const part of ["smollm2/model", "tokenizer"]) cpSync(fixture(part), join(dir, "model"), { recursive: true });
   const sizes = { "params.maxTurns": 2, "params.valGames": 2, "algorithm.steps": 2 };
-  return { dir, flags: set({ "policy.model": join(dir, "model"), ...sizes }) };
+  const group = { "algorithm.tasksPerStep": 1, "algorithm.groupSize": 2 };
+  return { dir, flags: set({ "policy.model": join(dir, "model"), ...sizes, ...group }) };
 }
 
 async function generated(...splits) {
@@ -25,14 +26,19 @@ async function generated(...splits) {
   return data;
 }
 
-test("the three profiles train from one warm start, and are drawn in one picture", async () => {
+test("one command warms up and trains, and the three profiles start from its warm start and are drawn in one picture", async () => {
   const { dir, flags } = toyScale();
-  const warmStart = await agl(dir, ["train", config("sft"), ...flags, "--out", "sft"], { env: UNSET });
-  expect([warmStart.code, warmStart.stderr]).toEqual([0, expect.stringMatching(/^Run [^,]+, \d+ validation tasks?$/m)]);
-  const [, first, second] = readMetrics(join(dir, "sft"));
+  const args = ["train", config("agl"), ...flags, ...set({ "params.sftSteps": 2 }), "--out", "whole"];
+  const { code, stdout, stderr } = await agl(dir, args, { env: UNSET });
+  expect([code, stderr]).toEqual([
+    0,
+    expect.stringMatching(/12 training tasks.*Phase 1 of 2: sft.*Phase 2 of 2: grpo/s),
+  ]);
+  expect(stdout).toMatch(/sft .*within noise, steps 1 to 2\n +grpo .*within noise, steps 3 to 4/);
+  const [, first, second] = readMetrics(join(dir, "whole"));
   expect(second["train/loss"]).toBeLessThan(first["train/loss"]);
 
-  const small = set({ "policy.from": join(dir, "sft"), "algorithm.tasksPerStep": 1, "algorithm.groupSize": 2 });
+  const small = set({ "params.sftSteps": 0, "policy.from": join(dir, "whole/checkpoints/step-000002") });
   const profiles = ["agentic-alfworld", "agentic-alfworld-partial", "agentic-alfworld-async"];
   for (const [index, name] of profiles.entries()) {
     const env = { ...UNSET, ALFWORLD_CONFIG: index === 1 ? "" : undefined };

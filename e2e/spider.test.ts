@@ -149,11 +149,13 @@ describe("the laptop preset", () => {
     const stepsWith = (key) => [...lines].filter(([, metrics]) => key in metrics).map(([step]) => step);
     expect(stepsWith("train/tooLong")).toEqual([1, 2]);
     expect(stepsWith("train/groups")).toEqual([3, 4, 5]);
-    expect(stepsWith("val/reward")).toEqual([0, 2, 3, 4, 5]);
+    expect(stepsWith("val/reward")).toEqual([0, 2, 3, 5]);
     expect(lines.get(2)["train/loss"]).toBeLessThan(lines.get(1)["train/loss"]);
     const batches = [3, 4, 5].map((step) => drawn.get(step).slice(-4));
     expect(batches.map((batch) => new Set(batch.map(({ db_id }) => db_id)).size)).toEqual([1, 1, 1]);
     expect(new Set(batches.flat().map((task) => JSON.stringify(task))).size).toBe(12);
+    const imitated = (await algorithm.phases[0].train()).map((task) => JSON.stringify(task));
+    expect(batches.flat().filter((task) => imitated.includes(JSON.stringify(task)))).toEqual([]);
   });
 
   test("trains on the shorter half of the distinct queries that find rows", async () => {

@@ -22,7 +22,7 @@ const shortGames = { "params.maxTurns": 2, "params.trainGames": 2, "params.valGa
  */
 export const TOY_RUNS = {
   "ai-sdk": { set: small },
-  alfworld: { set: { ...tiny, ...oneGroup, ...shortGames }, sft: { ...warmStart, ...shortGames } },
+  alfworld: { set: { ...tiny, ...oneGroup, ...shortGames, "params.sftSteps": 1 } },
   "code-agent": { set: small },
   "custom-algorithm": { set: oneStep },
   "custom-store": { set: oneStep },

@@ -3,12 +3,10 @@ import { type AlfworldOptions, alfworld, generateGames } from "@agl/env-alfworld
 import { AglError } from "@agl/types";
 import type { Recipe } from "./recipes.js";
 
-export const inCache = (name: string) => fileURLToPath(new URL(`.cache/${name}`, import.meta.url));
-
 /** The recipe's world and games: those in ALFWORLD_DATA, or else a few small ones that are generated. */
 export async function openGames({ splits, needsRealGames }: Recipe, options: AlfworldOptions) {
   const { ALFWORLD_DATA, ALFWORLD_CONFIG } = process.env;
-  const data = ALFWORLD_DATA || inCache("games");
+  const data = ALFWORLD_DATA || fileURLToPath(new URL(".cache/games", import.meta.url));
   if (!ALFWORLD_DATA) {
     if (needsRealGames) {
       const remedy = "Point it at the folder that holds json_2.1.1.";

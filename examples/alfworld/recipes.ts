@@ -8,6 +8,8 @@ import { shortPrompt } from "./short-prompt.js";
 export interface Recipe {
   policy: PolicyPlugin;
   agent: EnvironmentAgentOptions;
+  /** Steps of imitating the expert, before GRPO's. */
+  sftSteps: number;
   grpo: GrpoOptions & { tasksPerStep: number; groupSize: number };
   /** What the partial and async profiles change. */
   pooled: GrpoOptions & { poolSize: number };
@@ -20,7 +22,7 @@ export interface Recipe {
 
 const grpo = { lossAgg: "seq-mean-token-mean", stdDdof: 0 } as const;
 
-/** For two CPU cores, after the warm start of sft.config.ts. */
+/** For two CPU cores. */
 const small: Recipe = {
   policy: onnxPolicy({ model: "HuggingFaceTB/SmolLM2-135M-Instruct" }),
   agent: {
@@ -30,6 +32,7 @@ const small: Recipe = {
     maxTokens: 16,
     recordOriginalAction: true,
   },
+  sftSteps: 100,
   grpo: { ...grpo, steps: 12, tasksPerStep: 4, groupSize: 4, learningRate: 3e-4 },
   pooled: { poolSize: 6 },
   splits: { train: "valid_train", val: "valid_unseen" },
@@ -43,6 +46,7 @@ const small: Recipe = {
 const full: Recipe = {
   policy: torchPolicy({ model: "Qwen/Qwen3-4B-Instruct-2507", lora: false, thinking: false }),
   agent: { maxTurns: 15, maxTokens: 256, maxObservationLength: 1500, recordOriginalAction: true },
+  sftSteps: 0,
   grpo: { ...grpo, steps: 50, tasksPerStep: 8, groupSize: 8, learningRate: 1e-6 },
   pooled: { steps: 30, poolSize: 12 },
   splits: { train: "train", val: "valid_unseen" },
@@ -61,6 +65,7 @@ const qwen: Recipe = {
     snap: false,
     reward: ({ reward, valid }) => 10 * reward - (valid ? 0 : 0.1),
   },
+  sftSteps: 0,
   grpo: {
     steps: 200,
     learningRate: 1e-6,

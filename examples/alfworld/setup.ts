@@ -13,7 +13,7 @@ const paramsSchema = z.strictObject({
   stepPenalty: z.number().min(0).default(0).describe("Taken from the reward for each turn."),
 });
 
-/** What the profiles and the warm start share, so that each stage sees the same prompts and is scored on the same games. */
+/** The games, the agent and the model, which are the same whatever the algorithm. */
 export async function setUp(params: unknown) {
   const { size, stepPenalty, ...given } = parseOptions("params", paramsSchema, params);
   const recipe = recipes[size];

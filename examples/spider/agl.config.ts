@@ -1,14 +1,15 @@
 import { appendFileSync } from "node:fs";
 import { grpo } from "@agl/algo-grpo";
-import { defineConfig, type TrainerEvent } from "@agl/core";
+import { sft } from "@agl/algo-sft";
+import { defineConfig, sequence, type TrainerEvent } from "@agl/core";
 import type { SpiderTask } from "@agl/env-spider";
 import { type Algorithm, parseOptions } from "@agl/types";
 import { z } from "zod";
 import { sqlAgent } from "./agent.js";
 import { dataDir, questions, sample, shortTasks } from "./data.js";
 import { demonstrate } from "./demonstrate.js";
+import { byDatabase, divide } from "./order.js";
 import { presets, WARM_START } from "./presets.js";
-import { byDatabase, warmStarted } from "./stages.js";
 import { toWandb } from "./wandb.js";
 
 const paramsSchema = z.strictObject({
@@ -25,24 +26,30 @@ export default defineConfig(({ params }) => {
   const dir = dataDir();
   const send = wandb ? toWandb(wandb === true ? "python3" : wandb, preset) : undefined;
 
-  let algorithm: Algorithm<SpiderTask> = grpo(preset.grpo);
-  if (preset.sftSteps > 0) {
-    const options = { ...WARM_START, steps: preset.sftSteps };
-    algorithm = warmStarted(algorithm, options, (task) => demonstrate(dir, preset.agent.schemaStyle, task));
+  const { sftSteps, frugal } = preset;
+  const ordered = (algorithm: Algorithm<SpiderTask>) => (frugal ? byDatabase(algorithm) : algorithm);
+  let tasks: Promise<SpiderTask[]> | undefined;
+  async function tasksFor(phase: "imitated" | "played"): Promise<SpiderTask[]> {
+    tasks ??= questions(dir, "train").then((all) => (frugal ? shortTasks(dir, all) : all));
+    return sftSteps > 0 ? divide(await tasks, sftSteps * WARM_START.batchSize)[phase] : tasks;
   }
+
+  const demonstration = async (task: SpiderTask) => [await demonstrate(dir, preset.agent.schemaStyle, task)];
+  const warmStart = () => ({
+    algorithm: ordered(sft({ ...WARM_START, demonstration, steps: sftSteps })),
+    train: () => tasksFor("imitated"),
+    valEvery: sftSteps,
+  });
+  const rl = ordered(grpo(preset.grpo));
 
   return {
     agent: sqlAgent(dir, preset.agent),
-    async train() {
-      const tasks = await questions(dir, "train");
-      return preset.frugal ? shortTasks(dir, tasks) : tasks;
-    },
+    train: () => tasksFor("played"),
     val: async () => sample(await questions(dir, "dev"), preset.valSize),
     policy: preset.policy,
-    algorithm: preset.frugal ? byDatabase(algorithm) : algorithm,
+    algorithm: sftSteps > 0 ? sequence(warmStart(), rl) : rl,
     adapter: { agentMatch: activeAgent },
-    // So the warm start is scored as it ends.
-    valEvery: preset.sftSteps || preset.valEvery,
+    valEvery: preset.valEvery,
     concurrency: preset.concurrency,
     onEvent(event: TrainerEvent) {
       send?.(event);

@@ -1,4 +1,5 @@
 import { executionMatch, findDatabase, type SpiderTask } from "@agl/env-spider";
+import type { ChatMessage } from "@agl/types";
 import { lowerCase, type SchemaStyle, schemaOf } from "./data.js";
 import { fenced, writePrompt } from "./prompts.js";
 
@@ -8,8 +9,12 @@ export async function demonstrate(dir: string, style: SchemaStyle, { db_id, ques
   const plain = simplify(gold, await schemaOf(database, "compact"));
   const query = (await executionMatch({ database, gold, predicted: plain })) ? plain : gold;
   const [system, user] = writePrompt({ schema: await schemaOf(database, style), question });
-  const contents = { system, user, assistant: fenced(query) };
-  return { messages: Object.entries(contents).map(([role, content]) => ({ role, content })) };
+  const messages: ChatMessage[] = [
+    { role: "system", content: system },
+    { role: "user", content: user },
+    { role: "assistant", content: fenced(query) },
+  ];
+  return { messages };
 }
 
 /**

@@ -20,10 +20,7 @@ export interface Preset {
   experiment: string;
 }
 
-/** Both stages share an optimizer. GRPO's gradients are far smaller, and clipping all to one length evens that out. */
-const maxGradNorm = 0.05;
-
-export const WARM_START = { batchSize: 8, learningRate: 2e-3, maxGradNorm };
+export const WARM_START = { batchSize: 8, learningRate: 2e-3, learningRateDecay: "linear" } as const;
 
 /** A model this small cannot review a query, and seldom writes one that runs until it has been shown some. */
 const laptop = (): Preset => ({
@@ -39,7 +36,6 @@ const laptop = (): Preset => ({
     normalizeByStd: false,
     lossAgg: "token-mean",
     learningRate: 1e-4,
-    maxGradNorm,
   },
   frugal: true,
   valSize: 200,
