@@ -118,7 +118,7 @@ describe("pass@k", () => {
     const agent = (n, { rollout }) => (Number(rollout.id.at(-1)) < n ? 0.5 : 0);
     const { trainer } = setUp({ policy: undefined, valSamples: 3, passReward: 0.5 });
     const { metrics, count, mean } = await trainer.evaluate(agent, { val: [0, 1, 2, 3], train: [] });
-    expect([count, metrics["val/rollouts"], mean]).toEqual([4, 12, 0.25]);
+    expect([count, metrics["val/tasks"], metrics["val/rollouts"], mean]).toEqual([4, 4, 12, 0.25]);
     const rates = [1, 2, 3].map((k) => metrics[`val/pass@${k}`]);
     expect(rates).toEqual([0.5, (2 / 3 + 2) / 4, 0.75].map((rate) => expect.closeTo(rate)));
     // Student's t for three degrees of freedom is 3.182, and the tasks' means have a deviation of 0.2152.

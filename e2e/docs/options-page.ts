@@ -21,6 +21,12 @@ const parts = { memory() {}, embedder() {}, ...STRAY };
  */
 const SECTIONS = [
   ["defineConfig", "core", "agents.md#the-config", (core) => new core.Trainer(STRAY)],
+  [
+    "sequence",
+    "core",
+    "sparse-rewards.md#a-warm-start",
+    (core) => core.sequence({ algorithm: { run() {} }, ...STRAY }),
+  ],
   ["Runner", "core", "scaling.md#runners-on-other-machines", (core) => new core.Runner(STRAY)],
   ["commandAgent", "core", "agents.md#in-any-language", (core) => core.commandAgent(["node"], STRAY)],
   ["environmentAgent", "core", "agents.md#in-an-environment", (core) => core.environmentAgent({ open() {} }, STRAY)],

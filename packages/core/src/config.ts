@@ -87,8 +87,8 @@ export type TrainerEvent =
       train: number;
       val: number;
     }
-  /** A phase of a `sequence()` begins or resumes. `index` counts from 0, and `step` and `steps` are the run's. */
-  | { type: "algorithm"; name: string; index: number; count: number; step: number; steps: number | null }
+  /** A phase of a `sequence()` begins or resumes. `index` counts from 0. It will `end` at that step of the run's `steps`. */
+  | { type: "algorithm"; name: string; index: number; count: number; end: number | null; steps: number | null }
   | { type: "phase"; phase: Activity }
   /** Counts the rollouts of the current phase. */
   | { type: "rollouts"; finished: number; total: number }

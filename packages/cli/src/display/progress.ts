@@ -22,6 +22,8 @@ const ACTIVITIES = {
 export class Progress {
   #step = 0;
   #steps: number | null = null;
+  /** In a sequence, the last step of the present phase. One phase's pace says nothing of the next's. */
+  #phaseEnd: number | null = null;
   #activity = "starting";
   #detail = "";
   #reward: number | undefined;
@@ -49,8 +51,7 @@ export class Progress {
         return;
       }
       case "algorithm":
-        // One phase's pace says nothing of the next's.
-        [this.#steps, this.#stepSeconds, this.#lastStepAt] = [event.steps, [], undefined];
+        [this.#steps, this.#phaseEnd, this.#stepSeconds, this.#lastStepAt] = [event.steps, event.end, [], undefined];
         this.terminal.print(`Phase ${event.index + 1} of ${event.count}: ${event.name}`);
         return;
       case "phase":
@@ -120,9 +121,10 @@ export class Progress {
   }
 
   #eta(): string {
-    const left = (this.#steps ?? 0) - this.#step;
+    const end = this.#phaseEnd ?? this.#steps;
+    const [left, label] = [(end ?? 0) - this.#step, end === this.#steps ? "ETA" : "phase ETA"];
     const median = this.#stepSeconds.toSorted((a, b) => a - b)[(this.#stepSeconds.length - 1) >> 1];
-    return left > 0 && median !== undefined ? `ETA ${duration(left * median)}` : "";
+    return left > 0 && median !== undefined ? `${label} ${duration(left * median)}` : "";
   }
 
   #draw(): void {

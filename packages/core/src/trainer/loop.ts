@@ -84,9 +84,10 @@ export class Loop {
 
   async #runAlgorithm(): Promise<void> {
     const { services, state, phases } = this;
-    const { name, algorithm } = this.#phase;
+    const { name, algorithm, steps: own } = this.#phase;
     const { steps = null } = outlineOf(phases, state);
-    const place = { index: state.ended.length, count: phases.length, step: state.step, steps };
+    const end = own === undefined ? null : state.step - this.#step + own;
+    const place = { index: state.ended.length, count: phases.length, end, steps };
     if (name !== null) services.monitor.emit({ type: "algorithm", name, ...place });
 
     const stop = new AbortController();

@@ -72,6 +72,7 @@ export async function validate(
   const means = rewards.map((samples) => mean(samples));
   const [score, interval] = [mean(means), confidenceInterval(means)];
   const scores = { reward: score, low: interval[0], high: interval[1], ...passRates(rewards, copies, passReward) };
+  if (copies > 1) Object.assign(scores, { tasks: tasks.length });
   const metrics = { ...metricsOf(mode, byTask.flat()), ...(rewards.length > 0 && prefixed(`${mode}/`, scores)) };
   const missing = byTask.flat().filter(({ reward }) => reward === null).length;
   const marks = marksOf(byTask);
