@@ -175,6 +175,9 @@ importers:
       '@agl/tracer-otel':
         specifier: workspace:^
         version: link:../packages/tracer-otel
+      '@agl/trackers':
+        specifier: workspace:^
+        version: link:../plugins/trackers
       '@agl/types':
         specifier: workspace:^
         version: link:../packages/types
@@ -1307,6 +1310,24 @@ importers:
       p-limit:
         specifier: 7.3.0
         version: 7.3.0
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
+
+  plugins/trackers:
+    dependencies:
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../../packages/types
+      '@bufbuild/protobuf':
+        specifier: 2.17.0
+        version: 2.17.0
+      crc-32:
+        specifier: 1.2.2
+        version: 1.2.2
+      ky:
+        specifier: 1.14.3
+        version: 1.14.3
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -2993,6 +3014,11 @@ packages:
 
   convert-source-map@2.0.0:
     resolution: {integrity: sha512-Kvp459HrV2FEJ1CAsi1Ku+MY3kasH19TFykTz2xWmMeq6bk2NU3XXvfJ+Q61m0xktWwt+1HSYf3JZsTms3aRJg==}
+
+  crc-32@1.2.2:
+    resolution: {integrity: sha512-ROmzCKrTnOwybPcJApAA6WBWij23HVfGVNKqqrZpuyZOHqK2CwHSvpGuyt/UNNvaIjEd8X5IFGp4Mh+Ie1IHJQ==}
+    engines: {node: '>=0.8'}
+    hasBin: true
 
   cross-env@7.0.3:
     resolution: {integrity: sha512-+/HKd6EgcQCJGh2PSjZuUitQBQynKor4wrFbRg4DtAgS1aWO+gU52xpH7M9ScGgXSYmAVS9bIJ8EzuaGw0oNAw==}
@@ -5580,6 +5606,8 @@ snapshots:
   consola@3.4.2: {}
 
   convert-source-map@2.0.0: {}
+
+  crc-32@1.2.2: {}
 
   cross-env@7.0.3:
     dependencies:

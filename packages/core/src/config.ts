@@ -15,6 +15,7 @@ import {
   type Span,
   type Store,
   type Tracer,
+  type Tracker,
   type Triplet,
 } from "@agl/types";
 import { isLlmResource, redact, resourcesSchema } from "@agl/types/internal";
@@ -197,6 +198,10 @@ const settingsSchema = z.strictObject({
 
   hooks: hooksSchema.describe("Functions that run around each rollout."),
   logger: loggerSchema.describe("Unset, the terminal."),
+  trackers: z
+    .array(having<Tracker>("open", "a tracker, such as tensorboard()"))
+    .default([])
+    .describe("Where else the metrics of training go, such as `[tensorboard()]`."),
   onEvent: aFunction<(event: TrainerEvent) => unknown>()
     .optional()
     .describe("Receives what the progress display does."),

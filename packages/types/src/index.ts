@@ -56,3 +56,4 @@ export {
 export { hideKey, isSecret } from "./secrets.js";
 export { type Attributes, createSpan, type NewSpan, type Span } from "./span.js";
 export type { ClaimOptions, RolloutQuery, RolloutRequest, Store, Worker } from "./store.js";
+export type { TrackedRun, Tracker, TrackerWriter } from "./tracker.js";

@@ -33,6 +33,7 @@ import { checkSamePhases, outlineOf, type Phase, planPhases } from "./phases.js"
 import { WiringCheck } from "./preflight.js";
 import { describeRun, digestSets, firstOf, hashTask, holdOutAgain, newRunId, recall, type TaskSets } from "./record.js";
 import { type Services, withServices } from "./services.js";
+import { withTrackers } from "./tracking.js";
 import { validate } from "./validation.js";
 
 const fitSchema = z.strictObject({
@@ -183,18 +184,20 @@ export class Trainer {
       const changes = previous && checkSameRun(previous, record);
       if (changes) log.info(changes);
       const restore = async (policy: Policy | null) => (await folder?.checkpoints.restore(policy, log)) ?? null;
-      const options = { runId: record.id, agent: agent as Agent<unknown>, settings, root, signal, restore };
+      const options = { runId: record.id, agent: agent as Agent<unknown>, root, signal, restore };
 
-      return withServices({ ...options, resuming: Boolean(previous), onResult }, async (services) => {
-        const state = services.checkpoint?.state ?? firstState(settings);
-        if (previous) checkSamePhases(previous, phases, state);
-        const outline = outlineOf(phases, state);
-        announce(services, state.step, outline.steps ?? null, { ...tasks, train: phases.at(-1)?.train ?? [] });
-        const loop = new Loop(services, phases, tasks, folder, state);
-        await loop.checkAgent();
-        await folder?.writeRecord({ ...record, ...outline }, tasks.share ? tasks.val.map(hashTask) : undefined);
-        return summarise(record.id, phases, state, await loop.run());
-      });
+      return withTrackers({ settings, record, folder, root, signal }, (settings) =>
+        withServices({ ...options, settings, resuming: Boolean(previous), onResult }, async (services) => {
+          const state = services.checkpoint?.state ?? firstState(settings);
+          if (previous) checkSamePhases(previous, phases, state);
+          const outline = outlineOf(phases, state);
+          announce(services, state.step, outline.steps ?? null, { ...tasks, train: phases.at(-1)?.train ?? [] });
+          const loop = new Loop(services, phases, tasks, folder, state);
+          await loop.checkAgent();
+          await folder?.writeRecord({ ...record, ...outline }, tasks.share ? tasks.val.map(hashTask) : undefined);
+          return summarise(record.id, phases, state, await loop.run());
+        }),
+      );
     });
   }
 

@@ -1,0 +1,3 @@
+export { type MlflowOptions, mlflow } from "./mlflow.js";
+export { type TensorboardOptions, tensorboard } from "./tensorboard.js";
+export { type WandbOptions, wandb } from "./wandb.js";
