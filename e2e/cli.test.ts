@@ -152,10 +152,10 @@ test("a config reads `params` and the .env beside it, and no key is stored", asy
   }
 });
 
-test("`dev` prints each trace, writes nothing, and fails an agent that is not wired up", async () => {
+test("`dev` prints each rollout, writes nothing, and fails an agent that is not wired up", async () => {
   const [good, bad] = [toyProject(), toyProject("{ agent: () => 1 }")];
   const [passed, failed] = await Promise.all([agl(good, ["dev"]), agl(bad, ["dev"])]);
-  expect(passed.stdout).toMatch(/user: "question 0 <".*Finished 4 rollouts.*wired up/s);
+  expect(passed.stdout).toMatch(/user +question 0 <.*Validation task/s);
   expect(existsSync(join(good, "runs"))).toBe(false);
   expect([passed.code, failed.code]).toEqual([0, 1]);
   expect(failed.stderr).toMatch(/never called the model/);

@@ -59,8 +59,9 @@ export function createProgram(session: Session): Command {
     .argument("[dir]", "where to write them", ".")
     .action(async (dir) => (await import("./commands/init.js")).init(dir, session));
 
-  runningRollouts("dev", "Run a few tasks and print each trace, to see whether the agent is wired up.", "", "--limit 1")
+  runningRollouts("dev", "Run a few tasks, and show what the model saw and said.", "", "--limit 1")
     .option("--limit <n>", "tasks from each set", whole(1), 2)
+    .option("--spans", "log every span of each rollout, in place of its conversation")
     .addOption(hosted())
     .addOption(hostedName())
     .action(async (file, flags) => (await import("./commands/dev.js")).dev(file, flags, session));

@@ -45,6 +45,10 @@ const fitSchema = z.strictObject({
   origin: originSchema.nullable().default(null).describe("The config file and overrides, for `run.json`."),
   resume: z.boolean().default(false).describe("Continues the run in `out`, or starts it if there is none yet."),
 });
+const devSchema = fitSchema.extend({
+  onResult: z.custom<(result: RolloutResult) => void>((value) => typeof value === "function").optional(),
+  quiet: z.boolean().default(false).describe("Leaves out the log of each rollout's spans."),
+});
 const evaluateSchema = fitSchema.extend({
   run: z.string().optional().describe("A run folder, whose best checkpoint is scored, or one of its checkpoints."),
   samples: z.int().min(1).optional().describe("Replaces the config's `valSamples`."),
@@ -53,6 +57,7 @@ const evaluateSchema = fitSchema.extend({
 
 type WithTasks<Schema extends z.ZodType, Task> = Omit<z.input<Schema>, keyof TaskSources<Task>> & TaskSources<Task>;
 export type FitOptions<Task> = WithTasks<typeof fitSchema, Task>;
+type DevOptions<Task> = WithTasks<typeof devSchema, Task>;
 export type EvaluateOptions<Task> = WithTasks<typeof evaluateSchema, Task>;
 
 /** An evaluation, with the step whose weights it scored and its `val/…` or `test/…` metrics. */
@@ -81,6 +86,16 @@ export interface DryRun {
   problem: string | null;
 }
 
+/** Plays each task once, and logs nothing. */
+const PLAY_ALL: Algorithm = {
+  name: "dev",
+  learns: false,
+  async run(ctx) {
+    const play = (mode: "train" | "val") => ctx[mode].map((task) => ctx.launch(task, { mode, copies: 1 }).results);
+    await Promise.all([...play("train"), ...play("val")]);
+  },
+};
+
 /** Runs an algorithm against an agent, and owns all around it: start and stop, validation, checkpoints and resume. */
 export class Trainer {
   readonly adapter: Settings["adapter"] & Partial<Pick<TripletAdapter, "agentMatch">>;
@@ -104,11 +119,15 @@ export class Trainer {
   }
 
   /** A dry run that logs each rollout and learns nothing. It uses the config's algorithm only if that does the same. */
-  async dev<Task>(agent: Agent<Task>, options: FitOptions<Task> = {}): Promise<DryRun> {
+  async dev<Task>(agent: Agent<Task>, options: DevOptions<Task> = {}): Promise<DryRun> {
+    const { onResult, quiet, ...given } = parseOptions("dev()", devSchema, options);
     const { algorithm } = this.#settings;
     const wiring = new WiringCheck(this.#settings, { trains: true });
-    const dry = algorithm?.learns === false ? algorithm : baseline();
-    const { runId } = await this.#run(agent, dry, parseOptions("dev()", fitSchema, options), wiring.see);
+    const dry = algorithm?.learns === false ? algorithm : quiet ? PLAY_ALL : baseline();
+    const { runId } = await this.#run(agent, dry, given, (result) => {
+      wiring.see(result);
+      onResult?.(result);
+    });
     return { runId, problem: wiring.problem };
   }
 
