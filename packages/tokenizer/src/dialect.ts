@@ -2,7 +2,7 @@
 import type { Chat, ChatMessage } from "@agl/types";
 import { LRUCache } from "lru-cache";
 import type { TokenizerFiles } from "./files.js";
-import { type Gaps, writePreamble } from "./preamble.js";
+import { type Gaps, withoutPreamble, writePreamble } from "./preamble.js";
 import { attempt } from "./python.js";
 import { KNOWN_MARKS, type Reasoning, THINK, type ThoughtMarks } from "./reasoning.js";
 import { createRenderer, type Render, thinkingSwitch } from "./template.js";
@@ -50,6 +50,9 @@ const calling = (...names: string[]) =>
   });
 const RESULT: ChatMessage = { role: "tool", content: "probe-result", tool_call_id: "probe0000" };
 
+/** A chat that ends with a call. */
+export const CALL_PROBE: Chat = { messages: [USER, calling(NAME)], tools: TOOLS };
+
 /** What the template makes of the user's question and these messages. One that refuses them shows nothing. */
 type Probe = (messages: ChatMessage[], settings?: Partial<Chat>) => string;
 
@@ -70,8 +73,6 @@ export function createDialect(files: TokenizerFiles, vocabulary: Vocabulary, opt
     options.thinking === undefined
       ? ""
       : `{%- if ${name} is not defined %}{% set ${name} = ${options.thinking} %}{% endif -%}\n`;
-  const withPreamble = (gaps: Gaps, format: ToolFormat) =>
-    files.template && setting + writePreamble(gaps, format) + files.template;
 
   const bare = probeOf(rendererOf(files.template));
   const own = findToolFormat(bare, files, vocabulary);
@@ -79,13 +80,20 @@ export function createDialect(files: TokenizerFiles, vocabulary: Vocabulary, opt
   const isOwn = own.format !== undefined && own.format === (chosen ?? own.format);
   const format = chosen ?? own.format ?? TOOL_FORMATS.hermes;
 
+  function withPreamble(gaps: Gaps): string | undefined {
+    if (!files.template) return undefined;
+    const model = withoutPreamble(files.template);
+    // An export keeps the preamble that it was trained with.
+    return setting + (isOwn && model !== files.template ? files.template : writePreamble(gaps, format) + model);
+  }
+
   const gaps = { tools: !isOwn, maxCalls: isOwn ? own.maxCalls : 0, systemTurn: false, plainText: false };
   const shows = (text: string, more: Partial<Gaps>, settings?: Partial<Chat>) =>
-    probeOf(rendererOf(withPreamble({ ...gaps, ...more }, format)))([], settings).includes(text);
+    probeOf(rendererOf(withPreamble({ ...gaps, ...more })))([], settings).includes(text);
   gaps.plainText = !bare([]).includes(QUESTION) && shows(QUESTION, { plainText: true });
   gaps.systemTurn = !shows("probe-schema", {}, { responseSchema: { description: "probe-schema" } });
 
-  const source = withPreamble(gaps, format);
+  const source = withPreamble(gaps);
   const render = rendererOf(source);
   const probe = probeOf(render);
   const turn = findTurn(probe, files.template ?? "");
@@ -152,7 +160,7 @@ function describeCall(reply: string, prompt: string): ToolFormat | undefined {
     .slice(header.length, reply.indexOf(NAME))
     .replace(/^.*<\/think>/s, "")
     .trimStart();
-  return { trigger, begin: (name) => trigger + name, end: "", separator: "", fields: { tool_calls: {} } };
+  return { trigger, begin: (name) => trigger + name, end: "", separator: "" };
 }
 
 /** The marks around a reply's reasoning, and around its answer. */

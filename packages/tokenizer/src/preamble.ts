@@ -110,6 +110,11 @@ const IN_USER_TURN = instruct("user", raw`agl_text ~ "\n\n" ~ messages[0].conten
 const TEXT_AS_PARTS = rewrite(`
   ${add('{"role": message.role, "content": [{"type": "text", "text": message.content}]} if message.content is string else message')}`);
 
+const END = "{#- The model's own template follows. #}\n";
+
+/** An export's template, less the preamble that it was trained with. */
+export const withoutPreamble = (template: string) => template.split(END).at(-1) as string;
+
 export function writePreamble(gaps: Gaps, { spelling }: ToolFormat): string {
   const spellsCalls = spelling !== undefined && Number.isFinite(gaps.maxCalls);
   const steps = [
@@ -121,5 +126,5 @@ export function writePreamble(gaps: Gaps, { spelling }: ToolFormat): string {
     gaps.plainText && TEXT_AS_PARTS,
   ];
   // The last tag has no dash, which would strip the start of the model's own template.
-  return `${steps.filter(Boolean).join("").trimStart()}\n{#- The model's own template follows. #}\n`;
+  return `${steps.filter(Boolean).join("").trimStart()}\n${END}`;
 }

@@ -28,7 +28,7 @@ export interface Sampled {
   ending: string;
 }
 
-export function createReader(dialect: Dialect, shipped: ResponseTemplate | undefined) {
+export function createReader(dialect: Dialect, shipped?: ResponseTemplate) {
   const { format, beforeAnswer } = dialect;
   const template = shipped ?? templateOf(dialect);
   const { tool_calls: _, ...textFields } = template.fields;

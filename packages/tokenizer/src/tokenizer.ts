@@ -1,9 +1,10 @@
 import { AglError, type Chat, type ChatMessage, type Logger, parseOptions, type Tokens } from "@agl/types";
 import { z } from "zod";
-import { createDialect } from "./dialect.js";
+import { CALL_PROBE, createDialect } from "./dialect.js";
 import { readTokenizerFiles } from "./files.js";
 import { createPiecer } from "./pieces.js";
 import { forcedOpening, writeExchange, writePrompt } from "./prompt.js";
+import { attempt } from "./python.js";
 import { isOpened, type Reasoning } from "./reasoning.js";
 import { createReader, reasoningAfter, type Sampled } from "./reply.js";
 import { responseTemplateSchema } from "./response-template.js";
@@ -68,16 +69,6 @@ async function load(dir: string, options: TokenizerOptions, log?: Logger) {
   const { quote, encode, decode, idOf, isSpecial, addedTokens, tokenBytes } = vocabulary;
   const dialect = createDialect(files, vocabulary, { toolFormat, thinking });
 
-  // A model's response template reads the model's own calls, and `toolFormat` may ask for others.
-  const shipped =
-    files.responseTemplate && !toolFormat ? responseTemplateSchema.safeParse(files.responseTemplate) : undefined;
-  const readsCalls = shipped?.data?.fields.tool_calls !== undefined;
-  const reader = createReader(dialect, readsCalls && dialect.toolPrompt === "template" ? shipped?.data : undefined);
-  const unreadable = shipped?.error
-    ? cannotRead(`AGL cannot use this model's response_template (${z.prettifyError(shipped.error)}).`)
-    : dialect.toolPrompt === "unreadable"
-      ? cannotRead("This model's chat template writes tool calls in a format that AGL cannot read back.")
-      : undefined;
   let isSaid = dialect.toolPrompt !== "agl";
 
   // A base model declares the end of a document, and often has a template that ends a turn with another token.
@@ -86,23 +77,25 @@ async function load(dir: string, options: TokenizerOptions, log?: Logger) {
   const endOfTurn = closing.some((id) => declared.includes(id)) ? undefined : closing.find(isSpecial);
   const endTokens = endOfTurn === undefined ? declared : [...declared, endOfTurn];
   // Some templates close a turn with more than its end token.
-  const beforeEnd = decode(
-    closing.slice(
-      0,
-      Math.max(
-        0,
-        closing.findIndex((id) => endTokens.includes(id)),
-      ),
-    ),
-  ).trim();
+  const endsAt = closing.findIndex((id) => endTokens.includes(id));
+  const beforeEnd = decode(closing.slice(0, Math.max(0, endsAt))).trim();
+
+  const shipped = responseTemplateSchema.optional().safeParse(files.responseTemplate);
+  const [ours, theirs] = [createReader(dialect), shipped.data && createReader(dialect, shipped.data)];
+  // Under AGL's tool prompt, for one, a model's response template does not read the calls that the model makes.
+  const theyReadCalls = attempt(() => {
+    const question = { ...CALL_PROBE, messages: CALL_PROBE.messages.slice(0, -1) };
+    const reply = encodeExchange(CALL_PROBE).slice(encode(dialect.render(question, true)).length);
+    return theirs?.whole(splitEnding(reply), question).tool_calls;
+  });
+  const readerOf = (chat: Chat) => ((theyReadCalls || !offeredTools(chat)) && theirs) || ours;
+  const isReadable = dialect.toolPrompt !== "unreadable" && (dialect.format.fields || theyReadCalls);
+  const unreadable = isReadable ? undefined : cannotRead(shipped.error);
 
   const switchesTo = (chat: Chat) =>
     chat.thinking ? dialect.marks !== undefined : !isOpened(dialect.reasoningAfter(chat));
-  if (
-    thinking === false &&
-    dialect.marks &&
-    dialect.promptLike({ messages: [], thinking }) === dialect.promptLike({ messages: [], thinking: true })
-  ) {
+  const promptWith = (asked: boolean) => dialect.promptLike({ messages: [], thinking: asked });
+  if (thinking === false && dialect.marks && promptWith(false) === promptWith(true)) {
     log?.warn("`thinking: false` changes nothing in this model's prompt, so the model may still reason.");
   }
 
@@ -159,20 +152,21 @@ async function load(dir: string, options: TokenizerOptions, log?: Logger) {
       beforeAnswer: chat.continueFinalMessage ? "" : dialect.beforeAnswer,
     }),
     parseReply(tokens, chat, { isPartial = false } = {}) {
-      const sampled = splitEnding(tokens);
+      const [sampled, reader] = [splitEnding(tokens), readerOf(chat)];
       return isPartial ? reader.partial(sampled.text, settle(chat)) : reader.whole(sampled, settle(chat));
     },
   };
   return { tokenizer, unreadable };
 }
 
-function cannotRead(problem: string): AglError {
-  const remedy =
+function cannotRead(fault: z.ZodError | undefined): AglError {
+  const problem = "This model's chat template writes tool calls in a format that AGL cannot read back.";
+  const lift =
     "If your agent has no tools, or AGL's own tool prompt will do, set the policy's `toolFormat: \"hermes\"`.";
-  return new AglError(
-    "AGL_UNSUPPORTED",
-    `${problem} ${remedy} Or else describe its replies in the response_template of its tokenizer_config.json.`,
-  );
+  const mend = fault
+    ? `Or else correct the response_template in its tokenizer_config.json: ${z.prettifyError(fault)}`
+    : "Or else give its tokenizer_config.json a response_template that reads them.";
+  return new AglError("AGL_UNSUPPORTED", `${problem} ${lift} ${mend}`);
 }
 
 function cannotSwitch(thinking: boolean | undefined, reason: string): AglError {

@@ -29,7 +29,8 @@ export interface CallSyntax {
 }
 
 export interface ToolFormat extends Omit<CallSyntax, "opened" | "beforeAnswer"> {
-  fields: { tool_calls: FieldSpec } & Record<string, FieldSpec>;
+  /** Unset for a format that only the model's own response template can read. */
+  fields?: Record<string, FieldSpec>;
   /** Jinja that writes the list `calls`, for templates that leave that to the message's text. */
   spelling?: string;
 }

@@ -193,3 +193,17 @@ test("a filter that AGL lacks is refused by name", async () => {
   const { encodeChat } = await tinyTokenizer({ template: "{{ 'a' | wordwrap }}" });
   expect(() => encodeChat({ messages: [user] })).toThrow("`wordwrap` is unsupported");
 });
+
+test.each([
+  ["AGL's prompt", { template: PLAIN }],
+  ["its own format", { template: FAMILIES.GLM }],
+  ["another format than its own", { template: FAMILIES.GLM, toolFormat: "hermes" }],
+  ["reasoning turned off", { template: REASONING, thinking: false }],
+])("the template that an export carries keeps %s, with no options", async (_, options) => {
+  const trained = await tinyTokenizer(options);
+  const exported = await tinyTokenizer({ template: trained.chatTemplate });
+  const message = { role: "assistant", content: "So", ...calling('{"count": 1}') };
+  const loop = { tools, messages: [user, message, { role: "tool", content: "1" }], responseSchema: { type: "object" } };
+  expect(exported.encodeChat(loop)).toEqual(trained.encodeChat(loop));
+  expect(exported.parseReply(sampled(trained, message), chat)).toMatchObject(message);
+});

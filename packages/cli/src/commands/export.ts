@@ -70,6 +70,9 @@ function describe(out: string, merged: boolean, base: string, gap: number, tempe
   const sampling = `--temp ${temperature} --top-k 0 --top-p 1 --min-p 0`;
   const parameters = [`temperature ${temperature}`, "top_k 0", "top_p 1", "repeat_penalty 1"];
   const modelfile = ["FROM .", ...parameters.map((line) => `PARAMETER ${line}`), ""].join("\\n");
+  // An adapter is served on its base model, whose own template may not write the prompt that training saw.
+  const file = join(out, "chat_template.jinja");
+  const template = (flag: string) => (existsSync(file) ? ` ${flag} ${shellWord(file)}` : "");
   const ways = merged
     ? {
         vLLM: `vllm serve ${dir}`,
@@ -77,8 +80,8 @@ function describe(out: string, merged: boolean, base: string, gap: number, tempe
         Ollama: `cd ${dir} && printf '${modelfile}' > Modelfile && ollama create trained && ollama run trained`,
       }
     : {
-        vLLM: `vllm serve ${shellWord(base)} --override-generation-config ${shellWord(overrides)} --enable-lora --lora-modules trained=${dir}   # then ask for the model "trained"`,
-        "llama.cpp": `python convert_lora_to_gguf.py ${dir} --outfile lora.gguf && llama-server -m BASE.gguf --lora lora.gguf ${sampling}`,
+        vLLM: `vllm serve ${shellWord(base)}${template("--chat-template")} --override-generation-config ${shellWord(overrides)} --enable-lora --lora-modules trained=${dir}   # then ask for the model "trained"`,
+        "llama.cpp": `python convert_lora_to_gguf.py ${dir} --outfile lora.gguf && llama-server -m BASE.gguf --lora lora.gguf${template("--chat-template-file")} ${sampling}`,
         Ollama: "takes a whole model, so export again with --merged",
       };
   return [
