@@ -122,7 +122,7 @@ describe("from a chat file", () => {
     ],
     [CHATS.replace("]}", '],"weight":0.5}'), "line 1: `weight` is not valid"],
     [CHATS.replace("]}", '],"tools":"[{"}'), "line 1: this is not valid JSON"],
-    [CHATS.replace("]}", '],"chat_template_kwargs":{"date":"May"}}'), "`chat_template_kwargs.date`"],
+    [CHATS.replace("]}", '],"chat_template_kwargs":{"enable_thinking":1}}'), "`chat_template_kwargs.enable_thinking`"],
     [Buffer.from([0x7b, 0xe9, 0x7d]), "not UTF-8"],
   ])("%j is refused before the model loads", async (file, message) => {
     const policy = { name: "unopened", open: () => expect.unreachable() };

@@ -1,4 +1,4 @@
-"""The Python side of export.interop.test.ts. It reads token ids on stdin, and prints their log-probs under each model."""
+"""The Python side of export.interop.test.ts. It prints the log-probs of some tokens, and the ids of a chat."""
 
 import json
 import sys
@@ -8,7 +8,8 @@ from peft import AutoPeftModelForCausalLM, LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 base, adapter, merged, peft_out = sys.argv[1:]
-tokens = torch.tensor([json.load(sys.stdin)])
+given = json.load(sys.stdin)
+tokens = torch.tensor([given["tokens"]])
 
 
 def logprobs(model):
@@ -39,6 +40,8 @@ models = {
 }
 with torch.no_grad():
     scores = {name: logprobs(model).tolist() for name, model in models.items()}
-chat = [{"role": "user", "content": "Hello"}]
-prompt = AutoTokenizer.from_pretrained(merged).apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
+chat = given["chat"]
+prompt = AutoTokenizer.from_pretrained(merged).apply_chat_template(
+    chat["messages"], tools=chat["tools"], response_schema=chat["responseSchema"], add_generation_prompt=True
+)["input_ids"]
 print(json.dumps({**scores, "prompt": prompt}))

@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import { allows, replyGrammar } from "@agl/grammar";
 import type { ChatTokenizer } from "@agl/tokenizer";
 import {
@@ -54,7 +55,7 @@ export function createPolicy(parts: Parts): Policy {
     },
     encodeChat: async (chat, options) => tokenizer.encodeChat(chat, options),
     encode: async (text, options) => tokenizer.encode(text, options),
-    parseReply: async (tokens, chat) => tokenizer.parseReply(tokens, chat),
+    parseReply: async (tokens, chat, options) => tokenizer.parseReply(tokens, chat, options),
 
     async sample({ prompt, chat, constraint, topLogprobs, signal, onToken, ...request }) {
       const { temperature = 1, topP = 1, topK = 0, ...rest } = parseOptions("sample()", samplingSchema, request);
@@ -119,7 +120,12 @@ export function createPolicy(parts: Parts): Policy {
       inTurn(async () => {
         version = await engine.load(resolve(dir));
       }),
-    export: (dir, { merged = false } = {}) => inTurn(() => engine.export(resolve(dir), merged)),
+    export: (dir, { merged = false } = {}) =>
+      inTurn(async () => {
+        await engine.export(resolve(dir), merged);
+        // Whatever serves the export must write the prompts that it was trained on.
+        if (tokenizer.chatTemplate) await writeFile(join(dir, "chat_template.jinja"), tokenizer.chatTemplate);
+      }),
     close: () => engine.close(),
   };
 }

@@ -18,7 +18,7 @@ import {
   weightFiles,
   withFingerprints,
 } from "@agl/policy-core";
-import { loadTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
+import { openTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
 import { definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
 import { z } from "zod";
 import { readLora } from "./checkpoint.js";
@@ -129,7 +129,7 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
     };
     const [, tokenizer] = await Promise.all([
       thread.method("open")({ ...settings, weightFiles: files }),
-      loadTokenizer(dir, { toolFormat, thinking }),
+      openTokenizer(dir, { toolFormat, thinking }, context.log),
     ]);
     const info = { model, contextLength, learningRate: LORA_LEARNING_RATE };
     const engine = withFingerprints(engineIn(thread, memory), identity);

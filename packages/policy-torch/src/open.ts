@@ -18,7 +18,7 @@ import {
   weightFiles,
   withFingerprints,
 } from "@agl/policy-core";
-import { loadTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
+import { openTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
 import { AglError, definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
 import { pythonNames } from "@agl/utils";
 import { checkNodes } from "./check.js";
@@ -104,7 +104,7 @@ async function open(cluster: Cluster, options: Options, context: OpenOptions): P
   if (from) await checkFingerprints(from, identity);
   const [workers, tokenizer] = await Promise.all([
     cluster.launch(nodes, processes, master),
-    loadTokenizer(source.dir, { toolFormat, thinking }),
+    openTokenizer(source.dir, { toolFormat, thinking }, context.log),
   ]);
   const settings = {
     ...{ dir: source.dir, lora, seed, device_type: device, precision, offload },
