@@ -53,7 +53,7 @@ export const agent = defineAgent(async (task: Task, { llm, signal, reward }) => 
     model: llm.model,
     tools: [track],
     // A model this small seldom opens a tool call unaided. The SDK forces only the first turn.
-    modelSettings: { toolChoice: "track", maxTokens: 24 },
+    modelSettings: { toolChoice: "track", maxTokens: 40 },
   });
   const runner = new Runner({ modelProvider: new OpenAIProvider({ baseURL: llm.baseURL, apiKey: llm.apiKey }) });
 

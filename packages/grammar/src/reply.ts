@@ -41,7 +41,7 @@ function contentOf(rules: Rules, constraint: NonNullable<SampleRequest["constrai
 function answerOf(rules: Rules, chat: Chat, syntax: ReplySyntax, content: string | undefined): string | undefined {
   const { tools = [], toolChoice = "auto", parallelToolCalls = true } = chat;
   if (!content && (tools.length === 0 || toolChoice === "none")) return undefined;
-  const { trigger, begin, end, separator, opened, beforeAnswer, arguments: style } = syntax.callSyntax(chat);
+  const { trigger, begin, end, separator, beforeAnswer, arguments: style } = syntax.callSyntax(chat);
   const text = content && `${literal(beforeAnswer)} ${content}`;
   const named = typeof toolChoice === "object" ? toolChoice.function.name : undefined;
   const offered = tools.filter((tool) => toolChoice !== "none" && (named ?? tool.function.name) === tool.function.name);
@@ -57,7 +57,7 @@ function answerOf(rules: Rules, chat: Chat, syntax: ReplySyntax, content: string
   /** The calls, once `written` has opened the first. */
   const calls = (written: string) => rules.rule(`${call(written)} ${others}`);
 
-  if (toolChoice !== "auto") return calls(opened);
+  if (toolChoice !== "auto") return calls("");
   if (text) return oneOf([calls(""), text]);
   if (trigger) return rules.until(trigger, calls(trigger), true);
   // A call that is the whole answer has opened when its name begins.

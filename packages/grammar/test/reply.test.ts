@@ -10,7 +10,6 @@ const hermes = {
   arguments: "json",
   end: "}\n</tool_call>",
   separator: "\n",
-  opened: "",
   beforeAnswer: "",
 };
 const syntax = (calls = {}, reasoning = "none") => ({
@@ -42,13 +41,12 @@ test("any text may come before a call, and a call that opens must be sound", () 
     forbidden: [call("add", '{"n": "1"}'), call("sub", '{"n": 1}'), "<<tool_call> no", `${add} Done.`],
   }));
 
-test("tool_choice and parallel_tool_calls narrow the calls, after what the prompt has opened", async () => {
+test("tool_choice and parallel_tool_calls narrow the calls", async () => {
   await expectReplies({ tools, toolChoice: "required" }, syntax(), { allowed: [say], forbidden: ["Hello", ""] });
   await expectReplies({ tools, parallelToolCalls: false }, syntax(), { allowed: [add], forbidden: [`${add}\n${say}`] });
-  const opened = hermes.begin("say").trimEnd();
-  await expectReplies({ tools, toolChoice: { type: "function", function: { name: "say" } } }, syntax({ opened }), {
-    allowed: [say.slice(opened.length)],
-    forbidden: [add.slice(opened.length)],
+  await expectReplies({ tools, toolChoice: { type: "function", function: { name: "say" } } }, syntax(), {
+    allowed: [say],
+    forbidden: [add],
   });
 });
 

@@ -34,7 +34,9 @@ export const commonOptions = {
   constrain: z
     .boolean()
     .optional()
-    .describe("`false` only shows schemas and tools in the prompt, for a model that will be served with no grammar."),
+    .describe(
+      "`false` only shows schemas and tools in the prompt, for a model that will be served with no grammar. A forced call is still enforced.",
+    ),
   ...tokenizerOptionsSchema.shape,
 };
 

@@ -67,7 +67,10 @@ export function createPolicy(parts: Parts): Policy {
       const settings = { temperature, topP, topK, maxTokens, seed, stop, reasoning, endTokens: tokenizer.endTokens };
       const pieceOf = tokenizer.piecer();
       const report = onToken && ((token: number) => onToken(token, pieceOf(token)));
-      const grammar = parts.constrain === false ? undefined : replyGrammar({ chat, constraint }, tokenizer);
+      // Nothing in a prompt asks for a forced call, so that always takes a grammar.
+      const isForced = chat?.toolChoice === "required" || typeof chat?.toolChoice === "object";
+      const grammar =
+        parts.constrain === false && !isForced ? undefined : replyGrammar({ chat, constraint }, tokenizer);
       const reply = await engine.sample({ prompt, grammar, topLogprobs, ...settings }, signal, report);
       return withText(reply, settings, tokenizer);
     },

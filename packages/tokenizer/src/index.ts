@@ -1,5 +1,5 @@
 export { TOKENIZER_FILES } from "./files.js";
-export { END_THINK, type Reasoning, splitThought } from "./reasoning.js";
+export { type Reasoning, splitThought } from "./reasoning.js";
 export {
   type ChatTokenizer,
   loadTokenizer,

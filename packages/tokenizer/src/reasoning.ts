@@ -6,8 +6,7 @@ export interface ThoughtMarks {
 /** The marks around the reasoning with which a reply may begin, and whether its prompt has already opened that. */
 export type Reasoning = "none" | (ThoughtMarks & { isOpened: boolean });
 
-export const END_THINK = "</think>";
-export const THINK: ThoughtMarks = { open: "<think>", close: END_THINK };
+export const THINK: ThoughtMarks = { open: "<think>", close: "</think>" };
 
 /** Marks that a template may know without writing them in a finished turn. The second are Gemma 4's. */
 export const KNOWN_MARKS: ThoughtMarks[] = [THINK, { open: "<|channel>thought", close: "<channel|>" }];

@@ -3,9 +3,8 @@ import { randomBytes } from "node:crypto";
 import type { Chat, ChatMessage, Tool, ToolCall } from "@agl/types";
 import { earliestStart } from "@agl/types/internal";
 import type { Dialect } from "./dialect.js";
-import { forcedOpening } from "./prompt.js";
 import { attempt, type Dict, dumps, str, type Value } from "./python.js";
-import { type Reasoning, splitThought, THINK } from "./reasoning.js";
+import { splitThought, THINK } from "./reasoning.js";
 import {
   afterAnchor,
   escapeRegExp,
@@ -16,11 +15,6 @@ import {
 } from "./response-template.js";
 import { asDict, offeredTools } from "./template.js";
 import { TOOL_FORMATS } from "./tool-formats.js";
-
-/** A forced tool call leaves no room for reasoning. */
-export function reasoningAfter(chat: Chat, dialect: Dialect): Reasoning {
-  return forcedOpening(chat, dialect) ? "none" : dialect.reasoningAfter(chat);
-}
 
 /** A reply's text, and apart from it the marks with which the model ended its turn, if it did. */
 export interface Sampled {
@@ -41,18 +35,9 @@ export function createReader(dialect: Dialect, shipped?: ResponseTemplate) {
   /** The model's turn from its start, of which the prompt may have written some. */
   function turnOf({ text, ending }: Sampled, chat: Chat): string {
     const reasoning = dialect.reasoningAfter(chat);
-    const opening = forcedOpening(chat, dialect);
-    const closed = opening && reasoning !== "none" && reasoning.isOpened ? reasoning.close : "";
-    if (shipped)
-      return (
-        (afterAnchor(dialect.promptLike(chat), shipped) ?? "") +
-        closed +
-        opening +
-        text +
-        (closes(ending) ? ending : "")
-      );
+    if (shipped) return (afterAnchor(dialect.promptLike(chat), shipped) ?? "") + text + (closes(ending) ? ending : "");
     const reopens = reasoning !== "none" && reasoning.isOpened && !text.trimStart().startsWith(reasoning.open);
-    return (reopens ? reasoning.open : "") + closed + opening + text;
+    return (reopens ? reasoning.open : "") + text;
   }
 
   function messageOf(fields: Dict): ChatMessage & { content: string } {
@@ -66,7 +51,7 @@ export function createReader(dialect: Dialect, shipped?: ResponseTemplate) {
   function readText(sampled: Sampled, chat: Chat) {
     const fields = attempt(() => parseResponse(turnOf(sampled, chat), withoutCalls));
     if (fields) return messageOf(fields);
-    const { thought, answer } = splitThought(sampled.text, reasoningAfter(chat, dialect));
+    const { thought, answer } = splitThought(sampled.text, dialect.reasoningAfter(chat));
     return messageOf(new Map().set("thinking", thought).set("content", answer));
   }
 
@@ -91,7 +76,7 @@ export function createReader(dialect: Dialect, shipped?: ResponseTemplate) {
 
     /** Of a reply that is still being sampled, the text that no later token can turn into reasoning or a call. */
     partial(text: string, chat: Chat): ChatMessage {
-      const { answer } = splitThought(text, reasoningAfter(chat, dialect));
+      const { answer } = splitThought(text, dialect.reasoningAfter(chat));
       const hasBegun = answer && (chat.continueFinalMessage || answer.includes(beforeAnswer));
       const { content, ...message } = readText({ text, ending: "" }, chat);
       const triggers = offeredTools(chat) ? [format.trigger || wholeCallStart(content)] : [];

@@ -1,12 +1,12 @@
 import { AglError, type Chat, type ChatMessage, type Logger, parseOptions, type Tokens } from "@agl/types";
 import { z } from "zod";
 import { CALL_PROBE, createDialect } from "./dialect.js";
+import { writeExchange } from "./exchange.js";
 import { readTokenizerFiles } from "./files.js";
 import { createPiecer } from "./pieces.js";
-import { forcedOpening, writeExchange, writePrompt } from "./prompt.js";
 import { attempt } from "./python.js";
 import { isOpened, type Reasoning } from "./reasoning.js";
-import { createReader, reasoningAfter, type Sampled } from "./reply.js";
+import { createReader, type Sampled } from "./reply.js";
 import { responseTemplateSchema } from "./response-template.js";
 import { offeredTools } from "./template.js";
 import type { CallSyntax } from "./tool-formats.js";
@@ -141,14 +141,13 @@ async function load(dir: string, options: TokenizerOptions, log?: Logger) {
     chatTemplate: dialect.source,
     tokenBytes,
     encodeChat: (chat, { generationPrompt = true, asSampled = false } = {}) =>
-      asSampled ? encodeExchange(settle(chat)) : encode(writePrompt(settle(chat), dialect, quote, generationPrompt)),
+      asSampled ? encodeExchange(settle(chat)) : encode(dialect.render(settle(chat), generationPrompt)),
     encode: (text, { specialTokens = true } = {}) => encode(specialTokens ? quoteMarks(text) : quote(text)),
     decode,
     piecer: () => createPiecer(decode),
-    reasoningAfter: (chat) => reasoningAfter(settle(chat), dialect),
+    reasoningAfter: (chat) => dialect.reasoningAfter(settle(chat)),
     callSyntax: (chat) => ({
       ...syntax,
-      opened: forcedOpening(chat, dialect),
       beforeAnswer: chat.continueFinalMessage ? "" : dialect.beforeAnswer,
     }),
     parseReply(tokens, chat, { isPartial = false } = {}) {

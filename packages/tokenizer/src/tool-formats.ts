@@ -22,13 +22,11 @@ export interface CallSyntax {
   end: string;
   /** What goes between two calls. */
   separator: string;
-  /** The start of the first call's `begin`, which the prompt already holds if the chat forces a call. */
-  opened: string;
   /** What comes before an answer in text, in the few formats that mark one. */
   beforeAnswer: string;
 }
 
-export interface ToolFormat extends Omit<CallSyntax, "opened" | "beforeAnswer"> {
+export interface ToolFormat extends Omit<CallSyntax, "beforeAnswer"> {
   /** Unset for a format that only the model's own response template can read. */
   fields?: Record<string, FieldSpec>;
   /** Jinja that writes the list `calls`, for templates that leave that to the message's text. */

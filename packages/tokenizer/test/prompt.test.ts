@@ -73,6 +73,10 @@ describe("tools", () => {
     expect(await promptOf(loop, { template: KNOWS_TOOLS, toolFormat: "hermes" })).toBe(await promptOf(loop));
   });
 
+  test("a forced call is left to the sampler", async () => {
+    expect(await promptOf({ ...loop, toolChoice: "required" })).toBe(await promptOf(loop));
+  });
+
   test('`toolChoice: "none"` hides them', async () => {
     const messages = [user("Hi")];
     expect(await promptOf({ messages, tools, toolChoice: "none" })).toBe(await promptOf({ messages }));

@@ -87,10 +87,4 @@ describe("reasoning", () => {
     const reply = (await reader({ template: REASONING }))(`<think>${tagged(ADD)}</think>No`);
     expect(reply).not.toHaveProperty("tool_calls");
   });
-
-  test("that the prompt opened is closed before a forced call", async () => {
-    const { decode, encodeChat } = await tinyTokenizer({ template: OPENED });
-    const prompt = decode(encodeChat({ ...chat, toolChoice: "required" }));
-    expect(prompt).toMatch(/<think>\n\n<\/think>\n\n<tool_call>\n\{"name": "$/);
-  });
 });

@@ -54,13 +54,6 @@ describe("a reply as it would be sampled", () => {
     const tokenizer = await tinyTokenizer(options);
     expect(tokenizer.decode(sampled(tokenizer, reply("Yes", { reasoning_content: "Hm" })))).toBe("Yes<|end|>");
   });
-
-  test("goes on from a forced call's opening", async () => {
-    const tokenizer = await tinyTokenizer({ template: OPENS });
-    const settings = { tools: [{ type: "function", function: { name: "f" } }], toolChoice: "required" };
-    const message = reply(null, { tool_calls: [{ function: { name: "f", arguments: "{}" } }] });
-    expect(tokenizer.decode(sampled(tokenizer, message, settings))).toBe('f", "arguments": {}}\n</tool_call><|end|>');
-  });
 });
 
 test("a chat turns reasoning on or off, unless the policy or the template rules that out", async () => {
