@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Trainer } from "@agl/core";
 import { findDatabase, runQuery } from "@agl/env-spider";
@@ -8,10 +8,10 @@ import { listen } from "@agl/utils/http";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { sqlAgent } from "../examples/spider/agent.js";
-import { shortTasks } from "../examples/spider/data.js";
+import { usableTasks } from "../examples/spider/data.js";
 import { demonstrate } from "../examples/spider/demonstrate.js";
 import { presets } from "../examples/spider/presets.js";
-import { example, scoreWith, trainToy } from "./examples-support.js";
+import { example, scoreWith, scriptedModel, trainToy } from "./examples-support.js";
 import { agl, inRepository, project } from "./support/agl.js";
 import { fixture } from "./support/tiny-run.js";
 
@@ -59,6 +59,18 @@ describe("the agent", () => {
     expect((await play([RIGHT], "laptop")).prompts).toEqual([
       [expect.stringContaining("owner(id, name)"), "How many cars are there?"],
     ]);
+  });
+
+  test("reports a vote among sampled queries apart from the greedy score, and takes none in training", async () => {
+    const { root, agent, val, ...config } = await example("spider", { vote: 5, sftSteps: 0, valSize: 1 });
+    const replies = [WRONG, WRONG, WRONG, block("SELECT 0"), RIGHT, block("SELECT count(*) FROM car")];
+    const llm = await scriptedModel(() => replies.shift());
+    const tasks = [{ db_id: "garage", question: "How many cars?", query: "SELECT count(*) FROM car" }];
+    const { metrics } = await new Trainer({ llm, val: tasks, logger }).evaluate(agent, { root });
+    expect(metrics).toMatchObject({ "val/reward": 0, "val/agent/vote": 1, "val/calls": 6 });
+
+    const [step] = await trainToy({ ...config, root, agent, algorithm: config.algorithm.with({ maxTokens: 8 }) });
+    expect(step["train/calls"]).toBe(step["train/rollouts"]);
   });
 
   test("gets no reward, and not 0, when the database is missing", async () => {
@@ -158,10 +170,10 @@ describe("the laptop preset", () => {
     expect(batches.flat().filter((task) => imitated.includes(JSON.stringify(task)))).toEqual([]);
   });
 
-  test("trains on the shorter half of the distinct queries that find rows", async () => {
+  test("trains on each query that finds rows, once", async () => {
     const queries = ["1", "1", "22", "333", "4444", "0 WHERE 0", "x"].map((end) => `SELECT ${end}`);
     const tasks = queries.map((query) => ({ db_id: "garage", question: "?", query }));
-    expect((await shortTasks(SAMPLE, tasks)).map(({ query }) => query)).toEqual(["SELECT 1", "SELECT 22"]);
+    expect((await usableTasks(SAMPLE, tasks)).map(({ query }) => query.slice(7))).toEqual(["1", "22", "333", "4444"]);
   });
 
   const SELF_JOIN = "SELECT T1.name FROM car AS T1 JOIN car AS T2 ON T1.price > T2.price";
@@ -210,6 +222,8 @@ describe("the data", () => {
     const config = await example("spider", { valSize: 7 });
     expect(fromJson).toHaveLength(7);
     expect(await config.val()).toEqual(fromJson);
+    renameSync(join(dir, "dev.parquet"), join(dir, "test_dev_500.parquet"));
+    expect(await (await example("spider", { valSize: 7, valSplit: "test_dev_500" })).val()).toEqual(fromJson);
     await expect(config.train()).rejects.toThrow("has no train questions");
   });
 });

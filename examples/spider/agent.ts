@@ -1,5 +1,5 @@
 import { defineAgent } from "@agl/core";
-import { executionMatch, findDatabase, runQuery, type SpiderTask } from "@agl/env-spider";
+import { executionMatch, findDatabase, runQuery, type SpiderTask, voteOnQueries } from "@agl/env-spider";
 import type { Llm } from "@agl/types";
 import { Annotation, END, START, StateGraph } from "@langchain/langgraph";
 import { ChatOpenAI } from "@langchain/openai";
@@ -14,7 +14,11 @@ export interface AgentOptions {
   schemaStyle: SchemaStyle;
   maxTokens: number;
   timeoutSeconds: number;
+  /** Outside training, how many more queries are sampled for a vote, which is reported beside the reward. */
+  vote?: number;
 }
+
+const VOTE_TEMPERATURE = 0.8;
 
 const State = Annotation.Root({
   schema: Annotation<string>,
@@ -26,16 +30,18 @@ const State = Annotation.Root({
   turns: Annotation<number>,
 });
 
+async function complete(llm: Llm, [system, user]: Prompt, sampling: { maxTokens: number; temperature?: number }) {
+  const { baseURL, apiKey, model } = llm;
+  const chat = new ChatOpenAI({ model, apiKey, ...sampling, maxRetries: 0, configuration: { baseURL } });
+  const reply = await chat.invoke([
+    ["system", system],
+    ["user", user],
+  ]);
+  return reply.text;
+}
+
 function createGraph(llm: Llm, database: string, { maxTurns, check, maxTokens, timeoutSeconds }: AgentOptions) {
-  async function ask(role: string, [system, user]: Prompt): Promise<string> {
-    const { baseURL, apiKey, model } = llm.as(role);
-    const chat = new ChatOpenAI({ model, apiKey, maxTokens, maxRetries: 0, configuration: { baseURL } });
-    const reply = await chat.invoke([
-      ["system", system],
-      ["user", user],
-    ]);
-    return reply.text;
-  }
+  const ask = (role: string, prompt: Prompt) => complete(llm.as(role), prompt, { maxTokens });
 
   return new StateGraph(State)
     .addNode("write_query", async (state) => {
@@ -64,8 +70,8 @@ function createGraph(llm: Llm, database: string, { maxTurns, check, maxTokens, t
 
 /** Writes a query, runs it, checks it and rewrites it. The reward is the execution match of the last one. */
 export function sqlAgent(dataDir: string, options: AgentOptions) {
-  const { schemaStyle, maxTurns, timeoutSeconds } = options;
-  return defineAgent(async ({ db_id, question, query: gold }: SpiderTask, { llm, signal }) => {
+  const { schemaStyle, maxTurns, maxTokens, timeoutSeconds, vote } = options;
+  return defineAgent(async ({ db_id, question, query: gold }: SpiderTask, { llm, signal, rollout }) => {
     const database = findDatabase(dataDir, db_id);
     const schema = await schemaOf(database, schemaStyle);
     const graph = createGraph(llm, database, options);
@@ -73,7 +79,18 @@ export function sqlAgent(dataDir: string, options: AgentOptions) {
       { schema, question },
       { signal, recursionLimit: 3 * maxTurns + 1 },
     );
-    const matches = await executionMatch({ database, gold, predicted: query, timeoutSeconds, signal });
-    return { reward: +matches, output: query, metrics: { runs: +runs, turns } };
+    const score = async (predicted: string) =>
+      +(await executionMatch({ database, gold, predicted, timeoutSeconds, signal }));
+    const result = { reward: await score(query), output: query, metrics: { runs: +runs, turns } };
+    if (!vote || rollout.mode === "train") return result;
+
+    const sampling = { maxTokens, temperature: VOTE_TEMPERATURE };
+    const replies = Array.from({ length: vote }, () =>
+      complete(llm.as("vote"), writePrompt({ schema, question }), sampling),
+    );
+    // Sorted, so that a tie does not go to whichever reply came first.
+    const queries = (await Promise.all(replies)).map((reply) => queryIn(reply) ?? reply).sort();
+    const winner = await voteOnQueries({ database, queries, timeoutSeconds, signal });
+    return { ...result, metrics: { ...result.metrics, vote: winner === null ? 0 : await score(winner) } };
   });
 }

@@ -6,7 +6,7 @@ import type { SpiderTask } from "@agl/env-spider";
 import { type Algorithm, parseOptions } from "@agl/types";
 import { z } from "zod";
 import { sqlAgent } from "./agent.js";
-import { dataDir, questions, sample, shortTasks } from "./data.js";
+import { dataDir, questions, sample, usableTasks } from "./data.js";
 import { demonstrate } from "./demonstrate.js";
 import { byDatabase, divide } from "./order.js";
 import { presets, WARM_START } from "./presets.js";
@@ -17,11 +17,13 @@ const paramsSchema = z.strictObject({
   activeAgent: z.string().optional().describe("Trains only the nodes whose names match, such as `write`."),
   sftSteps: z.int().min(0).optional(),
   valSize: z.int().min(1).optional(),
+  valSplit: z.enum(["dev", "test", "test_dev_500"]).default("dev"),
+  vote: z.int().min(2).optional().describe("Also scores a vote among so many sampled queries."),
   wandb: z.union([z.boolean(), z.string()]).default(false).describe("True, or the path of a Python that has wandb."),
 });
 
 export default defineConfig(({ params }) => {
-  const { preset: name, activeAgent, wandb, ...changes } = parseOptions("params", paramsSchema, params);
+  const { preset: name, activeAgent, valSplit, vote, wandb, ...changes } = parseOptions("params", paramsSchema, params);
   const preset = { ...presets[name](), ...changes };
   const dir = dataDir();
   const send = wandb ? toWandb(wandb === true ? "python3" : wandb, preset) : undefined;
@@ -30,7 +32,7 @@ export default defineConfig(({ params }) => {
   const ordered = (algorithm: Algorithm<SpiderTask>) => (frugal ? byDatabase(algorithm) : algorithm);
   let tasks: Promise<SpiderTask[]> | undefined;
   async function tasksFor(phase: "imitated" | "played"): Promise<SpiderTask[]> {
-    tasks ??= questions(dir, "train").then((all) => (frugal ? shortTasks(dir, all) : all));
+    tasks ??= questions(dir, "train").then((all) => (frugal ? usableTasks(dir, all) : all));
     return sftSteps > 0 ? divide(await tasks, sftSteps * WARM_START.batchSize)[phase] : tasks;
   }
 
@@ -43,9 +45,9 @@ export default defineConfig(({ params }) => {
   const rl = ordered(grpo(preset.grpo));
 
   return {
-    agent: sqlAgent(dir, preset.agent),
+    agent: sqlAgent(dir, { ...preset.agent, vote }),
     train: () => tasksFor("played"),
-    val: async () => sample(await questions(dir, "dev"), preset.valSize),
+    val: async () => sample(await questions(dir, valSplit), preset.valSize),
     policy: preset.policy,
     algorithm: sftSteps > 0 ? sequence(warmStart(), rl) : rl,
     adapter: { agentMatch: activeAgent },

@@ -14,7 +14,7 @@ import {
 /** The folder that SPIDER_DATA names, or else the generated sample. */
 export const dataDir = () => resolve(process.env.SPIDER_DATA || fileURLToPath(new URL("sample", import.meta.url)));
 
-export async function questions(dir: string, split: "train" | "dev"): Promise<SpiderTask[]> {
+export async function questions(dir: string, split: Parameters<typeof findQuestions>[1]): Promise<SpiderTask[]> {
   const tasks = await readTasks(findQuestions(dir, split), spiderTaskSchema);
   // Spider's tokens and parse trees would be stored with every rollout.
   return tasks.map(({ db_id, question, query }) => ({ db_id, question, query }));
@@ -42,20 +42,14 @@ export async function schemaOf(database: string, style: SchemaStyle): Promise<st
 /** How many questions of a batch share one database. */
 export const SHARING = 4;
 
-/** The shorter half of the tasks, which cost the least to train on, and which a small model sometimes gets right. */
-export async function shortTasks(dir: string, tasks: readonly SpiderTask[]): Promise<SpiderTask[]> {
-  // Spider words most queries twice.
+/** One question for each query that finds rows. Where the gold query finds nothing, so do many wrong ones. */
+export async function usableTasks(dir: string, tasks: readonly SpiderTask[]): Promise<SpiderTask[]> {
+  // Spider words most queries twice, and GRPO should not be asked what SFT has been shown in other words.
   const distinct = new Map(tasks.map((task) => [`${task.db_id} ${task.query}`, task]));
-  const schemas = new Map<string, string>();
-  const sized = [];
+  const usable: SpiderTask[] = [];
   for (const task of distinct.values()) {
-    const database = findDatabase(dir, task.db_id);
-    // Where the gold query finds nothing, so do many wrong ones, and they would be rewarded.
-    if ((await runQuery({ database, sql: task.query, maxRows: 1 })).rows.length === 0) continue;
-    const schema = schemas.get(database) ?? (await schemaOf(database, "compact"));
-    schemas.set(database, schema);
-    sized.push({ task, size: task.query.length + schema.length / SHARING });
+    const { rows } = await runQuery({ database: findDatabase(dir, task.db_id), sql: task.query, maxRows: 1 });
+    if (rows.length > 0) usable.push(task);
   }
-  sized.sort((a, b) => a.size - b.size);
-  return sized.slice(0, Math.ceil(sized.length / 2)).map(({ task }) => task);
+  return usable;
 }

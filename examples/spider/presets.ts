@@ -10,7 +10,7 @@ export interface Preset {
   /** Steps of imitating the gold queries, before GRPO's. */
   sftSteps: number;
   grpo: GrpoOptions;
-  /** Whether to save tokens, by training on short tasks in batches that share their schemas. */
+  /** Whether to save tokens, by training on each query once, in batches that share their schemas. */
   frugal: boolean;
   valSize: number;
   valEvery: number;
