@@ -8,12 +8,19 @@ export default defineConfig({
   test: {
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    // The default leaves a core free, which on two cores is half of them.
-    maxWorkers: "100%",
     projects: [
       // Needs only Node.
-      { extends: true, test: { name: "unit", include: ["**/*.test.ts"], exclude: [...exclude, interop] } },
-      // Needs another program or a downloaded model.
+      {
+        extends: true,
+        test: {
+          name: "unit",
+          include: ["**/*.test.ts"],
+          exclude: [...exclude, interop],
+          // Node would parse these certificates at each of some hundreds of starts, and no test here uses TLS.
+          env: { NODE_EXTRA_CA_CERTS: "" },
+        },
+      },
+      // Needs another program or a downloaded model, or starts processes for most of a minute.
       {
         extends: true,
         test: { name: "interop", include: [interop], exclude, testTimeout: 600_000, fileParallelism: false },

@@ -194,6 +194,6 @@ describe("sweep", () => {
       code: 2,
       stderr: expect.stringMatching(message),
     });
-    expect(readdirSync(dir)).toEqual(["agl.config.ts"]);
+    expect(readdirSync(dir)).toEqual(["agl.config.ts", "node_modules"]);
   });
 });

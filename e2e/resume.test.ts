@@ -1,44 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { randomStream } from "@agl/utils";
 import { expect, test } from "vitest";
-import { agl, aglJson, readMetrics, start, toyProject, withoutTimes } from "./support/agl.js";
-
-const outcome = (dir, run) => {
-  const last = readdirSync(join(dir, run, "checkpoints")).at(-1);
-  const weights = readFileSync(join(dir, run, "checkpoints", last, "bigram.json"), "utf8");
-  return { last, weights, metrics: withoutTimes(readMetrics(join(dir, run))) };
-};
-
-/** With DIE="phase count ms", the trainer kills itself that long after it has entered the phase that many times. */
-const MORTAL = `{
-  steps: 45,
-  valEvery: 3,
-  val: questions(4, "held out"),
-  // A slow learner, so that every step has an update.
-  policy: bigramPolicy({ learningRate: 0.1 }),
-  onEvent: ((seen, [phase, count, ms] = process.env.DIE?.split(" ") ?? []) => (event) => {
-    if (phase && event.phase === phase && ++seen == count) setTimeout(() => process.kill(process.pid, "SIGKILL"), ms);
-  })(0),
-}`;
-
-test("20 kills at random moments change no weight and no metric", { timeout: 300_000 }, async () => {
-  const dir = toyProject(MORTAL);
-  await aglJson(dir, ["train", "--out", "unbroken"]);
-
-  const random = randomStream("kills");
-  const phases = ["collecting", "updating", "saving", "collecting", "updating", "saving", "validating"];
-  for (let kill = 0; kill < 20; kill++) {
-    const phase = phases[kill % phases.length];
-    const count = phase === "validating" ? 1 : 1 + Math.floor(2 * random());
-    const env = { DIE: `${phase} ${count} ${random() * (phase === "collecting" ? 60 : 8)}` };
-    const { signal, output } = await agl(dir, ["train", "--out", "broken", "--resume"], { env });
-    expect(signal, output).toBe("SIGKILL");
-  }
-  expect(readMetrics(join(dir, "broken")).length).toBeGreaterThan(5);
-  await aglJson(dir, ["train", "--out", "broken", "--resume"]);
-  expect(outcome(dir, "broken")).toEqual(outcome(dir, "unbroken"));
-});
+import { agl, aglJson, outcome, start, toyProject } from "./support/agl.js";
 
 // A limit on the size of files fails a write as a full disk does, and needs no privilege.
 test.skipIf(process.platform === "win32").each([

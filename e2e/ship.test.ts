@@ -59,7 +59,7 @@ test("another policy is served through its run's config, and says so if it canno
   expect(await scoreAt(dir, await serve(dir, "--run", "run"))).toBe(best.mean);
   expect((await agl(dir, ["export", "--run", "run", "--out", "out"])).stderr).toMatch(/no format to export to/);
   expect((await agl(dir, ["serve", "--run", "nowhere"])).stderr).toMatch(/There is no model in .*nowhere/);
-  expect(readdirSync(dir)).toEqual(["agl.config.ts", "run"]);
+  expect(readdirSync(dir)).toEqual(["agl.config.ts", "node_modules", "run"]);
 });
 
 test("a policy with a format of its own checks its own export, and one that lost the training is not kept", async () => {
@@ -79,7 +79,7 @@ test("a policy with a format of its own checks its own export, and one that lost
     agl(dir, ["export", "--run", "run", "--out", "lossy"], { env: { LOSSY: "1" } }),
   ]);
   expect([kept.gap, lossy.code, lossy.stderr]).toEqual([0, 1, expect.stringContaining("was not kept")]);
-  expect(readdirSync(dir)).toEqual(["agl.config.ts", "kept", "run"]);
+  expect(readdirSync(dir)).toEqual(["agl.config.ts", "kept", "node_modules", "run"]);
 });
 
 test("the dashboard answers only its own origin and host", async () => {

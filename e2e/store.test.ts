@@ -6,7 +6,6 @@ import { httpStore } from "@agl/store-http";
 import { sqliteStore } from "@agl/store-sqlite";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { agreesWithMemory } from "./store/agreement.js";
-import { expectNothingLostOrDoubled, lossyProxy, runWithFaults, startRunners } from "./store/faults.js";
 import { AGL, startAglStore } from "./support/servers.js";
 
 const folder = mkdtempSync(join(tmpdir(), "agl-store-"));
@@ -27,21 +26,6 @@ const refusal = (...flags) => spawnSync(process.execPath, [AGL, "store", ...flag
 
 test("SQLite answers random calls as the store in memory does", () =>
   agreesWithMemory(() => sqliteStore(join(folder, `${crypto.randomUUID()}.sqlite`)), 30));
-
-test("2,000 rollouts each end once and lose no span, while processes are killed and replies dropped", async () => {
-  const db = join(folder, "faults.sqlite");
-  let server = await serve(["--db", db]);
-  const proxy = await lossyProxy(() => server.url);
-  const runners = startRunners([proxy, proxy, proxy]);
-  async function killServer() {
-    await server.stop("SIGKILL");
-    server = await serve(["--db", db]);
-  }
-  const endings = await runWithFaults(closing(httpStore(proxy.url)), runners, [runners.killOne, killServer]);
-  await server.stop("SIGKILL");
-  await expectNothingLostOrDoubled(closing(sqliteStore(db)), endings, runners);
-  expect(proxy.dropped).toBeGreaterThan(20);
-}, 300_000);
 
 test("a server whose disk fills says so, still answers reads, and goes on from there once it has room", async () => {
   const db = join(folder, "full.sqlite");

@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { createJiti } from "jiti";
 import { onTestFinished } from "vitest";
 
 export const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -20,17 +21,28 @@ export function project(files = {}) {
   return dir;
 }
 
+const TOY = inRepository("e2e/support/toy.ts");
+
 /** A project whose config is `toy(changes)`, where `changes` is source code. */
-export const toyProject = (changes = "{}", files = {}) =>
-  project({
+export function toyProject(changes = "{}", files = {}) {
+  const dir = project({
     "agl.config.ts": `
-      import { agent, ask, questions, toy } from ${JSON.stringify(inRepository("e2e/support/toy.ts"))};
+      import { agent, ask, questions, toy } from ${JSON.stringify(TOY)};
       import { grpo } from "@agl/algo-grpo";
       import { onnxPolicy } from "@agl/policy-onnx";
       import { bigramPolicy } from "@agl/testing";
       export default toy(${changes});`,
+    "node_modules/.keep": "",
     ...files,
   });
+  // Loading a compiler is a quarter of a short command's work. This one is loaded once, and fills the command's cache.
+  const config = join(dir, "agl.config.ts");
+  const jiti = createJiti(config, { fsCache: true, interopDefault: true });
+  for (const filename of [config, TOY]) {
+    jiti.transform({ filename, source: readFileSync(filename, "utf8"), ts: true, async: true });
+  }
+  return dir;
+}
 
 /** Starts the built command. `printed` resolves to the match once its output matches, and `done` when it has exited. */
 export function start(cwd, args, { env = {}, prefix = [] } = {}) {
@@ -76,3 +88,10 @@ export const readMetrics = (run) =>
 
 export const withoutTimes = (lines) =>
   lines.map((line) => Object.fromEntries(Object.entries(line).filter(([name]) => !name.startsWith("time/"))));
+
+/** The last weights and the metrics of a run of the bigram policy, to compare with another's. */
+export const outcome = (dir, run) => {
+  const last = readdirSync(join(dir, run, "checkpoints")).at(-1);
+  const weights = readFileSync(join(dir, run, "checkpoints", last, "bigram.json"), "utf8");
+  return { last, weights, metrics: withoutTimes(readMetrics(join(dir, run))) };
+};
