@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { createPolicy, finishTest } from "../../policy-core/src/index.js";
+import { createPolicy } from "../../policy-core/src/index.js";
+import { finishTest } from "../../policy-core/src/internal.js";
 import { PLAIN, REASONING, tinyTokenizer } from "../../tokenizer/test/tiny-model.js";
 import { ask, setUp } from "./harness.js";
 

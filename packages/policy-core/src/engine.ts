@@ -1,5 +1,6 @@
 // What an engine implements, and what all engines share: their errors, and where a reply ends.
-import { type ChatTokenizer, type Reasoning, splitThought } from "@agl/tokenizer";
+import type { ChatTokenizer, Reasoning } from "@agl/tokenizer";
+import { splitThought } from "@agl/tokenizer/internal";
 import {
   AglError,
   type OptimOptions,

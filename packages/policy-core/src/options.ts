@@ -1,6 +1,6 @@
 // The options that the policies share, and what each does with them as it opens.
 import { resolve } from "node:path";
-import { tokenizerOptionsSchema } from "@agl/tokenizer";
+import { tokenizerOptionsSchema } from "@agl/tokenizer/internal";
 import { AglError, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
 import { z } from "zod";
 import { cancelled } from "./engine.js";

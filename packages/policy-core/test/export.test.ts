@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { writeModelConfig } from "@agl/policy-core";
+import { writeModelConfig } from "@agl/policy-core/internal";
 import { loadTokenizer } from "@agl/tokenizer";
 import { expect, test } from "vitest";
 import { editJson, readJson, scratch, tinyModel } from "../../policy-onnx/test/support.js";

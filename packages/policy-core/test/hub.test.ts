@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, truncateSync,
 import { request as send } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { findModel, weightFiles } from "@agl/policy-core";
+import { findModel } from "@agl/policy-core";
+import { weightFiles } from "@agl/policy-core/internal";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { COMMITS, MODEL, serve, standInHub } from "./stand-in-hub.js";
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { readSafetensors, type Tensors, writeSafetensors } from "@agl/gpu-core";
 import { listSafetensors } from "@agl/gpu-core/internal";
+import type { Source } from "@agl/policy-core";
 import {
   type Base,
   CHECKPOINT,
@@ -9,11 +10,10 @@ import {
   readAdapterConfig,
   readProgress,
   replaceFile,
-  type Source,
   writeAdapterConfig,
   writeModelConfig,
   writeProgress,
-} from "@agl/policy-core";
+} from "@agl/policy-core/internal";
 import type { Lora } from "./models/lora.js";
 import { PROJECTIONS, type Shapes } from "./models/model.js";
 import { checkShapes } from "./models/weights.js";

@@ -1,24 +1,22 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { DEVICE_NAMES } from "@agl/gpu-core/internal";
+import { commonOptions, createPolicy, type Engine, findModel } from "@agl/policy-core";
 import {
   CHECKPOINT,
   cancellable,
   checkContextLength,
   checkFingerprints,
-  commonOptions,
-  createPolicy,
   DEFAULT_LORA,
-  type Engine,
-  findModel,
   identifyBase,
   LORA_LEARNING_RATE,
   loraSchema,
   startingPoint,
   weightFiles,
   withFingerprints,
-} from "@agl/policy-core";
-import { openTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
+} from "@agl/policy-core/internal";
+import { TOKENIZER_FILES } from "@agl/tokenizer";
+import { openTokenizer } from "@agl/tokenizer/internal";
 import { definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
 import { z } from "zod";
 import { readLora } from "./checkpoint.js";

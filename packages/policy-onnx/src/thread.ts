@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
 import { type Device, disableTelemetry } from "@agl/gpu-core/internal";
-import { cancelled, closed } from "@agl/policy-core";
+import { cancelled, closed } from "@agl/policy-core/internal";
 import { AglError, type ErrorCode, type Failure } from "@agl/types";
 import { createBirpc } from "birpc";
 import type { DeviceOptions, Opened } from "./engine/devices.js";

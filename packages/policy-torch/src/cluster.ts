@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { createInterface } from "node:readline";
-import { closed } from "@agl/policy-core";
+import { closed } from "@agl/policy-core/internal";
 import { AglError, type Logger } from "@agl/types";
 import { sameSecret } from "@agl/utils/http";
 import { z } from "zod";

@@ -1,4 +1,5 @@
-import { cancelled, diverged, type Engine, type Reply, type ReplyRequest } from "@agl/policy-core";
+import type { Engine, Reply, ReplyRequest } from "@agl/policy-core";
+import { cancelled, diverged } from "@agl/policy-core/internal";
 import { AglError, type TokenSet } from "@agl/types";
 import type { Cluster } from "./cluster.js";
 import type { Learner } from "./learner.js";

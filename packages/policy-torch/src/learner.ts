@@ -1,21 +1,18 @@
 import { join } from "node:path";
+import type { Engine, Lora, ReplyRequest, Source } from "@agl/policy-core";
 import {
   type Base,
   CHECKPOINT,
   cancelled,
   checkSameLora,
-  type Engine,
-  type Lora,
-  type ReplyRequest,
   readAdapterConfig,
   readProgress,
   replaceFile,
-  type Source,
   takingTurns,
   writeAdapterConfig,
   writeModelConfig,
   writeProgress,
-} from "@agl/policy-core";
+} from "@agl/policy-core/internal";
 import type { Row, Scores } from "@agl/types";
 import { decodeFloats, microBatches, Share } from "./batches.js";
 import type { Cluster } from "./cluster.js";

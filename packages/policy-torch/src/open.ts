@@ -1,24 +1,23 @@
 import { existsSync } from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { createPolicy, findModel, type Lora } from "@agl/policy-core";
 import {
   CHECKPOINT,
   cancellable,
   checkContextLength,
   checkFingerprints,
   checkSameLora,
-  createPolicy,
   DEFAULT_LORA,
-  findModel,
   identifyBase,
   LORA_LEARNING_RATE,
-  type Lora,
   readAdapterConfig,
   startingPoint,
   weightFiles,
   withFingerprints,
-} from "@agl/policy-core";
-import { openTokenizer, TOKENIZER_FILES } from "@agl/tokenizer";
+} from "@agl/policy-core/internal";
+import { TOKENIZER_FILES } from "@agl/tokenizer";
+import { openTokenizer } from "@agl/tokenizer/internal";
 import { AglError, definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
 import { pythonNames } from "@agl/utils";
 import { checkNodes } from "./check.js";

@@ -1,4 +1,5 @@
-import { commonOptions, loraSchema } from "@agl/policy-core";
+import { commonOptions } from "@agl/policy-core";
+import { loraSchema } from "@agl/policy-core/internal";
 import { z } from "zod";
 
 const serverSchema = z

@@ -1,6 +1,6 @@
 import { EventEmitter, on } from "node:events";
 import { createMatchers } from "@agl/grammar";
-import { cancelled, finishTest } from "@agl/policy-core";
+import { cancelled, finishTest } from "@agl/policy-core/internal";
 import type { ChatTokenizer } from "@agl/tokenizer";
 import type { TokenSet } from "@agl/types";
 import { leastBusy, replyOf, type Server } from "./engine.js";

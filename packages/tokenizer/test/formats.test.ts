@@ -1,5 +1,5 @@
 // Small templates of our own that write each family's calls. e2e/families.interop.test.ts runs the real ones.
-import { openTokenizer } from "@agl/tokenizer";
+import { openTokenizer } from "@agl/tokenizer/internal";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { definition, END, loadFiles, PLAIN, REASONING, tinyTokenizer } from "./tiny-model.js";

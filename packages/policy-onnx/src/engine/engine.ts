@@ -1,6 +1,7 @@
 import { type Device, discard, type IntegerFormat } from "@agl/gpu-core/internal";
 import { createMatchers } from "@agl/grammar";
-import { type Base, type Engine, finishTest } from "@agl/policy-core";
+import type { Engine } from "@agl/policy-core";
+import { type Base, finishTest } from "@agl/policy-core/internal";
 import { type ChatTokenizer, loadTokenizer } from "@agl/tokenizer";
 import type { Row, Tokens } from "@agl/types";
 import { readAdapter, readCheckpoint, writeAdapter, writeCheckpoint, writeModel } from "../checkpoint.js";

@@ -1,5 +1,6 @@
 import { type Matcher, tokenSet } from "@agl/grammar";
-import { diverged, type Reply } from "@agl/policy-core";
+import type { Reply } from "@agl/policy-core";
+import { diverged } from "@agl/policy-core/internal";
 import type { Sample, TokenSet, Tokens } from "@agl/types";
 import { randomStream } from "@agl/utils";
 import { chooseToken, type Filters, nucleus, type Position, predict } from "./head.js";

@@ -4,7 +4,8 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cancelled, type Lora } from "@agl/policy-core";
+import type { Lora } from "@agl/policy-core";
+import { cancelled } from "@agl/policy-core/internal";
 import { AglError, failureOf, hideKey, type Tokens } from "@agl/types";
 import { z } from "zod";
 

@@ -1,0 +1,31 @@
+// For AGL's own packages. Nothing here is public, and any of it may change in any release.
+export {
+  type Base,
+  CHECKPOINT,
+  checkSameLora,
+  type Lora,
+  MERGE_ADAPTER,
+  readAdapterConfig,
+  readProgress,
+  writeAdapterConfig,
+  writeModelConfig,
+  writeProgress,
+} from "./checkpoint.js";
+export {
+  cancelled,
+  closed,
+  diverged,
+  finishTest,
+} from "./engine.js";
+export { replaceFile } from "./files.js";
+export { checkFingerprints, identifyBase, withFingerprints } from "./fingerprints.js";
+export { weightFiles } from "./hub.js";
+export {
+  cancellable,
+  checkContextLength,
+  DEFAULT_LORA,
+  LORA_LEARNING_RATE,
+  loraSchema,
+  startingPoint,
+} from "./options.js";
+export { takingTurns } from "./policy.js";
