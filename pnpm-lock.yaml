@@ -663,6 +663,9 @@ importers:
 
   packages/cli:
     dependencies:
+      '@agl/adapter-triplet':
+        specifier: workspace:^
+        version: link:../adapter-triplet
       '@agl/core':
         specifier: workspace:^
         version: link:../core

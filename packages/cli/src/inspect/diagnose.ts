@@ -1,9 +1,10 @@
-import type { RunReader } from "@agl/runs";
-import { describeChange, type Evidence, gatherEvidence } from "./evidence.js";
+import { type MetricsLine, type RunProgress, type RunReader, readProgress } from "@agl/runs";
+import { describeChange, gatherEvidence, type Validations, validationsOf } from "./evidence.js";
 import { agentThrows, repliesCut, rowsDropped, toolCallsBroken, validationMissing } from "./faults.js";
 import {
   allTied,
   collapsed,
+  isEarly,
   overfitted,
   rateTooLow,
   trainingRose,
@@ -27,17 +28,21 @@ const found = (messages: Record<string, string | null>): Finding[] =>
   Object.entries(messages).flatMap(([code, message]) => (message ? { code, message } : []));
 
 /** Says whether a run learned and, if something held it back, what. */
-export async function diagnose(run: RunReader): Promise<Diagnosis> {
-  const evidence = await gatherEvidence(run);
-  const [stall] = found({
-    collapse: collapsed(evidence),
-    "all-fail": allTied(evidence, "fail"),
-    "all-pass": allTied(evidence, "pass"),
-    "lr-low": rateTooLow(evidence),
-    "wrong-role": wrongRole(evidence),
-    overfit: overfitted(evidence),
-    noise: withinNoise(evidence),
-  });
+export async function diagnose(run: RunReader, onBadLine?: () => void): Promise<Diagnosis> {
+  if (!run.record.algorithm) return { verdict: "This is an evaluation, which trains nothing.", findings: [] };
+  const [progress, lines] = [await readProgress(run.dir), await run.metrics(onBadLine)];
+  const evidence = await gatherEvidence(run, lines, progress);
+  const ties = allTied(evidence);
+  const [stall] = isEarly(evidence)
+    ? found(ties)
+    : found({
+        collapse: collapsed(evidence),
+        ...ties,
+        "lr-low": rateTooLow(evidence),
+        "wrong-role": wrongRole(evidence),
+        overfit: overfitted(evidence),
+        noise: withinNoise(evidence),
+      });
   // A model that has collapsed also rambles and garbles its calls, and those are not the cause.
   const isSane = stall?.code !== "collapse";
   const learned = validationRose(evidence) || trainingRose(evidence);
@@ -45,17 +50,25 @@ export async function diagnose(run: RunReader): Promise<Diagnosis> {
     "agent-throws": agentThrows(evidence),
     "val-missing": validationMissing(evidence),
     "rows-dropped": rowsDropped(evidence),
-    "tool-parse": isSane ? toolCallsBroken(evidence, learned || stall?.code === "all-pass") : null,
+    "tool-parse": isSane ? toolCallsBroken(evidence, learned || isEarly(evidence) || stall?.code === "all-pass") : null,
     length: isSane ? repliesCut(evidence) : null,
   });
-  return { verdict: verdictOn(evidence), findings: stall ? [...faults, stall] : faults };
+  return { verdict: verdictOn(lines, progress), findings: stall ? [...faults, stall] : faults };
+}
+
+const STANDINGS = { running: "is at", stopped: "was stopped at", failed: "failed at", dead: "died at" };
+
+function verdictOn(lines: MetricsLine[], { status, step, steps }: RunProgress): string {
+  const validations = validationsOf(lines);
+  if (status === "finished") return step > 0 ? changeIn(validations) : "The run has not finished a training step.";
+  const standing = `The run ${STANDINGS[status]} step ${step}${steps === null ? "" : ` of ${steps}`}.`;
+  if (!validations.last) return `${standing} No validation shows yet whether the model has improved.`;
+  return `${standing} ${status === "running" ? "So far" : "Until then"}, ${changeIn(validations).replace(/^T/, "t")}`;
 }
 
 /** It is about the step that ships. */
-function verdictOn(evidence: Evidence): string {
-  const { steps, bestStep, best, last } = evidence;
-  if (steps.length === 0) return "The run has not finished a training step.";
-  if (best && validationRose(evidence)) {
+function changeIn({ bestStep, best, last }: Validations): string {
+  if (best && validationRose({ best })) {
     return `The model improved: at step ${best.step}, its best, the validation reward rose by ${describeChange(best)}.`;
   }
   const change = best ?? last;

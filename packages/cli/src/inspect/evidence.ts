@@ -1,5 +1,6 @@
-import { type MetricsLine, type RunReader, type StoredResult, whyFailed } from "@agl/runs";
+import { lastPhase, type MetricsLine, type RunProgress, type RunReader, type StoredResult, whyFailed } from "@agl/runs";
 import { lowEndOfBest } from "@agl/runs/internal";
+import { isFinished } from "@agl/types";
 import { mean, sum } from "@agl/utils";
 import { decimal } from "../display/format.js";
 
@@ -8,6 +9,7 @@ const LOOKS_LIKE_A_CALL = /<\/?tool_call|<\|python_tag\|>|"(name|arguments|param
 
 /** What a diagnosis is drawn from. */
 export interface Evidence extends Validations {
+  progress: RunProgress;
   /** The lines of training steps, with their first and last thirds. */
   steps: MetricsLine[];
   early: MetricsLine[];
@@ -19,20 +21,29 @@ export interface Evidence extends Validations {
   trainsWeights: boolean;
 }
 
-export async function gatherEvidence(run: RunReader): Promise<Evidence> {
-  const lines = await run.metrics();
-  const steps = lines.filter(({ step }) => step > 0);
-  const third = Math.ceil(steps.length / 3);
-  const [early, late] = [steps.slice(0, third), steps.slice(steps.length - third)];
+/** Of a run with several phases, only the last is looked at, or an earlier one's gain would hide its faults. */
+export async function gatherEvidence(run: RunReader, all: MetricsLine[], progress: RunProgress): Promise<Evidence> {
+  const { lines } = lastPhase(run.record, all);
+  const start = run.record.phases?.findLast(({ start }) => start !== null)?.start ?? 0;
+  const steps = lines.filter(({ step }) => step > start);
+  const { early, late } = thirdsOf(steps);
   const groups: Digest[][] = [];
   for (const group of await run.groupsAfter((late[0]?.step ?? 1) - 1, RECENT_ROLLOUTS)) {
+    // Rollouts that are under way have no reward, and would look like a tie.
+    if (steps.length === 0 || !group.every(isFinished)) continue;
     const digests: Digest[] = [];
     // A long episode is megabytes of calls, so only one is in memory at a time.
     for (const rollout of group) digests.push(...(await run.read([rollout])).map(digestOf));
     groups.push(digests);
   }
   const validated = lines.filter((line) => "val/rollouts" in line);
-  return { steps, early, late, validated, groups, ...validationsOf(lines), trainsWeights: run.record.policy !== null };
+  const trainsWeights = run.record.policy !== null;
+  return { progress, steps, early, late, validated, groups, ...validationsOf(lines), trainsWeights };
+}
+
+export function thirdsOf(steps: MetricsLine[]): Pick<Evidence, "early" | "late"> {
+  const third = Math.ceil(steps.length / 3);
+  return { early: steps.slice(0, third), late: steps.slice(steps.length - third) };
 }
 
 /** The little that a diagnosis keeps of a rollout. */
@@ -63,7 +74,7 @@ export type Change = Record<"step" | "before" | "after" | "gain" | "low" | "high
   drift?: number;
 };
 
-interface Validations {
+export interface Validations {
   /** The step that `agl serve` and `agl export` take, if the run was validated. */
   bestStep: number | undefined;
   /** Null for step 0, and when too few tasks pair up. */
@@ -71,11 +82,9 @@ interface Validations {
   last: Change | null;
 }
 
-export function validationsOf(lines: MetricsLine[]): Validations {
-  const [first, later] = [
-    lines.find(({ step }) => step === 0),
-    lines.filter((line) => line.step > 0 && "val/rollouts" in line),
-  ];
+/** Gains are over the first of the lines, which is step 0 or the start of a phase. */
+export function validationsOf([first, ...rest]: MetricsLine[]): Validations {
+  const later = rest.filter((line) => "val/rollouts" in line);
   // The first release did not log its choice, which was the latest of the highest means after step 0.
   const highest = later.toSorted((a, b) => Number(a["val/reward"]) - Number(b["val/reward"])).at(-1);
   const bestStep = later.at(-1)?.["val/bestStep"] ?? highest?.step;

@@ -17,14 +17,16 @@ const DROP_REMEDIES: Record<string, string> = {
   stale: "Raise `maxStaleness`, or collect less ahead.",
 };
 
+/** Errors that differ only in their numbers and ids are one error. */
+export const kindOfError = (message: string) => message.replace(/\b(?=[a-f]*\d)[\da-f]{4,}\b|\d+/g, "");
+
 export function agentThrows({ steps, groups }: Evidence): string | null {
   const failed = share(steps, "train/failed", "train/rollouts");
   if (!(failed >= THROWING_SHARE)) return null;
   const messages = groups.flat().flatMap(({ error }) => error ?? []);
-  // Errors that differ only in their numbers are one error.
   const kinds = new Map<string, { message: string; count: number }>();
   for (const message of messages) {
-    const kind = message.replace(/\d+/g, "");
+    const kind = kindOfError(message);
     kinds.set(kind, { message, count: (kinds.get(kind)?.count ?? 0) + 1 });
   }
   const commonest = [...kinds.values()].sort((a, b) => b.count - a.count).slice(0, 3);

@@ -1,4 +1,4 @@
-import type { MetricsLine, RunRecord } from "@agl/runs";
+import { lastPhase, type MetricsLine, type RunRecord } from "@agl/runs";
 import { decimal } from "../display/format.js";
 import type { Point } from "./curves.js";
 import { describeChange, total, validationsOf, valuesOf } from "./evidence.js";
@@ -16,13 +16,15 @@ export function validationCurve(lines: MetricsLine[]): Point[] {
   );
 }
 
-export function checkGates(lines: MetricsLine[], { algorithm }: RunRecord, minGain: number): Gate[] {
-  const { best } = validationsOf(lines);
+/** Of a run with several phases, the last must gain by itself. */
+export function checkGates(lines: MetricsLine[], record: RunRecord, minGain: number): Gate[] {
+  const { algorithm, lines: own } = lastPhase(record, lines);
+  const { best } = validationsOf(own);
   const found = best ? `changed by ${describeChange(best)} at step ${best.step}` : "shows no gain at any step";
   // JSON writes NaN and the infinities as null.
   const broken = new Set(lines.flatMap((line) => Object.keys(line).filter((name) => !Number.isFinite(line[name]))));
   if (total(lines, "train/skippedUpdates") > 0) broken.add("a gradient");
-  const staleness = valuesOf(lines, "schedule/staleness").reduce((a, b) => Math.max(a, b), 0);
+  const staleness = valuesOf(own, "schedule/staleness").reduce((a, b) => Math.max(a, b), 0);
   const bound = Number(algorithm?.options.maxStaleness ?? 0);
   return [
     {

@@ -1,20 +1,29 @@
 import { isDeepStrictEqual } from "node:util";
+import { readTraining } from "@agl/adapter-triplet";
 import { type StoredResult, whyFailed } from "@agl/runs";
-import type { Attributes, Call, ChatMessage, Json, Metrics } from "@agl/types";
+import type { Attempt, Attributes, Call, ChatMessage, Json, Metrics, ToolCall } from "@agl/types";
 import { counted } from "../display/format.js";
 
 export interface Turn {
   role: string;
   text: string;
   /** On the model's own turns. */
-  call?: {
+  call?: Fate & {
     agent: string | null;
     finish: string;
-    /** Whether these tokens reach the algorithm: it is a training rollout with a reward, and the role is selected. */
-    trained: boolean;
+    toolCalls: ToolCall["function"][];
     /** Empty behind a hosted model. */
     tokens: { id: number; text: string | null; logprob: number }[];
   };
+}
+
+/** What became of a model call. */
+interface Fate {
+  /** Whether it was in the loss. Null if the algorithm has not said: not yet, or not at all, as in runs of 0.1.0. */
+  trained: boolean | null;
+  advantage?: number;
+  /** Why it was left out, as in the metric `calls/dropped/…`. */
+  dropped?: string;
 }
 
 export interface Transcript {
@@ -37,13 +46,13 @@ export function transcriptOf(result: StoredResult): Transcript {
   const { rollout, calls, spans, reward, metrics } = result;
   const turns: Turn[] = [];
   let shown: Turn[][] = [];
-  for (const call of calls) {
+  const fates = fatesOf(result);
+  for (const [index, call] of calls.entries()) {
     const prompt = (call.sent ?? call.request)?.messages.map(turnOf) ?? [];
     // A call repeats the conversation so far, as it was sent or as the agent wrote it. Only the new part is shown.
     const isNew = (turn: Turn, index: number) => !shown.some((past) => isDeepStrictEqual(turn, past[index]));
     const firstNew = prompt.findIndex(isNew);
-    const trained = rollout.mode === "train" && reward !== null && call.selected;
-    turns.push(...(firstNew < 0 ? prompt.slice(-1) : prompt.slice(firstNew)), replyOf(call, trained));
+    turns.push(...(firstNew < 0 ? prompt.slice(-1) : prompt.slice(firstNew)), replyOf(call, fates[index] as Fate));
     const reply = call.reply ? [turnOf(call.reply)] : [];
     shown = [prompt, call.request?.messages.map(turnOf) ?? []].map((past) => [...past, ...reply]);
   }
@@ -52,24 +61,52 @@ export function transcriptOf(result: StoredResult): Transcript {
     Object.keys(attributes).flatMap((name) => (name.endsWith(".reason") ? String(attributes[name]) : [])),
   );
   const notes = spans.findLast(({ name }) => name === "agl.note")?.attributes ?? {};
-  const { id, groupId: group, input: task, status, attempt } = rollout;
-  const error = attempt?.error?.message ?? whyFailed(result) ?? null;
+  const { id, groupId: group, input: task, status } = rollout;
+  const error = failureIn(result)?.message ?? null;
   return { id, group, task, status, error, reward, metrics, reasons, notes, turns };
 }
 
-function turnOf({ role, content, tool_calls: calls = [] }: ChatMessage): Turn {
-  const parts = [content, ...calls.map((call) => `→ ${JSON.stringify(call.function)}`)];
-  return { role, text: parts.filter(Boolean).join("\n") };
+/** For each call, what the algorithm recorded of it. Nothing is inferred from rewards, which would be a guess. */
+export function fatesOf({ rollout, calls, spans }: StoredResult): Fate[] {
+  const training = readTraining(spans);
+  return calls.map(({ id, selected }) => {
+    const fate = training?.calls[id];
+    if (fate) return { trained: "advantage" in fate, ...fate };
+    return { trained: !training && rollout.mode === "train" && selected ? null : false };
+  });
 }
 
-function replyOf({ agent, reply, sample, error, outcome }: Call, trained: boolean): Turn {
+/** The step that used a rollout. Under `partial` and `async` that may come after the one that launched it. */
+export const trainedAt = ({ spans }: StoredResult) => readTraining(spans)?.step ?? null;
+
+/** What went wrong in a rollout: in its agent, in the model, or in a function that should have scored it. */
+export function failureIn(result: StoredResult): Omit<NonNullable<Attempt["error"]>, "code"> | undefined {
+  const { rollout, spans } = result;
+  if (rollout.status === "cancelled") return undefined;
+  const unscored = spans.findLast(({ name, attributes }) => name === "agl.score" && !("agl.score.value" in attributes));
+  const message = whyFailed(result) ?? (result.reward === null ? unscored?.attributes["agl.score.reason"] : undefined);
+  return rollout.attempt?.error ?? (message === undefined ? undefined : { message: String(message) });
+}
+
+export function textOf({ content, tool_calls: calls = [] }: ChatMessage): string {
+  return [content, ...calls.map(({ function: call }) => `→ ${call.name}(${call.arguments})`)]
+    .filter(Boolean)
+    .join("\n");
+}
+
+const turnOf = (message: ChatMessage): Turn => ({ role: message.role, text: textOf(message) });
+
+function replyOf({ agent, reply, sample, error, finish, outcome }: Call, fate: Fate): Turn {
   const tokens = (sample?.tokens ?? []).map((id, index) => ({
     id,
     text: sample?.pieces?.[index] ?? null,
     logprob: sample?.logprobs[index] ?? 0,
   }));
-  const text = sample?.text ?? (reply ? turnOf(reply).text : (error?.message ?? ""));
-  return { role: "assistant", text, call: { agent, finish: sample?.finish ?? outcome, trained, tokens } };
+  const hosted = reply && [reply.reasoning_content, textOf(reply)].filter(Boolean).join("\n\n");
+  // A hosted model's calls are in its text, where a sampled one's are as its template spells them.
+  const toolCalls = sample ? (reply?.tool_calls ?? []).map((call) => call.function) : [];
+  const call = { agent, finish: sample?.finish ?? finish ?? outcome, ...fate, toolCalls, tokens };
+  return { role: "assistant", text: sample?.text ?? hosted ?? error?.message ?? "", call };
 }
 
 /** Siblings one after another, best first. The opening that they all share is shown once. */
@@ -80,7 +117,9 @@ export function describeGroup(transcripts: Transcript[]): string {
     turn.call || transcripts.some(({ turns }) => !isDeepStrictEqual(turns[index], turn));
   const shared = Math.max(0, first.turns.findIndex(differs));
   const scores = transcripts.map(({ reward, notes }) => [reward, notes.intrinsicReward]);
-  const isTied = scores.length > 1 && scores.every((score) => isDeepStrictEqual(score, scores[0]));
+  // Some algorithms learn from equal rewards too, as from a teacher.
+  const isTrained = transcripts.some(({ turns }) => turns.some(({ call }) => call?.trained));
+  const isTied = !isTrained && scores.length > 1 && scores.every((score) => isDeepStrictEqual(score, scores[0]));
   const ranked = transcripts.toSorted((a, b) => (b.reward ?? -Number.MAX_VALUE) - (a.reward ?? -Number.MAX_VALUE));
   return [
     `Task: ${JSON.stringify(first.task)}`,
@@ -100,8 +139,8 @@ export function describeGroup(transcripts: Transcript[]): string {
 function describeTurn({ role, text, call }: Turn): string {
   const body = call?.trained ? `«${text}»` : text;
   const cut = call?.finish === "length" ? ", cut off" : "";
-  const note = call?.tokens.length
-    ? `  (${counted(call.tokens.length, call.trained ? "trained token" : "untrained token")}${cut})`
-    : "";
+  const kind = call?.trained === null ? "token" : call?.trained ? "trained token" : "untrained token";
+  const fate = call?.trained === null ? ", no record of training" : call?.dropped ? `, dropped: ${call.dropped}` : "";
+  const note = call?.tokens.length ? `  (${counted(call.tokens.length, kind)}${cut}${fate})` : "";
   return `  ${(call?.agent ?? role).padEnd(9)}  ${body.replaceAll("\n", `\n${" ".repeat(13)}`)}${note}`;
 }
