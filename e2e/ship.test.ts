@@ -88,11 +88,11 @@ test("the dashboard answers only its own origin and host", async () => {
   const [url] = await start(dir, ["dashboard", "run", "--port", "0"]).printed(/http:\/\/[\d.]+:\d+/);
   const status = (path, headers = {}) =>
     new Promise((resolve) => get(url, { path, headers }, (reply) => resolve(reply.resume().statusCode)));
-  expect(await Promise.all([status("/"), status("/api/0/metrics", { origin: url })])).toEqual([200, 200]);
-  expect(await status("/api/0/metrics", { origin: "https://site.example" })).toBe(403);
-  expect(await status("/api/0/metrics", { host: "site.example" })).toBe(403);
+  expect(await Promise.all([status("/"), status("/api/overview?run=run", { origin: url })])).toEqual([200, 200]);
+  expect(await status("/api/overview?run=run", { origin: "https://site.example" })).toBe(403);
+  expect(await status("/api/overview?run=run", { host: "site.example" })).toBe(403);
   expect(
-    await Promise.all(["/../package.json", "/api/1/metrics", "/api/0/constructor"].map((path) => status(path))),
+    await Promise.all(["/../package.json", "/api/overview?run=..", "/api/constructor"].map((path) => status(path))),
   ).toEqual([404, 404, 404]);
   expect((await agl(dir, ["dashboard", "run", "--host", "0.0.0.0"])).stderr).toMatch(/Set a token/);
 });

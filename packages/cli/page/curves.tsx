@@ -1,69 +1,84 @@
-import { Chart, Keyed } from "./chart.js";
-import { type Summary, urlOf, useData, useView, type View } from "./data.js";
-import { goTo, linkTo, type Route } from "./route.js";
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
+import { Chart } from "./chart.js";
+import { Alert, Select } from "./controls.js";
+import { type Run, useStored, useView } from "./data.js";
+import { colourOf } from "./format.js";
 
 const USUAL = ["val/reward", "train/reward", "train/tiedGroups", "train/entropy", "train/gradNorm", "time/step"];
+/** The metrics that hold the ends of another's 95% interval. */
+const INTERVALS: Record<string, string[]> = {
+  "val/reward": ["val/high", "val/low"],
+  "val/gain": ["val/gainHigh", "val/gainLow"],
+};
+const MAX_BANDS = 3;
 
-export function Curves({ sources, route }: { sources: Summary[]; route: Route }) {
-  const urls = sources.map((_, run) => urlOf(run, "metrics"));
-  const { data: runs, error } = useData<View<"metrics">>(urls, sources.map(({ version }) => version).join());
-  const logged = new Set(runs?.flatMap((lines) => lines.flatMap(Object.keys)));
-  const added = route.metric?.split(" ") ?? [];
-  const shown = [...new Set([...added, ...USUAL])].filter((name) => logged.has(name));
-  const others = [...logged].filter((name) => name !== "step" && !shown.includes(name)).sort();
+/** The reader's choice of charts, for the `chosen` among `runs`. */
+export function Curves({ chosen, runs, children }: { chosen: Run[]; runs: Run[]; children?: ComponentChildren }) {
+  const [metrics, setMetrics] = useStored("charts", USUAL);
+  const [isSmooth, setSmooth] = useStored("smooth", false);
+  const withInterval = (metric: string) => [metric, ...((chosen.length <= MAX_BANDS && INTERVALS[metric]) || [])];
+  const query = { runs: chosen.map(({ name }) => name).join("\n"), metrics: metrics.flatMap(withInterval).join("\n") };
+  const { data, error } = useView("curves", query, chosen.map(({ version }) => version).join());
 
+  const charts = useMemo(() => {
+    const curvesOf = (metric: string) =>
+      (data?.runs ?? []).flatMap(({ name, steps, values, phases }) => {
+        const index = runs.findIndex((run) => run.name === name);
+        const columns = withInterval(metric).map((name) => values[name] ?? []);
+        const logged = [...steps.keys()].filter((line) => typeof columns[0]?.[line] === "number");
+        const [x = [], y = [], ...ends] = [steps, ...columns].map((column) =>
+          logged.map((line) => column[line] ?? null),
+        );
+        const points = [x, isSmooth && !metric.startsWith("val/") ? smoothed(y as number[]) : y, ...ends];
+        return logged.length > 0 ? { label: runs[index]?.label ?? name, colour: colourOf(index), points, phases } : [];
+      });
+    return metrics.map((metric) => ({ metric, curves: curvesOf(metric) })).filter(({ curves }) => curves.length > 0);
+  }, [data, metrics, isSmooth, runs.map(({ label }) => label).join()]);
+
+  const others = data?.logged.filter((name) => !metrics.includes(name)) ?? [];
   return (
     <>
-      <section class="runs" aria-label="Runs">
-        {sources.map((source, run) => (
-          <RunCard key={source.name} run={run} source={source} step={runs?.[run]?.at(-1)?.step} />
-        ))}
-      </section>
-      {error && <p role="alert">{error}</p>}
+      <Alert text={error} />
       <section class="charts" aria-label="Curves">
-        {runs && shown.map((metric) => <Chart key={metric} metric={metric} runs={runs} />)}
-      </section>
-      <select
-        aria-label="Add a chart"
-        value=""
-        onChange={(event) => goTo({ ...route, metric: [...added, event.currentTarget.value].join(" ") })}
-      >
-        <option value="">Add a chart…</option>
-        {others.map((name) => (
-          <option key={name}>{name}</option>
+        {charts.map(({ metric, curves }) => (
+          <Chart
+            key={metric}
+            metric={metric}
+            curves={curves}
+            onRemove={() => setMetrics(metrics.filter((name) => name !== metric))}
+          />
         ))}
-      </select>
+      </section>
+      {data && data.logged.length > 0 && (
+        <div class="bar">
+          <Select
+            label="Add a chart"
+            value=""
+            options={[["", "Add a chart…"], ...others.map((name) => [name])]}
+            onChange={(name) => setMetrics([...metrics, name])}
+          />
+          <label class="name">
+            <input type="checkbox" checked={isSmooth} onChange={() => setSmooth(!isSmooth)} />
+            Smooth the training curves
+          </label>
+          {metrics.join() !== USUAL.join() && (
+            <button type="button" onClick={() => setMetrics(USUAL)}>
+              Reset the charts
+            </button>
+          )}
+          {children}
+        </div>
+      )}
     </>
   );
 }
 
-/** Messages are written for a terminal, with names in backticks. */
-const withCode = (text: string) =>
-  text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
-
-function RunCard({ run, source, step }: { run: number; source: Summary; step?: number }) {
-  const { data: diagnosis, error } = useView(run, "diagnosis", {}, source.version);
-  return (
-    <article class="card">
-      <h2>
-        <Keyed run={run} text={source.name} />
-      </h2>
-      <p class="faint">
-        {source.about}
-        {step !== undefined && ` · step ${step}`}
-      </p>
-      <p>{withCode(error ?? diagnosis?.verdict ?? "")}</p>
-      {diagnosis?.findings.map(({ code, message }) => (
-        <p key={code} class="finding">
-          <b>{code}</b> {withCode(message)}
-        </p>
-      ))}
-      <p class="links">
-        <a href={linkTo({ view: "rollouts", run: String(run) })}>Rollouts</a>
-        <a href={urlOf(run, "metrics.csv")} download="metrics.csv">
-          Metrics as CSV
-        </a>
-      </p>
-    </article>
-  );
+/** Each value becomes the mean of itself and those just before it: a twentieth of the curve, and at least three. */
+function smoothed(values: number[]): number[] {
+  const width = Math.max(3, Math.round(values.length / 20));
+  return values.map((_, index) => {
+    const recent = values.slice(Math.max(0, index + 1 - width), index + 1);
+    return recent.reduce((total, value) => total + value) / recent.length;
+  });
 }

@@ -1,71 +1,119 @@
-import { render } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
-import { Curves } from "./curves.js";
-import { type Summary, useData } from "./data.js";
+import { type FunctionComponent, render } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { Alert, Empty, Progress, Select, Status } from "./controls.js";
+import { LIVE, type Run, type RunProps, useStored, useView } from "./data.js";
+import { Errors } from "./errors.js";
 import { Queue } from "./queue.js";
+import { Rollout } from "./rollout.js";
 import { Rollouts } from "./rollouts.js";
-import { goTo, linkTo, useRoute } from "./route.js";
+import { linkTo, type Route, useRoute } from "./route.js";
+import { Overview, Runs } from "./runs.js";
+import { Validation } from "./validation.js";
 import "uplot/dist/uPlot.min.css";
 import "./style.css";
 
-const TITLES = { curves: "Curves", rollouts: "Rollouts", queue: "Queue" };
+const VIEWS = new Map<string, FunctionComponent<RunProps>>(
+  Object.entries({
+    overview: Overview,
+    validation: Validation,
+    rollouts: Rollouts,
+    rollout: Rollout,
+    errors: Errors,
+    queue: Queue,
+  }),
+);
+const tabsOf = ({ kind }: Run) =>
+  kind === "store" ? ["queue", "rollouts", "errors"] : ["overview", "validation", "rollouts", "errors", "queue"];
 
 function App() {
   const route = useRoute();
-  const { data: [sources] = [], error } = useData<Summary[]>(["api"], "live");
-  const [isDark, setDark] = useTheme();
-  const run = Number(route.run ?? 0);
-  const source = sources?.[run];
-  const { view = source?.isRun === false ? "queue" : "curves" } = route;
-  const tabs = Object.entries(TITLES).filter(([name]) => source?.isRun || name === "queue");
+  const { data: runs, error } = useView("runs", {}, LIVE);
+  const run = runs?.find(({ name, kind }) => name === route.run || kind === "store");
+  const view = route.view ?? (run && tabsOf(run)[0]);
+  useLayoutEffect(() => {
+    document.title = run ? `${run.label} · AGL` : "AGL";
+    scrollTo(0, 0);
+  }, [run?.label, view]);
 
   return (
     <>
       <header>
-        <h1>AGL</h1>
-        <nav aria-label="Views">
-          {tabs.map(([name, title]) => (
-            <a
-              key={name}
-              href={linkTo({ view: name, run: route.run })}
-              aria-current={name === view ? "page" : undefined}
-            >
-              {title}
-            </a>
-          ))}
-        </nav>
-        {view !== "curves" && sources && sources.length > 1 && (
-          <select aria-label="Run" value={run} onChange={(event) => goTo({ view, run: event.currentTarget.value })}>
-            {sources.map(({ name }, index) => (
-              <option key={name} value={index}>
-                {name}
-              </option>
-            ))}
-          </select>
-        )}
-        <button type="button" onClick={() => setDark(!isDark)}>
-          {isDark ? "Light" : "Dark"} theme
-        </button>
+        <a class="brand" href={linkTo({})}>
+          AGL
+        </a>
+        {runs && run && <RunBar run={run} runs={runs} view={view === "rollout" ? "rollouts" : view} />}
+        {!run && <span class="faint">Runs</span>}
+        <Theme />
       </header>
-      {error && <p role="alert">{error}</p>}
       <main>
-        {sources && view === "curves" && <Curves sources={sources} route={route} />}
-        {source && view === "rollouts" && <Rollouts run={run} source={source} route={route} />}
-        {source && view === "queue" && <Queue run={run} />}
+        <Alert text={error} />
+        {runs && <Page run={run} runs={runs} route={{ ...route, view }} />}
       </main>
     </>
   );
 }
 
+function Page({ run, runs, route }: { run?: Run; runs: Run[]; route: Route }) {
+  const View = VIEWS.get(route.view ?? "");
+  if (!route.run && !route.view) return <Runs runs={runs} route={route} />;
+  // With the id in its key, nothing of a deleted run stays on show under the one that took its folder.
+  if (run && View) return <View key={`${run.name} ${run.id}`} run={run} runs={runs} route={route} />;
+  return (
+    <Empty>
+      {route.run && !run ? `There is no run named ${route.run}.` : "The dashboard has no such page."}{" "}
+      <a href={linkTo({})}>Show all runs</a>
+    </Empty>
+  );
+}
+
+function RunBar({ run, runs, view }: { run: Run; runs: Run[]; view?: string }) {
+  return (
+    <>
+      {run.kind !== "store" && (
+        <div class="bar run">
+          <span class="faint crumb">
+            <a href={linkTo({})}>Runs</a> /
+          </span>
+          <Select
+            label="Run"
+            value={run.name}
+            options={runs.map(({ name, label }) => [name, label])}
+            onChange={(name) => location.assign(linkTo({ run: name, view }))}
+          />
+          <Status status={run.status} />
+          <Progress run={run} />
+        </div>
+      )}
+      <nav class="tabs" aria-label="Views">
+        {tabsOf(run).map((tab) => (
+          <a key={tab} href={linkTo({ run: run.name, view: tab })} aria-current={tab === view ? "page" : undefined}>
+            {tab.replace(/^./, (letter) => letter.toUpperCase())}
+          </a>
+        ))}
+      </nav>
+    </>
+  );
+}
+
 /** The system's theme, until the reader chooses one. */
-function useTheme(): [boolean, (isDark: boolean) => void] {
-  const [chosen, setChosen] = useState(localStorage.getItem("theme"));
+function Theme() {
+  const [chosen, choose] = useStored("theme", "");
   useLayoutEffect(() => {
-    document.documentElement.style.colorScheme = chosen ?? "";
-    if (chosen) localStorage.setItem("theme", chosen);
+    document.documentElement.style.colorScheme = chosen;
   }, [chosen]);
   const isDark = chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  return [isDark, (dark) => setChosen(dark ? "dark" : "light")];
+  const label = `${isDark ? "Light" : "Dark"} theme`;
+  return (
+    <button
+      type="button"
+      class="icon theme"
+      aria-label={label}
+      title={label}
+      onClick={() => choose(isDark ? "light" : "dark")}
+    >
+      ◐
+    </button>
+  );
 }
 
 render(<App />, document.body);

@@ -1,70 +1,49 @@
-import type { ComponentChildren } from "preact";
-import { useView } from "./data.js";
-import { number, seconds } from "./format.js";
-import { linkTo } from "./route.js";
+import { Alert, Figures, Status, Table } from "./controls.js";
+import { type RunProps, useView, versionOfStore } from "./data.js";
+import { duration, number } from "./format.js";
+import { linkToRollout } from "./rollouts.js";
 
-export function Queue({ run }: { run: number }) {
-  const { data, error } = useView(run, "queue", {}, "live");
-  if (!data) return error ? <p role="alert">{error}</p> : null;
+export function Queue({ run }: RunProps) {
+  const { data, error } = useView("queue", { run: run.name }, versionOfStore(run));
+  if (!data) return <Alert text={error} />;
   const { counts, workers, latest, now } = data;
-  const ago = (time: number | null) => (time === null ? "never" : `${seconds(Math.max(0, now - time))} ago`);
+  const ago = (time: number | null) => (time === null ? "never" : `${duration(Math.max(1, now - time))} ago`);
 
   return (
     <>
-      <dl class="counts">
-        {counts.map(({ status, count }) => (
-          <div key={status} class="card">
-            <dt class="faint">{status}</dt>
-            <dd>{number(count)}</dd>
-          </div>
-        ))}
-      </dl>
+      <Figures label="Counts" items={Object.entries(counts).map(([status, count]) => [status, number(count)])} />
+      {workers.length > 0 && (
+        <Table
+          label="Workers"
+          rows={workers}
+          columns={[
+            { title: "Worker", kind: "text", cell: ({ id }) => <code class="clipped">{id}</code> },
+            { title: "Status", cell: ({ status }) => <Status status={status} /> },
+            { title: "Last heartbeat", kind: "number", cell: ({ lastHeartbeatTime }) => ago(lastHeartbeatTime) },
+            { title: "Last claim", kind: "number", cell: ({ lastDequeueTime }) => ago(lastDequeueTime) },
+          ]}
+        />
+      )}
       <Table
-        title="Workers"
-        columns={["Worker", "Status", "Last heartbeat", "Last claim"]}
-        rows={workers.map(({ id, status, lastHeartbeatTime, lastDequeueTime }) => [
-          id,
-          status,
-          ago(lastHeartbeatTime),
-          ago(lastDequeueTime),
-        ])}
-      />
-      <Table
-        title="Latest rollouts"
-        columns={["Rollout", "Status", "Split", "Tries", "Created", "Task"]}
-        rows={latest.map(({ id, status, mode, tries, startTime, task }) => [
-          <a key={id} href={linkTo({ view: "rollouts", run: String(run), rollout: id })}>
-            {id}
-          </a>,
-          ...[status, mode, tries, ago(startTime), task],
-        ])}
+        label="Latest rollouts"
+        rows={latest}
+        columns={[
+          {
+            title: "Latest rollouts",
+            kind: "text",
+            cell: ({ id, task }) => (
+              <a class="clipped whole-row" href={linkToRollout(run.name, id)}>
+                {task}
+              </a>
+            ),
+          },
+          { title: "Status", cell: ({ status }) => <Status status={status} /> },
+          { title: "Step", kind: "number", cell: ({ step }) => step },
+          { title: "Split", cell: ({ split }) => <span class="faint">{split}</span> },
+          { title: "Tries", kind: "number", cell: ({ tries }) => tries },
+          { title: "Created", kind: "number", cell: ({ created }) => ago(created) },
+        ]}
       />
     </>
-  );
-}
-
-function Table({ title, columns, rows }: { title: string; columns: string[]; rows: ComponentChildren[][] }) {
-  return (
-    <div class="card">
-      <table>
-        <caption>{title}</caption>
-        <thead>
-          <tr>
-            {columns.map((column) => (
-              <th key={column}>{column}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map((cells, row) => (
-            <tr key={row}>
-              {cells.map((cell, column) => (
-                <td key={column}>{cell}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
   );
 }

@@ -3,6 +3,7 @@
 export { type Checkpoint, readCheckpoint, runOf, type TrainerState } from "./checkpoints.js";
 export { type Comparison, type Contender, compareModels } from "./compare.js";
 export { RunFolder, readHeldOut } from "./folder.js";
+export { isLocked } from "./lock.js";
 export { averageMetrics, prefixed } from "./metrics.js";
 export {
   checkSameBase,

@@ -1,7 +1,7 @@
+import { existsSync } from "node:fs";
 import { AglError } from "@agl/types";
+import { Catalog } from "../dashboard/catalog.js";
 import { serveDashboard } from "../dashboard/server.js";
-import type { Source } from "../dashboard/views.js";
-import { openRun } from "../inspect/open-run.js";
 import { openStore } from "../open-store.js";
 import type { Session } from "../session.js";
 
@@ -15,24 +15,20 @@ interface Flags {
 export async function dashboard(dirs: string[], flags: Flags, session: Session): Promise<void> {
   const { log } = session;
   const { host, port, token, store: location } = flags;
-  if (dirs.length === 0 && location === undefined) {
-    throw new AglError("AGL_INVALID_OPTION", "There is nothing to show. Name run folders, or a store with --store.");
-  }
-  const sources: Source[] = [];
+  const missing = dirs.find((dir) => !existsSync(dir));
+  if (missing) throw new AglError("AGL_NOT_FOUND", `There is no ${missing}. Name runs, or a folder that holds them.`);
+
+  const store = location === undefined ? null : await openStore(location, { create: false });
+  const catalog = new Catalog(dirs.length > 0 || store ? dirs : ["runs"], store);
   try {
-    for (const dir of dirs) {
-      const run = await openRun(dir, location);
-      sources.push({ name: dir, run, store: run.store });
-    }
-    if (location !== undefined && dirs.length === 0) {
-      sources.push({ name: "The store", run: null, store: await openStore(location, { create: false }) });
-      await sources[0]?.store?.listWorkers();
-    }
-    const server = await serveDashboard(sources, { host, port, token, log });
+    // A store that cannot be reached is reported here, and not in the page.
+    await Promise.all([store?.listWorkers(), catalog.scan()]);
+    const server = await serveDashboard(catalog, { host, port, token, log });
     log.info(`Open ${server.url}/${token ? "t/<token>/" : ""} in a browser. Ctrl-C stops the dashboard.`);
     await session.stopped();
     await server.close();
   } finally {
-    await Promise.all(sources.map(({ store }) => store?.close()));
+    await catalog.close();
+    await store?.close();
   }
 }

@@ -3,7 +3,9 @@ import type { IncomingMessage } from "node:http";
 import { AglError, failureOf, type Logger } from "@agl/types";
 import { type Address, createGuard, type Listening, listenNode } from "@agl/utils/http";
 import { toCsv } from "../inspect/csv.js";
-import { type Query, type Source, summaries, tables, views } from "./views.js";
+import type { Catalog } from "./catalog.js";
+import type { Query } from "./query.js";
+import { tables, views } from "./views.js";
 
 /** Beside the built form of this file. */
 const PAGE = new URL("page/", import.meta.url);
@@ -23,7 +25,7 @@ const STATUSES: Record<string, number> = { AGL_UNAUTHORIZED: 403, AGL_NOT_FOUND:
 
 /** Serves the page, and the data that it polls for. It changes nothing. */
 export function serveDashboard(
-  sources: Source[],
+  catalog: Catalog,
   options: Address & { token?: string; log: Logger },
 ): Promise<Listening> {
   const guard = createGuard(options);
@@ -34,15 +36,12 @@ export function serveDashboard(
     if (path === "") throw new AglError("AGL_NOT_FOUND", "End this address with a slash.");
     const file = FILES.get(path);
     if (file) return { type: file.type, body: await readFile(new URL(file.name, PAGE)) };
-    if (path === "/api") return json(await summaries(sources));
 
-    const [, index, name = "", csv] = /^\/api\/(\d+)\/(\w+)(\.csv)?$/.exec(path) ?? [];
-    const source = sources[Number(index)];
+    const [, name = "", csv] = /^\/api\/(\w+)(\.csv)?$/.exec(path) ?? [];
     const query: Query = Object.fromEntries(new URLSearchParams(search));
-    if (source && csv && isKeyOf(tables, name))
-      return { type: "text/csv", body: toCsv(await tables[name](source, query)) };
-    if (source && !csv && isKeyOf(views, name)) return json(await views[name](source, query));
-    throw new AglError("AGL_NOT_FOUND", "The dashboard has no such page.");
+    if (csv && isKeyOf(tables, name)) return { type: "text/csv", body: toCsv(await tables[name](catalog, query)) };
+    if (!csv && isKeyOf(views, name)) return json(await views[name](catalog, query));
+    throw new AglError("AGL_NOT_FOUND", "The dashboard has no such page. Its address ends at the slash.");
   }
 
   return listenNode(async (request, response) => {
