@@ -115,7 +115,7 @@ async function ourStep(options, rollouts) {
   const results = rollouts.map((rollout, index) => {
     const triplets = tripletsOf(rollout, index);
     const whole = { outcome: "ok", sample: { tokens: rollout.mask } };
-    return { reward: rollout.reward, spans: triplets, calls: [whole] };
+    return { rollout: { attempt: null }, reward: rollout.reward, spans: triplets, calls: [whole] };
   });
   const ctx = {
     ...{ step: 0, policy, log: console, adapter: { adapt: (triplets) => triplets } },
