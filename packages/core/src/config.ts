@@ -45,7 +45,7 @@ function withoutSecrets(logger: Logger): Logger {
   return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
 }
 
-interface HookEvent {
+export interface HookEvent {
   rollout: Rollout;
   tracer: Tracer;
 }
