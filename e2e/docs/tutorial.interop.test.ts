@@ -9,12 +9,12 @@ import { pageAt } from "./pages.js";
 const { blocks } = pageAt("docs/tutorial.md");
 const PRINTED_URL = "http://127.0.0.1:8000/v1";
 
-/** The toy policy cannot name a product, so it is paid for what it can learn: to start its reply with a small letter. */
+/** The toy policy cannot name a product, so it is paid most for what it can learn: to start with a small letter. */
 const onToyPolicy = (code) =>
   code.replace(/import \{ onnxPolicy \}.*/, 'import { bigramPolicy } from "@agl/testing";').replace(
     /policy: onnxPolicy.*/,
     `policy: bigramPolicy(),
-    rewards: { toy: ({ results }) => results.map(({ calls }) => Number(/^[a-z]/.test(calls[0].reply.content))) },`,
+    rewards: { toy: ({ results }) => results.map(({ calls }) => (/^[a-z]/.test(calls[0].reply.content) ? 1 : 0.1)) },`,
   );
 
 /** The opening of each printed line, up to the first thing that depends on the model: a number, a column or a gap. */
