@@ -17,8 +17,8 @@ export async function readText(path: string): Promise<string> {
   const bytes = await readFile(path);
   try {
     const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
-    // UTF-16 without its mark is valid UTF-8, full of NULs.
-    if (!text.includes("\0")) return text;
+    // UTF-16 without its mark is valid UTF-8, with NULs from its first line on.
+    if (!text.split("\n", 1)[0]?.includes("\0")) return text;
   } catch {
     // The remedy is the same.
   }

@@ -113,14 +113,15 @@ function tidy(json: string, nan = "null"): string {
   });
 }
 
-const MAY_ROUND = /(?<![\w."])\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d{3})/;
+/** It also matches inside strings, but it spares most lines the scanner. */
+const LONG_NUMBER = /(?<![\w."])\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d{3})[\d.eE+-]*/g;
 const DECIMAL = /^[+-]?(?=\.?\d)(\d*)(\.\d*)?(e[+-]?\d+)?$/i;
 
 /** `JSON.parse`, but a number that it would round arrives as a string with all its digits. */
 export function parseKeepingDigits(json: string): unknown {
   const value: unknown = JSON.parse(json);
-  const exact = MAY_ROUND.test(json) ? editTokens(json, (token) => wouldRound(token) && `"${token}"`) : json;
-  return exact === json ? value : JSON.parse(exact);
+  if (!json.match(LONG_NUMBER)?.some(wouldRound)) return value;
+  return JSON.parse(editTokens(json, (token) => wouldRound(token) && `"${token}"`));
 }
 
 /** Whether `text` is a number that a double cannot hold. `0.10000000000000001` is not: it is how C prints 0.1. */

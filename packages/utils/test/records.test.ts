@@ -25,6 +25,10 @@ test.each([
   expect(await readText(file("a.txt", content))).toBe(TEXT);
 });
 
+test("a NUL that a fixed-width export left in a cell is kept", async () => {
+  expect(await readText(file("a.csv", "name\nAda\0"))).toBe("name\nAda\0");
+});
+
 test.each([
   ["Latin-1", Buffer.from("café", "latin1")],
   ["UTF-16 without a mark", Buffer.from("cafe", "utf16le")],
