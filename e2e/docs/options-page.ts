@@ -24,7 +24,7 @@ const SECTIONS = [
   [
     "sequence",
     "core",
-    "sparse-rewards.md#a-warm-start",
+    "algorithms.md#several-in-sequence",
     (core) => core.sequence({ algorithm: { run() {} }, ...STRAY }),
   ],
   ["Runner", "core", "scaling.md#runners-on-other-machines", (core) => new core.Runner(STRAY)],
