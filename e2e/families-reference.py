@@ -53,7 +53,10 @@ def answer(request):
     if "render" in request:
         return [[render(job["template"], chat) for chat in job["chats"]] for job in request["render"]]
     if "parse" in request:
-        return [parse_response(job["reply"], job["spec"], prefix=job["prompt"], tools=job["tools"]) for job in request["parse"]]
+        return [
+            parse_response(job["reply"], job["spec"], prefix=job["prompt"], tools=job["tools"])
+            for job in request["parse"]
+        ]
     return {"templates": templates(), "responseTemplates": response_templates()}
 
 

@@ -2,10 +2,11 @@
 import type { Chat, ChatMessage } from "@agl/types";
 import { LRUCache } from "lru-cache";
 import type { TokenizerFiles } from "./files.js";
+import { compile } from "./jinja/render.js";
 import { type Gaps, withoutPreamble, writePreamble } from "./preamble.js";
 import { attempt } from "./python.js";
 import { KNOWN_MARKS, type Reasoning, THINK, type ThoughtMarks } from "./reasoning.js";
-import { createRenderer, type Render, thinkingSwitch } from "./template.js";
+import { checkVariables, createRenderer, type Render, thinkingSwitch } from "./template.js";
 import { TOOL_FORMATS, type ToolFormat } from "./tool-formats.js";
 import type { Vocabulary } from "./vocabulary.js";
 
@@ -22,6 +23,8 @@ export interface Dialect {
   closing: string;
   /** A made-up prompt that ends as this chat's does. */
   promptLike(chat: Chat): string;
+  /** Throws if the chat sets a variable that the template never reads. */
+  checkSettings(chat: Chat): void;
   reasoningAfter(chat: Chat): Reasoning;
   /** A message's calls as the model would sample them, and what closes that turn. */
   spellCalls(message: ChatMessage): string;
@@ -100,6 +103,7 @@ export function createDialect(files: TokenizerFiles, vocabulary: Vocabulary, opt
   // Some reasoning models have a template that says nothing of it.
   const marks = turn.marks ?? (options.thinking ? THINK : undefined);
 
+  let names: Set<string> | undefined;
   const prompts = new LRUCache<string, string>({ max: 100 });
   function promptLike({ messages, thinking, templateVariables, continueFinalMessage }: Chat): string {
     // Gemma 4 goes on with the same turn after a tool's result.
@@ -119,6 +123,11 @@ export function createDialect(files: TokenizerFiles, vocabulary: Vocabulary, opt
     toolPrompt: isOwn ? "template" : own.showsTools && !chosen ? "unreadable" : "agl",
     marks,
     promptLike,
+    checkSettings: (chat) =>
+      checkVariables(chat, (name) => {
+        names ??= compile(files.template ?? "").names;
+        return names.has(name);
+      }),
     reasoningAfter(chat) {
       if (!marks || chat.continueFinalMessage) return "none";
       const prompt = promptLike(chat).trimEnd();

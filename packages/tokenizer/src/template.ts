@@ -24,10 +24,11 @@ export function createRenderer(
 
   return (chat, generationPrompt) => {
     template ??= open(source);
+    checkVariables(chat, (name) => !RESERVED.test(name));
     const isContinued = generationPrompt && chat.continueFinalMessage === true;
     const variables = {
       [switchName]: chat.thinking,
-      ...variablesOf(chat, template),
+      ...chat.templateVariables,
       messages: messagesOf(chat.messages, isContinued, quote),
       tools: offeredTools(chat) ?? null,
       response_schema: chat.responseSchema,
@@ -63,13 +64,11 @@ export function offeredTools({ tools, toolChoice }: Chat): Tool[] | undefined {
   return tools.map(({ type, function: { strict: _, ...shown } }) => ({ type, function: shown }));
 }
 
-function variablesOf({ templateVariables = {} }: Chat, { names }: Template): object {
-  for (const name of Object.keys(templateVariables)) {
-    if (names.has(name) && !RESERVED.test(name)) continue;
-    const problem = `The request sets \`${name.slice(0, 100)}\`, which is no setting of this model's chat template.`;
-    throw new AglError("AGL_UNSUPPORTED", `${problem} Leave it out.`);
-  }
-  return templateVariables;
+export function checkVariables({ templateVariables = {} }: Chat, isSetting: (name: string) => boolean): void {
+  const name = Object.keys(templateVariables).find((given) => !isSetting(given));
+  if (name === undefined) return;
+  const problem = `The request sets \`${name.slice(0, 100)}\`, which is no setting of this model's chat template.`;
+  throw new AglError("AGL_UNSUPPORTED", `${problem} Leave it out.`);
 }
 
 /** The variable that turns reasoning on and off. DeepSeek V3.1 has its own name for it. */

@@ -118,6 +118,12 @@ async function load(dir: string, options: TokenizerOptions, log?: Logger) {
     return chat;
   }
 
+  /** A setting that does nothing is refused only when sampling. A chat to learn from may have been another model's. */
+  function settleRequest(chat: Chat): Chat {
+    dialect.checkSettings(chat);
+    return settle(chat);
+  }
+
   function encodeExchange(chat: Chat): number[] {
     const text = writeExchange(chat, dialect, quote);
     const [prompt, whole] = [encode(text.prompt), encode(text.prompt + text.reply)];
@@ -145,14 +151,14 @@ async function load(dir: string, options: TokenizerOptions, log?: Logger) {
     encode: (text, { specialTokens = true } = {}) => encode(specialTokens ? quoteMarks(text) : quote(text)),
     decode,
     piecer: () => createPiecer(decode),
-    reasoningAfter: (chat) => dialect.reasoningAfter(settle(chat)),
+    reasoningAfter: (chat) => dialect.reasoningAfter(settleRequest(chat)),
     callSyntax: (chat) => ({
       ...syntax,
       beforeAnswer: chat.continueFinalMessage ? "" : dialect.beforeAnswer,
     }),
     parseReply(tokens, chat, { isPartial = false } = {}) {
       const [sampled, reader] = [splitEnding(tokens), readerOf(chat)];
-      return isPartial ? reader.partial(sampled.text, settle(chat)) : reader.whole(sampled, settle(chat));
+      return isPartial ? reader.partial(sampled.text, settleRequest(chat)) : reader.whole(sampled, settleRequest(chat));
     },
   };
   return { tokenizer, unreadable };

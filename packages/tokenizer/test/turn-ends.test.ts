@@ -47,6 +47,13 @@ describe("a reply as it would be sampled", () => {
     fc.assert(property, { seed: 1, numRuns: 30 });
   });
 
+  test("may come from a model with other settings, under which none can be sampled", async () => {
+    const tokenizer = await tinyTokenizer();
+    const settings = { templateVariables: { reasoning_effort: "high" } };
+    expect(sampled(tokenizer, reply("Yes"), settings)).toEqual(sampled(tokenizer, reply("Yes")));
+    expect(() => tokenizer.reasoningAfter({ ...settings, messages: [user] })).toThrow("`reasoning_effort`");
+  });
+
   test.each([
     ["the prompt has closed the reasoning", { template: REASONING, thinking: false }],
     ["the template has no end of turn", { template: PLAIN.replace("<|end|>\n", "") }],
