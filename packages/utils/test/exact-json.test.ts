@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readJson, respell, roundedInteger, writeJson } from "../src/index.js";
+import { readJson, respell, writeJson } from "../src/index.js";
+import { roundedInteger } from "../src/internal.js";
 
 function again(text) {
   const { value, spelling } = readJson(text);
