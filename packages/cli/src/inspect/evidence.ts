@@ -94,7 +94,7 @@ export function validationsOf([first, ...rest]: MetricsLine[]): Validations {
     // Nor did it leave missing rewards out of its gains.
     if (!("val/paired" in line) && (first["val/missing"] || line["val/missing"])) return null;
     const value = (name: string) => line[`val/${name}`] ?? 0;
-    const [gain, tasks] = [value("gain"), value("rollouts")];
+    const [gain, tasks] = [value("gain"), line["val/tasks"] ?? value("rollouts")];
     const paired = line["val/paired"] ?? tasks;
     return {
       ...{ step: line.step, before: first["val/reward"] ?? 0, after: value("reward"), gain, paired, tasks },

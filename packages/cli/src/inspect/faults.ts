@@ -50,7 +50,7 @@ export function validationMissing({ steps, validated }: Evidence): string | null
   if (!worst || gaps(worst) < WASTED_SHARE || share(steps, "train/failed", "train/rollouts") >= THROWING_SHARE)
     return null;
   return (
-    `At step ${worst.step}, ${worst["val/missing"]} of ${worst["val/rollouts"]} validation tasks got no reward, so they ` +
+    `At step ${worst.step}, ${worst["val/missing"]} of ${worst["val/rollouts"]} validation rollouts got no reward, so they ` +
     `show neither a gain nor a loss. \`agl inspect --step ${worst.step} --split val --jsonl\` gives each one's cause.`
   );
 }
