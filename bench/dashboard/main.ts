@@ -19,8 +19,8 @@ const agent = defineAgent(async (content: string, { llm, rollout }) => {
   await client.chat.completions.create({ model: llm.model, messages: [{ role: "user", content }], max_tokens: 32 });
   return rollout.seed % 2;
 });
-const tasks = (count: number) =>
-  Array.from({ length: count }, (_, index) => `Task ${index}. ${"Some context. ".repeat(20)}`);
+const tasks = (count: number, name = "Task") =>
+  Array.from({ length: count }, (_, index) => `${name} ${index}. ${"Some context. ".repeat(20)}`);
 
 /** Trains one real step of 100 rollouts, and copies them to every later step. One in 100 fails. Gives one's id. */
 async function writeRollouts(out: string): Promise<string> {
@@ -28,7 +28,7 @@ async function writeRollouts(out: string): Promise<string> {
   const algorithm = grpo({ steps: 1, tasksPerStep: 10, groupSize: 10 });
   await new Trainer({ store, algorithm, policy: bigramPolicy() }).fit(agent, {
     train: tasks(10),
-    val: tasks(200),
+    val: tasks(200, "Held out"),
     out,
   });
   const items = (await store.listRollouts()).items.filter(({ mode }) => mode === "train");
