@@ -101,6 +101,23 @@ describe("compare", () => {
     );
   });
 
+  test("`eval` scores any checkpoint, with pass@k and the agent's metrics, and `compare` finds the same", async () => {
+    const dir = toyProject(
+      `{ steps: 2, agent: async (task, ctx) => ({ reward: +(await agent(task, ctx)), metrics: { turns: 1 } }) }`,
+    );
+    await aglJson(dir, ["train", "--out", "run"]);
+    const [{ stdout }, base] = await Promise.all([
+      agl(dir, ["eval", "--run", "run/checkpoints/step-000001", "--samples", "6", "--out", "one"]),
+      aglJson(dir, ["eval", "--samples", "6", "--out", "base"]),
+    ]);
+    expect(stdout).toMatch(/^Score of step 1 of run on 20 validation tasks, with 6 samples of each\n/);
+    expect(stdout).toMatch(/pass@1 .*pass@2 .*pass@4 .*pass@6 .*agent\/turns 1\.000\n +usage +120 calls/s);
+    const { models, comparisons } = await aglJson(dir, ["compare", "base", "one", "--metric", "val/pass@4"]);
+    const logged = [base.metrics["val/pass@4"], readMetrics(join(dir, "one"))[0]["val/pass@4"]];
+    expect(models.map(({ mean }) => mean)).toEqual(logged.map((value) => expect.closeTo(value, 9)));
+    expect([comparisons[0].paired, logged[0] > base.mean]).toEqual([20, true]);
+  });
+
   test("hosted models are named, and their tokens compared", async () => {
     const server = await listenNode(async (request, response) => {
       const { model } = JSON.parse(Buffer.concat(await request.toArray()).toString());

@@ -93,12 +93,14 @@ export function createProgram(session: Session): Command {
     "Score the base model, a trained run or a hosted model on the validation tasks.",
     "",
     "--run runs/long --json",
+    "--run runs/long/checkpoints/step-000020 --samples 8",
     "--llm http://127.0.0.1:8000/v1 --model my-model",
   )
-    .addOption(new Option("--run <dir>", "score this run's best checkpoint").conflicts("llm"))
+    .addOption(new Option("--run <dir>", "score this run's best checkpoint, or this checkpoint").conflicts("llm"))
     .addOption(new Option("--split <set>", "the tasks to score").choices(["val", "test"]).default("val"))
     .option("--limit <n>", "score only the first N tasks", whole(1))
-    .option("--out <dir>", "keep the rollouts in this folder")
+    .option("--samples <n>", "rollouts of each task, which gives pass@k (default: the config's `valSamples`)", whole(1))
+    .option("--out <dir>", "keep the rollouts in this folder, for `agl compare`")
     .option("--resume", "continue the evaluation in --out, and reuse its finished rollouts")
     .addOption(hosted())
     .addOption(hostedName())

@@ -23,5 +23,6 @@ export {
   studentInterval,
   wilson,
 } from "./statistics.js";
+export { passRates } from "./task-scores.js";
 export { changeBetween, type Glimpse, type Marks, outranks, upgradeMarks, type Validation } from "./validation.js";
 export { optionsOf, type Subject, type Variant, variantsOf } from "./variants.js";

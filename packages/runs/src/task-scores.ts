@@ -20,16 +20,30 @@ export async function readScores(run: RunReader, step: number, split: "val" | "t
     if (!group[0]) continue;
     const results = await run.read(group);
     const rewards = results.flatMap(({ reward }) => reward ?? []);
-    const passes = rewards.filter((reward) => reward >= passReward).length;
-    const metrics = averageMetrics(results.map(metricsOf));
-    const [n, k] = [rewards.length, results.length];
-    if (k > 1 && n > 0) metrics[`pass@${k}`] = passAtK(n, passes, Math.min(n, k));
+    const metrics = { ...passRates(rewards, results.length, passReward), ...averageMetrics(results.map(metricsOf)) };
     const scorers = [...new Set(results.flatMap(({ reward, scorers }) => (reward === null ? [] : (scorers ?? []))))];
     // An `overflowReward` stands for every term.
     const terms = scorers.length > 0 ? { scorers } : {};
-    scores.push({ task: group[0].input, reward: n > 0 ? mean(rewards) : null, metrics, ...terms, results });
+    scores.push({
+      task: group[0].input,
+      reward: rewards.length > 0 ? mean(rewards) : null,
+      metrics,
+      ...terms,
+      results,
+    });
   }
   return scores;
+}
+
+/** One task's pass@1, 2, 4 and so on up to the number of samples, from the rewards of those that have one. */
+export function passRates(rewards: readonly number[], samples: number, passReward: number): Metrics {
+  const rates: Metrics = {};
+  const passes = rewards.filter((reward) => reward >= passReward).length;
+  for (let power = 1; samples > 1 && rewards.length > 0 && power < 2 * samples; power *= 2) {
+    const k = Math.min(power, samples);
+    rates[`pass@${k}`] = passAtK(rewards.length, passes, Math.min(k, rewards.length));
+  }
+  return rates;
 }
 
 function metricsOf({ reward, metrics, calls }: StoredResult): Metrics {

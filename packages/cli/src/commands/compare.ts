@@ -94,7 +94,11 @@ async function compareByTask(
     const columns = isObject(task) ? `Give --by one of theirs: ${Object.keys(task).join(", ")}.` : "Leave out --by.";
     throw new AglError("AGL_NOT_FOUND", `The tasks have no column ${column}. ${columns}`);
   }
-  const { goal = /^(reward|pass@)/.test(metric) ? "max" : undefined } = flags;
+  // A run that chose its best step by this metric has said which way is better.
+  const chosenBy = variants
+    .map(({ members }) => Object(members[0]?.record.settings.best))
+    .find((best) => best.metric === name);
+  const { goal = chosenBy?.goal ?? (/^(reward|pass@)/.test(metric) ? "max" : undefined) } = flags;
   return { split, metric, sign: goal === undefined ? 0 : goal === "max" ? 1 : -1, models, comparisons };
 }
 

@@ -163,16 +163,27 @@ function verdicts({ models, comparisons, sign }: Report): string[] {
     name: letter(index + 1),
     label: models[index + 1]?.label,
   }));
+  named.sort((a, b) => (sign || 1) * (b.difference - a.difference));
   const lines = named
     .filter(({ verdict }) => verdict !== "unclear")
-    .sort((a, b) => (sign || 1) * (b.difference - a.difference))
     .map(
       (found) =>
         `${found.name} (${found.label}) is ${wordFor(found, sign)} than A, by ${figure(Math.abs(found.difference))}.`,
     );
-  const unclear = named.filter(({ verdict }) => verdict === "unclear").map(({ name }) => name);
-  if (unclear.length > 0)
-    lines.push(`These tasks do not tell ${new Intl.ListFormat("en", { type: "disjunction" }).format(unclear)} from A.`);
+  const unclear = named
+    .filter(({ verdict }) => verdict === "unclear")
+    .map(({ name }) => name)
+    .sort();
+  if (unclear.length > 0) {
+    const evidence = models.some(({ seeds }) => seeds.length > 1) ? "tasks and seeds" : "tasks";
+    lines.push(
+      `These ${evidence} do not tell ${new Intl.ListFormat("en", { type: "disjunction" }).format(unclear)} from A.`,
+    );
+  }
+  const [leader] = named;
+  if (named.length > 1 && leader?.verdict === "unclear" && sign * leader.difference > 0) {
+    lines.push(`${leader.name} (${leader.label}) has the best mean, which may be luck.`);
+  }
   for (const { name, slices } of named) {
     const worse = slices.filter((slice) => isWorse(slice, sign));
     if (worse.length > 0)

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type MetricsLine, RunReader, readProgress, readScores, type TaskScore } from "@agl/runs";
-import { type Contender, confidenceInterval, type Subject, studentInterval, type Variant } from "@agl/runs/internal";
+import { type Contender, confidenceInterval, type Subject, type Variant } from "@agl/runs/internal";
 import type { Logger } from "@agl/types";
 import { mean } from "@agl/utils";
 import { hint } from "../display/hints.js";
@@ -143,9 +143,8 @@ export function scoreOf({ seeds }: Model, metric: string): { mean: number; inter
   const values = seeds.map((scores) =>
     scores.flatMap(({ reward, metrics }) => (metric === "reward" ? reward : metrics?.[metric]) ?? []),
   );
-  const [only = []] = values;
-  if (values.length > 1) return { mean: mean(values.map(mean)), interval: studentInterval(values.map(mean)) };
-  return { mean: mean(only), interval: only.length > 1 ? confidenceInterval(only) : null };
+  const units = values.length > 1 ? values.map((own) => mean(own)) : values.flat();
+  return { mean: mean(units), interval: units.length > 1 ? confidenceInterval(units) : null };
 }
 
 /** The seconds that a rollout took. Rollouts share a machine, so these are no independent samples and get no interval. */
