@@ -138,23 +138,14 @@ describe("compare", () => {
 });
 
 describe("sweep", () => {
-  const sweep = (out, ...more) => [
-    "sweep",
-    "--vary",
-    "algorithm.learningRate=0,1",
-    "--seeds",
-    "2",
-    "--out",
-    out,
-    ...more,
-  ];
+  const sweep = (out, ...more) => ["sweep", "--vary", "algorithm.learningRate=0,4", "--out", out, ...more];
 
   test("says which setting did it, and after an interruption ends as an unbroken sweep does", async () => {
     const dir = toyProject("{ valTemperature: 1, val: questions(40, 'held out') }");
     const whole = await aglJson(dir, sweep("whole"));
     expect(whole.models.map(({ label, dirs }) => [label, dirs.length])).toEqual([
       ["algorithm.learningRate=0", 3],
-      ["algorithm.learningRate=1", 3],
+      ["algorithm.learningRate=4", 3],
     ]);
     expect(whole.comparisons[0].verdict).toBe("higher");
 

@@ -131,7 +131,9 @@ function gainInterval(tasks: Paired<number>[], { alpha = 0.05, picks = [1, 1], s
   }));
   const spread = Math.hypot(...terms.map((term) => term.spread));
   const welch = 1 / sum(terms.map((term) => (term.spread / spread) ** 4 / term.degrees));
-  const degrees = spread > 0 ? Math.floor(welch + ROUNDING) : 1;
+  // A borrowed variance that is low by chance would also raise Welch's figure, so it keeps its own.
+  const degrees =
+    spread === 0 ? 1 : borrows ? Math.min(...terms.map((term) => term.degrees)) : Math.floor(welch + ROUNDING);
   const t = student(degrees, alpha);
 
   // The best of more scorings is higher by luck, as in `lowEndOfBest`. Each seed has that luck, so it does not average out.

@@ -20,6 +20,8 @@ export interface Subject {
 export interface Variant<Member extends Subject = Subject> {
   /** The options that tell it from the other variants, or its folder if none does. */
   label: string;
+  /** Whether another run has the same options, and was kept apart for its seed or its config's text. */
+  isUnexplained?: boolean;
   members: Member[];
 }
 
@@ -92,7 +94,7 @@ export function variantsOf<Member extends Subject>(subjects: readonly Member[]):
     )
     .sort((a, b) => subjects.indexOf(a[0] as Member) - subjects.indexOf(b[0] as Member));
   const labels = labelsOf(groups);
-  return groups.map((members, index) => ({ label: labels[index] ?? "", members }));
+  return groups.map((members, index) => ({ label: "", ...labels[index], members }));
 }
 
 const seedOf = ({ record }: Subject) => record.settings.seed;
@@ -111,7 +113,7 @@ function differOnlyBySeed(a: Subject, b: Subject): boolean {
 const isSameText = (subjects: readonly Subject[]) =>
   new Set(subjects.flatMap(({ record }) => record.origin?.hashes?.text ?? [])).size <= 1;
 
-function labelsOf(groups: Subject[][]): string[] {
+function labelsOf(groups: Subject[][]): Omit<Variant, "members">[] {
   const firsts = groups.flatMap((members) => members.slice(0, 1));
   const differing = differingOptions(firsts);
   const labelsBy = (isWanted: (name: string) => boolean) =>
@@ -120,22 +122,25 @@ function labelsOf(groups: Subject[][]): string[] {
       const step = checkpoint === undefined ? [] : [`step=${checkpoint}`];
       return [...options.map(([name, value]) => `${name}=${value}`), ...step].join(" ");
     });
-  const areDistinct = (labels: string[]) => new Set(labels).size === labels.length;
 
-  // Under one config, all that differs follows from what `--set` changed, so that is label enough.
-  const set = new Set(firsts.flatMap(({ record }) => Object.keys(flatten(record.origin?.overrides))));
-  const short = labelsBy((name) => set.has(name) || !/^(algorithm|policy)\./.test(name) || HEADS.has(name));
-  const byParams = labelsBy((name) => name.startsWith("params."));
-  const whole = labelsBy(() => true);
-  const labels = (isSameText(firsts) && [byParams, short].find(areDistinct)) || whole;
-  return labels.map((label, index) => {
-    const { dir, record, checkpoint } = firsts[index] as Subject;
+  // Under one config, a plugin's other options follow from what the command changed, so that is label enough.
+  const overridden = firsts.flatMap(({ record }) => Object.keys(flatten(record.origin?.overrides)));
+  const set = [...new Set(differing.flatMap(Object.keys))].filter(
+    (name) => name !== "seed" && overridden.includes(name),
+  );
+  const isAllTrained = firsts.every(({ record }) => record.algorithm);
+  const short = labelsBy(
+    (name) => set.includes(name) || (!isAllTrained && (HEADS.has(name) || !/^(algorithm|policy)\./.test(name))),
+  );
+  const labels = isSameText(firsts) && new Set(short).size === short.length ? short : labelsBy(() => true);
+
+  return firsts.map(({ dir, record, checkpoint }, index) => {
+    const label = labels[index] ?? "";
     const isUnique = labels.indexOf(label) === labels.lastIndexOf(label);
-    if (isUnique && label) return label;
-    if (groups.length === 1) return record.algorithm?.name ?? dir;
-    const others = [...new Set(differing.flatMap(Object.keys))].filter((name) => name !== "seed" && set.has(name));
-    if (isUnique && others.length > 0 && record.algorithm) return `without ${others.join(", ")}`;
-    // What differs is in no record, so only the folder can tell.
-    return checkpoint === undefined ? `${label} ${dir}`.trim() : `${dir} step=${checkpoint}`;
+    if (isUnique && label) return { label };
+    if (groups.length === 1) return { label: record.algorithm?.name ?? dir };
+    if (isUnique && set.length > 0 && record.algorithm) return { label: `without ${set.join(", ")}` };
+    if (checkpoint !== undefined) return { label: `${dir} step=${checkpoint}` };
+    return { label: `${label} ${dir}`.trim(), ...(!isUnique && record.algorithm && { isUnexplained: true }) };
   });
 }

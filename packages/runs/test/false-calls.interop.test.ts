@@ -25,10 +25,10 @@ function world(random, { tasks, isBinary = true, samples = 1, seeds = 1, seedSpr
 }
 
 /** The share of the trials in which each of the answers is yes. */
-function shares(name, trial) {
+function shares(name, trial, trials = TRIALS) {
   const random = randomStream(0, name);
-  const answers = repeat(TRIALS, () => trial(random));
-  return answers[0].map((_, index) => answers.filter((each) => each[index]).length / TRIALS);
+  const answers = repeat(trials, () => trial(random));
+  return answers[0].map((_, index) => answers.filter((each) => each[index]).length / trials);
 }
 
 /** A chance, and three standard errors of so many trials. */
@@ -51,7 +51,7 @@ test.each([
   ["the same under 4 seeds", { tasks: 30, seeds: 4, picks: 10 }, { picks: 1 }],
   ["a sweep of 6", { tasks: 50 }, {}, 5],
 ])(
-  "equal models are called different 5% of the time at most, and in a slice 1%: %s",
+  "equal models are called different about 5% of the time at most, and in a slice 1%: %s",
   (name, options, baseline = {}, count = 1) => {
     const [inAll, inSlice] = shares(name, (random) => {
       const draw = world(random, options);
@@ -63,18 +63,21 @@ test.each([
         all.some(({ verdict }) => verdict !== "unclear"),
       );
     });
-    console.log(name, inAll, inSlice);
     expect(inAll).toBeLessThanOrEqual(about(0.05));
     expect(inSlice).toBeLessThanOrEqual(about(0.01));
   },
 );
 
 test("a gain of 15 points on 200 tasks is found, and so is a slice that lost 60", () => {
-  const [gain, slice] = shares("power", (random) => {
-    const draw = world(random, { tasks: 200 });
-    const against = (shift) => compareModels(draw(), [draw({ shift })])[0];
-    const worse = against((task) => (task % 5 === 2 ? -0.6 : 0)).slices.filter(({ verdict }) => verdict === "lower");
-    return [against(() => 0.15).verdict === "higher", worse.map(({ value }) => value).join() === "2"];
-  });
+  const [gain, slice] = shares(
+    "power",
+    (random) => {
+      const draw = world(random, { tasks: 200 });
+      const against = (shift) => compareModels(draw(), [draw({ shift })])[0];
+      const worse = against((task) => (task % 5 === 2 ? -0.6 : 0)).slices.filter(({ verdict }) => verdict === "lower");
+      return [against(() => 0.15).verdict === "higher", worse.map(({ value }) => value).join() === "2"];
+    },
+    300,
+  );
   expect(Math.min(gain, slice)).toBeGreaterThan(0.85);
 });

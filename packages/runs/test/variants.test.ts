@@ -31,6 +31,11 @@ test("the seeds of a recipe are one variant, which is named by what was set and 
   });
 });
 
+test("a label leaves out nothing that was set", () => {
+  const arm = (name, rate) => run(name, 0, { set: { params: { arm: name }, algorithm: { rate } } });
+  expect(Object.keys(grouped(arm("a", 1), arm("b", 2)))[1]).toBe("algorithm.rate=2 params.arm=b");
+});
+
 test("once the config has been edited, a label has all that differs", () => {
   const edited = { set: { algorithm: { rate: 2 } }, options: { baseline: "none" }, text: "v2" };
   expect(Object.keys(grouped(run("a", 0), run("b", 0, edited)))[1]).toBe("algorithm.baseline=none algorithm.rate=2");

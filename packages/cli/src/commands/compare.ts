@@ -26,6 +26,11 @@ export async function compare(paths: string[], flags: CompareFlags, session: Ses
   const folders = await readFolders(paths);
   const metric = chooseMetric(folders, flags.metric);
   const variants = variantsOf(folders);
+  const alike = variants.filter(({ isUnexplained }) => isUnexplained).map(({ members }) => members[0]?.dir);
+  if (alike.length > 1) {
+    const reason = "They repeat a seed, or their config or tasks changed in between, so they are not averaged.";
+    session.terminal.print(`No recorded option tells ${alike.join(", ")} apart. ${reason}`);
+  }
   const curves = variants.map(({ label, members }) => ({
     label,
     dirs: members.map(({ dir }) => dir),

@@ -141,7 +141,7 @@ async function check(file: string, runs: Run[], { resume, out }: Flags): Promise
     try {
       new Trainer(config);
     } finally {
-      await config.store?.close();
+      await config.store?.close?.().catch(() => {});
     }
   }
 }

@@ -58,15 +58,3 @@ export function describeRun(
   if (best) lines.push(`To score its best checkpoint: ${hint("eval", run.file, "--run", run.out)}`);
   return lines.join("\n");
 }
-
-export function describeScore(score: Score, split: "val" | "test", subject: string): string {
-  const metric = (name: string) => score.metrics[`${split}/${name}`] ?? 0;
-  const parts = Object.entries(score.metrics).filter(([name]) => name.startsWith(`${split}/reward/`));
-  const tokens = `${counted(metric("promptTokens"), "token")} in, ${metric("completionTokens").toLocaleString("en")} out`;
-  return [
-    `Score of ${subject} on ${counted(score.count, split === "val" ? "validation task" : "test task")}`,
-    scoreRow("reward", score),
-    ...parts.map(([name, value]) => row(name.slice(`${split}/reward/`.length), decimal(value))),
-    row("usage", `${counted(metric("calls"), "call")}, ${tokens}`),
-  ].join("\n");
-}

@@ -9,7 +9,7 @@ import {
   type Marks,
   outranks,
   overflowed,
-  passAtK,
+  passRates,
   prefixed,
   ROUNDING,
   type ScoredResult,
@@ -71,23 +71,13 @@ export async function validate(
     .filter((samples) => samples.length > 0);
   const means = rewards.map((samples) => mean(samples));
   const [score, interval] = [mean(means), confidenceInterval(means)];
-  const scores = { reward: score, low: interval[0], high: interval[1], ...passRates(rewards, copies, passReward) };
+  const passes = averageMetrics(rewards.map((samples) => passRates(samples, copies, passReward)));
+  const scores = { reward: score, low: interval[0], high: interval[1], ...passes };
   if (copies > 1) Object.assign(scores, { tasks: tasks.length });
   const metrics = { ...metricsOf(mode, byTask.flat()), ...(rewards.length > 0 && prefixed(`${mode}/`, scores)) };
   const missing = byTask.flat().filter(({ reward }) => reward === null).length;
   const marks = marksOf(byTask);
   return { step, mean: score, interval, count: tasks.length, missing, metrics, glimpses, marks, temperatures };
-}
-
-/** pass@1, 2, 4 and so on up to the number of samples, each a mean over the tasks. */
-function passRates(rewards: number[][], samples: number, passReward: number): Metrics {
-  const rates: Metrics = {};
-  for (let power = 1; samples > 1 && power < 2 * samples; power *= 2) {
-    const k = Math.min(power, samples);
-    const passes = (own: number[]) => own.filter((reward) => reward >= passReward).length;
-    rates[`pass@${k}`] = mean(rewards.map((own) => passAtK(own.length, passes(own), Math.min(k, own.length))));
-  }
-  return rates;
 }
 
 /** A task with a sample missing has no mark, since the others may be the lucky ones. */
