@@ -3,7 +3,6 @@ export {
   type Base,
   CHECKPOINT,
   checkSameLora,
-  type Lora,
   MERGE_ADAPTER,
   readAdapterConfig,
   readProgress,
