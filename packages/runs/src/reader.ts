@@ -85,11 +85,12 @@ export class RunReader {
     const launchedAt = mode === "train" ? step - 1 : step;
     const listing = await this.#listing();
     const found: Rollout[] = [];
-    for (let offset = await offsetBefore(launchedAt, listing); ; offset += PAGE) {
+    const isInOrder = mode !== "test";
+    for (let offset = isInOrder ? await offsetBefore(launchedAt, listing) : 0; ; offset += PAGE) {
       const items = await listing.page(offset, PAGE);
       found.push(...items.filter((rollout) => stepOf(rollout) === launchedAt && rollout.mode === mode));
       const last = items[PAGE - 1];
-      if (!last || stepOf(last) > launchedAt) return byGroup(found);
+      if (!last || (isInOrder && stepOf(last) > launchedAt)) return byGroup(found);
     }
   }
 
@@ -130,7 +131,7 @@ export class RunReader {
   }
 }
 
-/** A run's rollouts in the order of their creation, and so of their steps. */
+/** A run's rollouts in the order of their creation, and so of their steps, but for a test: that comes after later steps. */
 interface Listing {
   total: number;
   page(offset: number, limit: number): Promise<Rollout[]>;
@@ -142,7 +143,7 @@ async function offsetBefore(step: number, { total, page }: Listing): Promise<num
   while (high - low > PAGE) {
     const middle = (low + high) >> 1;
     const [rollout] = await page(middle, 1);
-    if (rollout && stepOf(rollout) < step) low = middle;
+    if (rollout && rollout.mode !== "test" && stepOf(rollout) < step) low = middle;
     else high = middle;
   }
   return low;

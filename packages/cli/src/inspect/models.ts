@@ -97,7 +97,8 @@ function chosenStep({ lines, checkpoint, record }: Folder, split: Reading["split
   const highest = validations.toSorted((a, b) => Number(a["val/reward"]) - Number(b["val/reward"])).at(-1);
   const best = validations.at(-1)?.["val/bestStep"] ?? highest?.step ?? lines.at(-1)?.step ?? 0;
   const step = checkpoint ?? best;
-  return { step, picks: split === "val" && step === best ? validations.length : 1 };
+  const picks = validations.filter((line) => line.step > 0).length;
+  return { step, picks: split === "val" && step === best ? picks : 1 };
 }
 
 async function scoresAt(folder: Folder, step: number, { split, store, log }: Reading): Promise<Score[] | null> {
