@@ -106,7 +106,8 @@ async function measure(views: Record<string, string[]>, prepare?: (url: string) 
       await prepare?.(url);
       const times: number[] = [];
       while (times.length < LOADS) {
-        const page = await browser.newPage();
+        // The page's policy would refuse the check below, which runs at every frame.
+        const page = await browser.newPage({ bypassCSP: true });
         const began = performance.now();
         await page.goto(url + address);
         await page.waitForFunction(`${JSON.stringify(marks)}.every((mark) => document.querySelector(mark))`);
