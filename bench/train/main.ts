@@ -4,8 +4,10 @@ import { parseArgs } from "node:util";
 import type { DeviceName } from "@agl/gpu-core";
 import { mean } from "@agl/utils";
 import { prompt } from "../../examples/quickstart/agent.js";
+import { median, row, runParts, table } from "../harness.js";
 import type { Job, Result } from "./engine.js";
 import { LLAMA_FORMATS, llamaSeconds } from "./llama.js";
+import { CONSTRAINTS, maskCosts } from "./masks.js";
 import { operationsOf, peakRate } from "./products.js";
 import { check, engine, firstTokenSeconds, peer } from "./programs.js";
 import { roundingErrors } from "./rounding.js";
@@ -31,16 +33,9 @@ const seconds = (value: number) => `${value.toFixed(value < 10 ? 2 : 1)} s`;
 const gigabytes = (bytes: number) => `${(bytes / 1e9).toFixed(2)} GB`;
 const percent = (share: number) => `${Math.round(100 * share)}%`;
 const times = (ratio: number) => `${ratio.toFixed(ratio < 2 ? 2 : 1)}×`;
-const row = (...cells: (string | number)[]) => console.log(`| ${cells.join(" | ")} |`);
-function table(...headings: string[]): void {
-  console.log();
-  row(...headings);
-  row(...headings.map((_, column) => (column === 0 ? "---" : "---:")));
-}
 
 const { kernels, peak } = await peakRate(device);
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] as number;
 const medians = (costs: Cost[]) =>
   Object.fromEntries(FIGURES.map((key) => [key, median(costs.map((cost) => cost[key]))])) as unknown as Cost;
 const repeat = <T>(measure: () => T) => Array.from({ length: RUNS }, measure);
@@ -141,6 +136,15 @@ const PARTS: Record<string, () => Promise<unknown>> = {
     }
   },
 
+  async masks() {
+    table("Sampling 32 replies, for each token", "Without a mask", "With it", "Added");
+    for (const [name, constraint] of Object.entries(CONSTRAINTS)) {
+      const costs = await maskCosts(constraint, RUNS);
+      const [free, masked] = [median(costs.map(({ free }) => free)), median(costs.map(({ masked }) => masked))];
+      row(name, ...[free, masked].map((cost) => `${(1000 * cost).toFixed(2)} ms`), percent(masked / free - 1));
+    }
+  },
+
   async scale() {
     table("Rollouts of 256 + 32", "Step", "Peak memory");
     const steps = [1, 10].map((tasks) => {
@@ -170,12 +174,6 @@ const PARTS: Record<string, () => Promise<unknown>> = {
   },
 };
 
-const asked = positionals.length > 0 ? positionals : ["a", "b", "c", "d"];
-const parts = asked.map((name) => {
-  if (PARTS[name]) return PARTS[name];
-  console.error(`There is no part "${name}". Choose from ${Object.keys(PARTS).join(", ")}.`);
-  return process.exit(2);
-});
 console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, load ${loadavg()[0]?.toFixed(1)}.`);
 console.log(`With ${kernels}, matrix products peak at ${(peak / 1e9).toFixed(0)} GFLOP/s.`);
-for (const part of parts) await part();
+await runParts(PARTS, positionals.length > 0 ? positionals : ["a", "b", "c", "d"]);
