@@ -4,13 +4,20 @@ import { sum } from "@agl/utils";
 import { MODEL, quiet } from "./workloads.js";
 
 const COPIES = 32;
-const object = (properties: Record<string, { type: string }>) => ({ type: "object", properties, required: Object.keys(properties) });
+const object = (properties: Record<string, { type: string }>) => ({
+  type: "object",
+  properties,
+  required: Object.keys(properties),
+});
 const order = object({ item: { type: "string" }, count: { type: "integer" }, isGift: { type: "boolean" } });
 
 /** Nearly every token is allowed within a string, and only a few in the rest of a call. */
 export const CONSTRAINTS: Record<string, Omit<Chat, "messages">> = {
   "A JSON string": { responseSchema: object({ story: { type: "string" } }) },
-  "A tool call": { tools: [{ type: "function", function: { name: "order", parameters: order } }], toolChoice: "required" },
+  "A tool call": {
+    tools: [{ type: "function", function: { name: "order", parameters: order } }],
+    toolChoice: "required",
+  },
 };
 
 /** Seconds for each sampled token, with the constraint and without it, for replies of the same lengths. */

@@ -39,7 +39,7 @@ INLINE bool is_seen(Key key, int from, int to) { return key.from < to && key.to 
 static int gather(Block *block, const Attention *a, int kv_head, int next, int from, int to) {
   const int group = group_of(a), size = a->size;
   for (block->count = 0; next < a->key_count && block->count < BLOCK_KEYS; next++) {
-    Key key = {a->seen[next].slot, a->seen[next].from * group, a->seen[next].to * group};
+    Key key = {a->seen[next].slot, a->seen[next].from * group, a->seen[next].to * group, a->seen[next].horizon};
     if (is_seen(key, from, to)) block->seen[block->count++] = key;
   }
   for (int i = 0; i < block->count; i++) {
@@ -75,8 +75,11 @@ static void over_keys(float *out, const float *rows, const float *weights, int k
   multiply(size, lanes, t);
 }
 
-static void mask(float *scores, const Key *seen, int keys, int first_lane, int lanes) {
+static void mask(float *scores, const Attention *a, const Key *seen, int keys, int first_lane, int lanes) {
   for (int i = 0; i < keys; i++, scores += lanes) {
+    for (int j = 0; seen[i].horizon && j < min(lanes, seen[i].to - first_lane); j++) {
+      if (a->depths[(first_lane + j) / group_of(a)] >= seen[i].horizon) scores[j] = UNSEEN;
+    }
     if (seen[i].from <= first_lane && seen[i].to >= first_lane + lanes) continue;
     for (int j = 0; j < lanes; j += LANES) {
       ivec lane = lane_indices() + (first_lane + j);
@@ -160,7 +163,7 @@ static void attend_task(const void *argument, int index, float *scratch) {
       int first, keys = trim(&block, from + j, from + j + PANEL, &first);
       if (keys == 0) continue;
       per_key(scores, block.keys + first * size, queries + j * size, keys, size, PANEL);
-      mask(scores, block.seen + first, keys, from + j, PANEL);
+      mask(scores, a, block.seen + first, keys, from + j, PANEL);
       for (int v = 0; v < PANEL; v += LANES) {
         soften(scores + v, keys, sums + j * size + v, size, maximum + j + v, total + j + v);
       }
@@ -264,7 +267,7 @@ static void stripe_task(const void *argument, int index, float *scratch) {
       if (keys == 0) continue;
       const Band band = band_at(job, kv_head * job->bands + b);
       per_key(weights, block.keys + first * size, band.q_columns, keys, size, BACKWARD_LANES);
-      mask(weights, block.seen + first, keys, b * BACKWARD_LANES, BACKWARD_LANES);
+      mask(weights, a, block.seen + first, keys, b * BACKWARD_LANES, BACKWARD_LANES);
       per_key(d_scores, block.values + first * size, band.d_y_columns, keys, size, BACKWARD_LANES);
       for (int i = 0; i < keys * BACKWARD_LANES; i += LANES) {
         vec weight = exp2_shifted(load(weights + i) - load(band.normalizer + i % BACKWARD_LANES), splat(0));

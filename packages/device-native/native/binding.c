@@ -15,7 +15,7 @@
 #define MAX_THREADS 1024
 // A packed matrix starts with its format, rows, columns and panel, in one cache line.
 #define HEADER_WORDS 16
-#define MAX_ARGUMENTS 16
+#define MAX_ARGUMENTS 20
 
 typedef struct {
   const Kernels *kernels;
@@ -233,6 +233,7 @@ FUNCTION(swiglu) {
   Call c = begin(env, info);
   Swiglu a = {.rows = length(&c)};
   a.width = length(&c);
+  a.gelu = flag(&c);
   a.gate = floats(&c, a.rows, a.width);
   a.up = floats(&c, a.rows, a.width);
   a.y = floats(&c, a.rows, a.width);
@@ -265,14 +266,15 @@ FUNCTION(attend) {
   const int slots = length(&c);
   const double width = (double)a.heads * a.size, kv_width = (double)a.kv_heads * a.size;
   a.order = indices(&c, a.rows, a.rows);
+  a.depths = indices(&c, a.rows, MAX_LENGTH);
   size_t count;
   a.seen = any_array(&c, napi_int32_array, &count);
-  check(&c, count > 0 && count % 3 == 0 && count / 3 <= MAX_LENGTH, "has the wrong length");
-  a.key_count = count / 3;
+  check(&c, count > 0 && count % 4 == 0 && count / 4 <= MAX_LENGTH, "has the wrong length");
+  a.key_count = count / 4;
   for (int i = 0; !c.failed && i < a.key_count; i++) {
     const Key key = a.seen[i];
     bool fits = key.slot >= 0 && key.slot < slots && key.from >= 0 && key.from < key.to && key.to <= a.rows;
-    check(&c, fits, "has an index out of range");
+    check(&c, fits && key.horizon >= 0 && key.horizon <= MAX_LENGTH, "has an index out of range");
   }
   a.q = floats(&c, a.rows, width);
   a.keys = floats(&c, slots, kv_width);

@@ -56,7 +56,7 @@ typedef struct {
   bool transposed;
 } Outer;
 
-// Forward, out = weight · x / √(mean(x²) + ε). Given `d_y`, out = addend + ∂x. `out` may be any of the inputs.
+// Forward, out = addend + weight · x / √(mean(x²) + ε). Given `d_y`, out = addend + ∂x. `out` may be any of the inputs.
 typedef struct {
   float *out;
   const float *x, *weight, *d_y, *addend;
@@ -72,12 +72,17 @@ typedef struct {
   bool backward;
 } Rotation;
 
-// y = silu(gate) · up. Given `d_y`, also the gradients of both.
+// y = silu(gate) · up, or with GELU's tanh approximation in its place. Given `d_y`, also the gradients of both.
 typedef struct {
   float *y, *d_gate, *d_up;
   const float *gate, *up, *d_y;
   int rows, width;
+  bool gelu;
 } Swiglu;
+
+// GELU(x) = x σ(x (a + b x²)), since 1 + tanh(u) = 2 σ(2u).
+#define GELU_A 1.5957691216057308f
+#define GELU_B (0.044715f * GELU_A)
 
 // Turns logits into probabilities p in place, and gives log Σ exp. Given `entropy`, also H and ∂H/∂logits.
 typedef struct {
@@ -86,8 +91,9 @@ typedef struct {
 } Softmax;
 
 // With queries in depth-first order, those that see a key are consecutive: the ones from `from` to before `to`.
+// A sliding window hides it from any of those whose depth has reached `horizon`, unless that is 0.
 typedef struct {
-  int32_t slot, from, to;
+  int32_t slot, from, to, horizon;
 } Key;
 
 // y = softmax(q Kᵀ / √size) V over the keys that each query sees. Going backward, the gradients of the keys and values
@@ -95,6 +101,7 @@ typedef struct {
 typedef struct {
   int rows, heads, kv_heads, size, key_count;
   const int32_t *order;        // The row of each query.
+  const int32_t *depths;       // And its depth.
   const Key *seen;             // Ancestors first.
   const float *q;              // [rows, heads, size]
   const float *keys, *values;  // [slots, kv_heads, size]

@@ -101,10 +101,11 @@ static void rotate(Pool *pool, const Rotation *a) {
 
 static void swiglu(Pool *pool, const Swiglu *a) {
   for (int i = 0; i < a->rows * a->width; i++) {
-    double gate = a->gate[i], up = a->up[i], sigmoid = 1 / (1 + exp(-gate));
+    const double gate = a->gate[i], up = a->up[i], linear = a->gelu ? GELU_A : 1, cubic = a->gelu ? GELU_B : 0;
+    const double sigmoid = 1 / (1 + exp(-gate * (linear + cubic * gate * gate)));
     if (a->d_y) {
       double d_y = a->d_y[i];
-      a->d_gate[i] = d_y * up * sigmoid * (1 + gate * (1 - sigmoid));
+      a->d_gate[i] = d_y * up * sigmoid * (1 + gate * (1 - sigmoid) * (linear + 3 * cubic * gate * gate));
       a->d_up[i] = d_y * gate * sigmoid;
     }
     a->y[i] = gate * sigmoid * up;
@@ -137,7 +138,7 @@ static double dot(const float *a, const float *b, int size) {
 
 // Where a head finds the key in the cache, or −1 if its query does not see that key.
 static int key_at(const Attention *a, int query, int head, Key key) {
-  if (query < key.from || query >= key.to) return -1;
+  if (query < key.from || query >= key.to || (key.horizon && a->depths[query] >= key.horizon)) return -1;
   return (key.slot * a->kv_heads + head / (a->heads / a->kv_heads)) * a->size;
 }
 

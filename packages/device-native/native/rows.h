@@ -62,22 +62,24 @@ static void rotate_row(const void *arguments, size_t row) {
 
 static void rotate(Pool *pool, const Rotation *a) { each_row(pool, rotate_row, a, a->rows, a->heads * 2 * a->half); }
 
-// silu(x) = x σ(x), and silu′(x) = silu(x) + σ(x) (1 − silu(x)).
+// Both activations are f = x σ(u), so f′ = σ + f (1 − σ) u′. For SiLU, u = x.
 static void swiglu_row(const void *arguments, size_t row) {
   const Swiglu a = *(const Swiglu *)arguments;
   for (int i = 0; i < a.width; i += LANES) {
     const size_t at = row * a.width + i;
     const int left = a.width - i;
     vec gate = load_some(a.gate + at, left), up = load_some(a.up + at, left);
-    // Only e^−|x| is taken, which cannot overflow.
-    vec small = exp2_shifted(larger(gate, -gate) * -LOG2_E, splat(0));
-    vec sigmoid = choose(gate > 0, splat(1), small) / (1 + small), silu = gate * sigmoid;
+    vec u = a.gelu ? gate * (GELU_A + GELU_B * gate * gate) : gate;
+    // Only e^−|u| is taken, which cannot overflow.
+    vec small = exp2_shifted(larger(u, -u) * -LOG2_E, splat(0));
+    vec sigmoid = choose(gate > 0, splat(1), small) / (1 + small), f = gate * sigmoid;
     if (a.d_y) {
-      vec d_y = load_some(a.d_y + at, left);
-      store_some(a.d_gate + at, d_y * up * (silu + sigmoid * (1 - silu)), left);
-      store_some(a.d_up + at, d_y * silu, left);
+      vec complement = choose(gate > 0, small, splat(1)) / (1 + small), d_y = load_some(a.d_y + at, left);
+      vec slope = sigmoid + f * complement * (a.gelu ? GELU_A + 3 * GELU_B * gate * gate : splat(1));
+      store_some(a.d_gate + at, d_y * up * slope, left);
+      store_some(a.d_up + at, d_y * f, left);
     }
-    store_some(a.y + at, silu * up, left);
+    store_some(a.y + at, f * up, left);
   }
 }
 

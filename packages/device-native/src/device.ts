@@ -18,6 +18,7 @@ import {
   type Shape,
   sumOfSquares,
 } from "@agl/gpu-core/internal";
+import { convolve, convolveBackward } from "./convolution.js";
 import { type AttentionGradients, openKernels } from "./kernels.js";
 import { type Packed, Storage } from "./storage.js";
 import { describeTree } from "./tree.js";
@@ -56,9 +57,14 @@ class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
     this.description = `${instructionSet} kernels`;
   }
 
-  async embed(y: Tensor, table: Packed, tokens: number[]) {
+  async embed(y: Tensor, table: Packed, tokens: number[], factor: number) {
     this.kernels.embed(tokens.length, table.data, Int32Array.from(tokens), y.data);
+    scale(y.data, factor);
   }
+
+  addNormalized: Device<Tensor>["addNormalized"] = async ({ x, norm, skip, y }) => void this.#norm(x, norm, y, skip);
+  normalizeBackward: Device<Tensor>["normalizeBackward"] = async ({ x, norm, dY, dX }) =>
+    this.#normBackward(x, norm, dY, dX);
 
   project: Device<Tensor, Packed>["project"] = async ({ x, norm, linears, ys, skip }) => {
     const normed = this.#norm(x, norm);
@@ -68,15 +74,24 @@ class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
   projectBackward: Device<Tensor, Packed>["projectBackward"] = async (op) =>
     this.#projectBackward(op, this.#norm(op.x, op.norm), op.dYs, op.dX, op.dSkip);
 
-  mlp: Device<Tensor, Packed>["mlp"] = async ({ x, norm, linears, inner, y }) => {
+  mlp: Device<Tensor, Packed>["mlp"] = async ({ x, norm, activation, linears, inner, y, skip }) => {
     const normed = this.#norm(x, norm);
     const [gate, up] = [this.#inner("gate", normed, linears, inner), this.#inner("up", normed, linears, inner)];
     const gated = this.scratch("gated", gate.shape);
-    this.kernels.swiglu(heightOf(x), widthOf(gate), gate.data, up.data, gated.data);
-    this.#linear(gated, linears.down, y, x);
+    this.kernels.swiglu(heightOf(x), widthOf(gate), activation === "gelu", gate.data, up.data, gated.data);
+    this.#linear(gated, linears.down, y, skip);
   };
 
-  mlpBackward: Device<Tensor, Packed>["mlpBackward"] = async ({ x, norm, linears, inner, dY, dX }) => {
+  mlpBackward: Device<Tensor, Packed>["mlpBackward"] = async ({
+    x,
+    norm,
+    activation,
+    linears,
+    inner,
+    dY,
+    dSkip,
+    dX,
+  }) => {
     const normed = this.#norm(x, norm);
     const { gate, up } = inner ?? {
       gate: this.#inner("gate", normed, linears),
@@ -89,15 +104,16 @@ class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
     ];
     // The gradient of `gated` becomes that of `gate` in place.
     const dNarrow = this.#inputGradient(dY, linears.down, dGate);
-    this.kernels.swiglu(heightOf(x), widthOf(gate), gate.data, up.data, gated.data, dGate.data, dGate.data, dUp.data);
+    const settings = [heightOf(x), widthOf(gate), activation === "gelu"] as const;
+    this.kernels.swiglu(...settings, gate.data, up.data, gated.data, dGate.data, dGate.data, dUp.data);
     this.#loraGradient(gated, dY, dNarrow, linears.down);
-    this.#projectBackward({ x, norm, linears: [linears.gate, linears.up] }, normed, [dGate, dUp], dX, dY);
+    this.#projectBackward({ x, norm, linears: [linears.gate, linears.up] }, normed, [dGate, dUp], dX, dSkip);
   };
 
   plan: Device<Tensor, Packed, Plan>["plan"] = (nodes, heads) => ({
     ...heads,
     ...anglesOf(nodes, heads),
-    ...describeTree(nodes),
+    ...describeTree(nodes, heads.window),
     slots: nodes.map(({ slot }) => slot),
     rows: range(nodes.length),
   });
@@ -122,6 +138,9 @@ class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
       if (op.norms) this.#normBackward(op[name], op.norms[name], gradient, gradient);
     }
   };
+
+  convolve: Device<Tensor>["convolve"] = async (op) => convolve(op);
+  convolveBackward: Device<Tensor>["convolveBackward"] = async (op) => convolveBackward(op);
 
   async predict(op: Head<Tensor, Packed>, use: (probabilities: Tensor) => void) {
     const { logits } = this.#logits(op);
@@ -172,10 +191,11 @@ class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
 
   close = async () => this.kernels.close();
 
-  #norm(x: Tensor, norm: Norm<Tensor> | undefined): Tensor {
+  #norm(x: Tensor, norm: Norm<Tensor> | undefined, to?: Tensor, skip?: Tensor): Tensor {
     if (!norm) return x;
-    const [y, weight] = [this.scratch("normed", x.shape), norm.weight.data];
-    this.kernels.norm(x.data.length / weight.length, weight.length, norm.epsilon, weight, x.data, y.data);
+    const [y, weight] = [to ?? this.scratch("normed", x.shape), norm.weight.data];
+    const sizes = [x.data.length / weight.length, weight.length] as const;
+    this.kernels.norm(...sizes, norm.epsilon, weight, x.data, y.data, undefined, skip?.data);
     return y;
   }
 
@@ -297,12 +317,13 @@ class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
   }
 
   #attend(op: Attention<Tensor, Plan>, ...gradients: Partial<AttentionGradients>): void {
-    const { order, seen, heads, kvHeads, headSize } = op.plan;
+    const { order, depths, seen, heads, kvHeads, headSize } = op.plan;
     const [q, { keys, values }] = [this.#positioned("q", op), op.cache];
     const sizes = [order.length, heads, kvHeads, headSize, heightOf(keys)] as const;
     this.kernels.attend(
       ...sizes,
       order,
+      depths,
       seen,
       q.data,
       keys.data,

@@ -49,6 +49,7 @@ export interface Kernels {
   swiglu(
     rows: number,
     width: number,
+    gelu: boolean,
     gate: Floats,
     up: Floats,
     y: Floats,
@@ -59,6 +60,7 @@ export interface Kernels {
     ...args: [
       ...AttentionSizes,
       order: Int32Array,
+      depths: Int32Array,
       seen: Int32Array,
       ...AttentionArrays,
       ...Partial<AttentionGradients>,

@@ -14,7 +14,7 @@ describe.runIf(built)("the native kernels", () => {
   function soundCalls(kernels) {
     const matrix = new Uint32Array(kernels.packedLength(0, 5, 3));
     kernels.pack(0, 5, 3, new Uint8Array(60), undefined, matrix);
-    const [order, seen] = [Int32Array.of(1, 0), Int32Array.of(2, 0, 2, 0, 1, 2)];
+    const [order, seen] = [Int32Array.of(1, 0), Int32Array.of(2, 0, 2, 0, 0, 1, 2, 0)];
     return {
       pack: [3, 2, 3, new Uint8Array(6), floats(2), new Uint32Array(kernels.packedLength(3, 2, 3))],
       embed: [2, matrix, Int32Array.of(4, 0), floats(6)],
@@ -22,9 +22,9 @@ describe.runIf(built)("the native kernels", () => {
       outer: [2, 3, 4, false, floats(6), floats(8), floats(12)],
       norm: [2, 3, 0.1, floats(3), floats(6), floats(6), floats(6), floats(6)],
       rotate: [2, 3, 2, false, floats(4), floats(4), floats(24), floats(24)],
-      swiglu: [2, 3, ...Array.from({ length: 6 }, () => floats(6))],
+      swiglu: [2, 3, true, ...Array.from({ length: 6 }, () => floats(6))],
       softmax: [2, 3, floats(6), floats(2), floats(2), floats(6)],
-      attend: [2, 2, 1, 4, 3, order, seen, ...[16, 12, 12, 16, 4, 16, 16, 12, 12].map(floats)],
+      attend: [2, 2, 1, 4, 3, order, Int32Array.of(0, 1), seen, ...[16, 12, 12, 16, 4, 16, 16, 12, 12].map(floats)],
     };
   }
 
@@ -75,7 +75,7 @@ describe.runIf(built)("the native kernels", () => {
     ]);
     await expect(device.project({ x, linears: [{ weight }], ys: [y] })).rejects.toThrow(RangeError);
     await expect(device.copyRows(y, [0], x, [0])).rejects.toThrow(RangeError);
-    await expect(device.embed(x, weight, [0, 4])).rejects.toThrow(RangeError);
+    await expect(device.embed(x, weight, [0, 4], 1)).rejects.toThrow(RangeError);
     await device.close();
   });
 });

@@ -147,7 +147,7 @@ static void test_rotate(void) {
 }
 
 static void test_swiglu(void) {
-  Swiglu a = {.rows = ragged(50), .width = ragged(600)};
+  Swiglu a = {.rows = ragged(50), .width = ragged(600), .gelu = coin()};
   const int count = a.rows * a.width;
   a.gate = floats(count, coin() ? 4 : 200);
   a.up = floats(count, 1);
@@ -191,20 +191,21 @@ static int32_t *shuffled(int count) {
   return order;
 }
 
-// A forest in depth-first order. Its leaves are queries, and so are some of its other nodes.
+// A forest in depth-first order. Its leaves are queries, and so are some of its other nodes. Half have a window.
 static void random_tree(Attention *a) {
   const int count = a->key_count, branching = between(2, 200), asking = between(1, 12);
   const int32_t *slots = shuffled(count);
   Key *seen = bytes(count * sizeof(Key));
-  int *path = bytes(4 * count), depth = 0;
+  const int window = coin() ? ragged(120) : 0;
+  int *path = bytes(4 * count), *depths = bytes(4 * count), depth = 0;
   for (int i = 0; i < count; i++) {
-    seen[i] = (Key){slots[i], a->rows, 0};
+    seen[i] = (Key){slots[i], a->rows, 0, window ? depth + window : 0};
     path[depth++] = i;
     const int climbs = i == count - 1 ? depth : between(1, branching) == 1 ? between(1, depth) : 0;
-    if (climbs > 0 || between(1, asking) == 1) a->rows++;
+    if (climbs > 0 || between(1, asking) == 1) depths[a->rows++] = depth - 1;
     for (int j = 0; j < climbs; j++) seen[path[--depth]].to = a->rows;
   }
-  a->seen = seen;
+  a->seen = seen, a->depths = depths;
   a->order = shuffled(a->rows);
 }
 
@@ -227,7 +228,9 @@ static void test_attention(void) {
   Key *path = bytes(a.key_count * sizeof(Key));
   alone.key_count = 0;
   for (int i = 0; i < a.key_count; i++) {
-    if (a.seen[i].from <= query && query < a.seen[i].to) path[alone.key_count++] = (Key){a.seen[i].slot, 0, 1};
+    const Key key = a.seen[i];
+    const bool is_near = !key.horizon || a.depths[query] < key.horizon;
+    if (key.from <= query && query < key.to && is_near) path[alone.key_count++] = (Key){key.slot, 0, 1, 0};
   }
   alone.rows = 1, alone.order = bytes(4), alone.seen = path, alone.q += a.order[query] * width;
   alone.y = floats(width, 1), alone.normalizer = floats(a.heads, 1);

@@ -32,10 +32,11 @@ export interface Projection<T, Matrix> {
   linears: Linear<T, Matrix>[];
 }
 
-/** x + down(silu(gate(n)) · up(n)), where n = norm(x). */
+/** down(activation(gate(n)) · up(n)), where n = norm(x). GELU is its tanh approximation. */
 export interface Mlp<T, Matrix> {
   x: T;
   norm: Norm<T>;
+  activation: "silu" | "gelu";
   linears: Record<"gate" | "up" | "down", Linear<T, Matrix>>;
   /** The forward pass leaves these two products here. Without them, the backward pass computes them again. */
   inner?: Record<"gate" | "up", T>;
@@ -57,6 +58,8 @@ export interface Heads {
   headSize: number;
   /** Of the rotary embedding, in radians a position. */
   frequencies: number[];
+  /** How many tokens each sees, itself included. Unset, all of its ancestors. */
+  window?: number;
 }
 
 /** One layer's tables, each [slots, kvHeads · headSize]. */
@@ -72,6 +75,25 @@ export interface Attention<T, Plan> {
   /** The forward pass writes these two. `normalizer` is [tokens, heads], and means something only to the device. */
   y: T;
   normalizer: T;
+}
+
+/** With `gates` holding b, c and x side by side: y = c · Σ taps[j] · (b · x of the node's j-th ancestor, or itself for 0). */
+export interface Convolution<T> {
+  nodes: readonly TreeNode[];
+  gates: T;
+  /** [taps, width] */
+  taps: T;
+  /** b · x for each slot. */
+  cache: T;
+}
+
+/** The slot of each node and of its nearest ancestors, [nodes, count]. −1 stands for what is before the first token. */
+export function lineages(nodes: readonly TreeNode[], count: number): number[] {
+  return nodes.flatMap((node) => {
+    const slots: number[] = [];
+    for (let at: TreeNode | undefined = node; slots.length < count; at = at?.parent) slots.push(at?.slot ?? -1);
+    return slots;
+  });
 }
 
 /** The logits of some `rows` of `x`: inverseTemperature · norm(x) Wᵀ. */
@@ -133,14 +155,17 @@ export interface Device<T extends Handle = Handle, Matrix extends Handle = Handl
   /** to[toRows[i]] = from[fromRows[i]] */
   copyRows(to: T, toRows: number[], from: T, fromRows: number[]): Promise<void>;
 
-  embed(y: T, table: Matrix, tokens: number[]): Promise<void>;
+  embed(y: T, table: Matrix, tokens: number[], scale: number): Promise<void>;
+  /** y = skip + norm(x) */
+  addNormalized(op: { x: T; norm: Norm<T>; skip: T; y: T }): Promise<void>;
+  normalizeBackward(op: { x: T; norm: Norm<T>; dY: T; dX: T }): Promise<void>;
   /** Each y is its product, plus `skip` if there is one. */
   project(op: Projection<T, Matrix> & { ys: T[]; skip?: T }): Promise<void>;
   /** dX = ∂x + dSkip */
   projectBackward(op: Projection<T, Matrix> & { dYs: T[]; dSkip?: T; dX: T }): Promise<void>;
-  mlp(op: Mlp<T, Matrix> & { y: T }): Promise<void>;
-  /** `dX` may be `dY`. */
-  mlpBackward(op: Mlp<T, Matrix> & { dY: T; dX: T }): Promise<void>;
+  mlp(op: Mlp<T, Matrix> & { y: T; skip?: T }): Promise<void>;
+  /** dX = ∂x + dSkip. `dX` may be either of the other gradients. */
+  mlpBackward(op: Mlp<T, Matrix> & { dY: T; dSkip: T; dX: T }): Promise<void>;
 
   /** Prepares attention for these nodes, for all layers. Their other ancestors must be in the cache by then. */
   plan(nodes: readonly TreeNode[], heads: Heads): Plan;
@@ -150,6 +175,11 @@ export interface Device<T extends Handle = Handle, Matrix extends Handle = Handl
   attendBackward(
     op: Attention<T, Plan> & { dCache: KeyValues<T> } & Record<"dY" | "dQ" | "dK" | "dV", T>,
   ): Promise<void>;
+
+  /** Also fills the nodes' slots in the cache, where their other ancestors must be by then. */
+  convolve(op: Convolution<T> & { y: T }): Promise<void>;
+  /** Uses `dCache` as `attendBackward` does. */
+  convolveBackward(op: Convolution<T> & Record<"dCache" | "dY" | "dGates", T>): Promise<void>;
 
   /** Lends `use` the probabilities of the next token, [rows, vocabulary]. */
   predict(op: Head<T, Matrix>, use: (probabilities: Tensor) => void): Promise<void>;

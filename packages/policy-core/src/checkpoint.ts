@@ -32,10 +32,10 @@ const expertsSchema = z.object({
 });
 
 /** Each target's matrix W acts as W + (alpha / rank) B A. */
-export interface Lora<Target = string> {
+export interface Lora {
   rank: number;
   alpha: number;
-  targets: readonly Target[];
+  targets: readonly string[];
   experts?: z.output<typeof expertsSchema>;
 }
 

@@ -15,7 +15,7 @@ import {
   writeProgress,
 } from "@agl/policy-core/internal";
 import type { Lora } from "./models/lora.js";
-import { PROJECTIONS, type Shapes } from "./models/model.js";
+import type { Shapes } from "./models/model.js";
 import { checkShapes } from "./models/weights.js";
 
 /** Each set of tensors has the names and shapes of the adapter's. */
@@ -34,8 +34,9 @@ const suffixed = <T>(items: Record<string, T>, suffix: string) =>
 /** The settings of the PEFT adapter in `dir`. */
 export async function readLora(dir: string): Promise<Lora> {
   const { rank, alpha } = await readAdapterConfig(dir);
-  const names = Object.keys(await listSafetensors(join(dir, CHECKPOINT.adapter))).join();
-  return { rank, alpha, targets: PROJECTIONS.filter((name) => names.includes(`.${name}.`)) };
+  const names = Object.keys(await listSafetensors(join(dir, CHECKPOINT.adapter)));
+  const targets = names.flatMap((name) => /\.layers\..*\.(\w+)\.lora_A\./.exec(name)?.[1] ?? []);
+  return { rank, alpha, targets: [...new Set(targets)].sort() };
 }
 
 /** Reads a file that holds exactly `shapes`, once for each suffix, and gives each set in the order of `shapes`. */
@@ -55,7 +56,7 @@ const writeTensors = (path: string, tensors: Writable) =>
 
 /** Reads the adapter in `dir`, which must have these settings. */
 export async function readAdapter(dir: string, lora: Lora, shapes: Shapes): Promise<Tensors> {
-  checkSameLora(dir, await readLora(dir), lora);
+  checkSameLora(dir, await readLora(dir), { ...lora, targets: lora.targets.toSorted() });
   return (await readSets(join(dir, CHECKPOINT.adapter), shapes, [""]))[0] as Tensors;
 }
 

@@ -24,13 +24,13 @@ import type { DeviceEngine } from "./engine/engine.js";
 import { gigabytes, type MemoryPlan, machineBytes, planMemory } from "./engine/memory.js";
 import { microBatches } from "./engine/prefix-tree.js";
 import { architectureOf, storedBytes } from "./models/config.js";
-import { PROJECTIONS } from "./models/model.js";
+import { targetsOf } from "./models/lora.js";
 import { EngineThread } from "./thread.js";
 
 const optionsSchema = z
   .strictObject({
     ...commonOptions,
-    lora: loraSchema(z.enum(PROJECTIONS)).optional(),
+    lora: loraSchema(z.string().min(1)).optional(),
     weights: z
       .enum(["int8", "int4"])
       .optional()
@@ -81,17 +81,21 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
   const { model, revision, toolFormat, thinking, weights, samplerPrecision, threads, arithmetic } = options;
   const { seed, log, signal } = context;
   const from = await startingPoint(options.from, context);
-  const { rank, alpha, targets } = from ? await readLora(from) : { ...DEFAULT_LORA, targets: PROJECTIONS };
-  const lora = {
-    rank: options.lora?.rank ?? rank,
-    alpha: options.lora?.alpha ?? alpha,
-    targets: PROJECTIONS.filter((name) => (options.lora?.targets ?? targets).includes(name)),
-  };
+  const stored = from ? await readLora(from) : { ...DEFAULT_LORA, targets: undefined };
 
   const source = await findModel(model, revision, context);
   const { dir, config } = source;
   const architecture = architectureOf(model, config);
   checkContextLength(options.contextLength, model, architecture.maxPositions);
+  const lora = {
+    rank: options.lora?.rank ?? stored.rank,
+    alpha: options.lora?.alpha ?? stored.alpha,
+    // An adapter with targets that the model lacks is refused as it is read.
+    targets: targetsOf(
+      architecture,
+      options.lora?.targets ?? stored.targets?.filter((name) => targetsOf(architecture).includes(name)),
+    ),
+  };
 
   const thread = new EngineThread();
   const stop = () => thread.close();

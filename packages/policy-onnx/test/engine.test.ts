@@ -6,7 +6,7 @@ import { openEngine } from "../src/engine/engine.js";
 import { chooseToken } from "../src/engine/head.js";
 import { planMemory } from "../src/engine/memory.js";
 import { architectureOf } from "../src/models/config.js";
-import { PROJECTIONS } from "../src/models/model.js";
+import { targetsOf } from "../src/models/lora.js";
 import { expectClose, expectSameGradient, fixture, gradientOf, readJson } from "./support.js";
 
 const { device } = await chooseDevice({ device: "cpu" });
@@ -15,7 +15,7 @@ afterAll(() => device.close());
 const dir = fixture("smollm2", "model");
 const config = readJson(dir, "config.json");
 const architecture = architectureOf("tiny", config);
-const lora = { rank: 4, alpha: 4, targets: PROJECTIONS };
+const lora = { rank: 4, alpha: 4, targets: targetsOf(architecture) };
 const settings = { temperature: 1, topP: 1, topK: 0, stop: [], endTokens: [] };
 const request = fc.record({
   prompt: fc.array(fc.integer({ min: 0, max: 2 }), { minLength: 1, maxLength: 8 }),
@@ -26,9 +26,9 @@ const request = fc.record({
 /** `read` counts the tokens that it has taken through the layers. */
 async function engineWith(limits, options) {
   const counter = { read: 0 };
-  function embed(y, table, tokens) {
+  function embed(y, table, tokens, scale) {
     counter.read += tokens.length;
-    return device.embed(y, table, tokens);
+    return device.embed(y, table, tokens, scale);
   }
   const counting = new Proxy(device, {
     get: (_, key) => (key === "embed" ? embed : (device[key].bind?.(device) ?? device[key])),

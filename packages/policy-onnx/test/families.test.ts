@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { readSafetensors, writeSafetensors } from "@agl/gpu-core";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import {
   expectClose,
@@ -17,6 +18,52 @@ import {
 test.each(FAMILIES)("%s has the log-probs, entropies and LoRA gradients of transformers and PEFT", async (family) => {
   const policy = await open({ model: tinyModel(family), from: fixture(family, "adapter") });
   await expectRecorded(policy, fixture(family));
+});
+
+test.each(["gemma3", "lfm2"])("%s treats a row in any tree, and across chunks, as it does alone", async (family) => {
+  const policy = await open({ model: tinyModel(family), from: fixture(family, "adapter") });
+  const tokens = (minLength, maxLength) => fc.array(fc.nat(1), { minLength, maxLength, size: "max" });
+  const branches = fc.array(fc.record({ prompt: tokens(1, 9), response: tokens(1, 9) }), {
+    minLength: 3,
+    maxLength: 8,
+  });
+  // A trunk of 505 puts the end of a chunk among the branches.
+  const property = fc.asyncProperty(fc.constantFrom(0, 505), branches, async (length, some) => {
+    const trunk = Array.from({ length }, (_, i) => i % 251);
+    const rows = some.map(({ prompt, response }) => ({
+      prompt: [...trunk, ...prompt],
+      response,
+      dLogprobs: response.map((_, i) => Math.cos(i)),
+    }));
+    const together = await policy.logprobs(rows);
+    const apart = await gradientOf(policy, async () => {
+      for (const [i, row] of rows.entries()) {
+        const loss = (scores) => {
+          expectClose(scores.logprobs, together[i].logprobs);
+          return given(scores, row);
+        };
+        await policy.forwardBackward([row], loss);
+      }
+    });
+    expectSameGradient(await gradientOf(policy, () => policy.forwardBackward(rows, given)), apart);
+  });
+  await fc.assert(property, { seed: 2, numRuns: 5 });
+});
+
+test.each([
+  ["gemma3", { layer_types: null, sliding_window_pattern: 2, rope_parameters: null, rope_local_base_freq: 10_000 }],
+  ["lfm2", { layer_types: null, intermediate_size: 1, block_ff_dim: 48, block_use_swiglu: true, num_heads: 4 }],
+  ["smollm3", { no_rope_layers: null, no_rope_layer_interval: 2, rope_parameters: null, rope_theta: 2e6 }],
+])("%s reads its settings as transformers 4 wrote them too", async (family, config) => {
+  await expectRecorded(
+    await open({ model: tinyModel(family, config), from: fixture(family, "adapter") }),
+    fixture(family),
+  );
+});
+
+test("LoRA's targets are the model's own", async () => {
+  const asked = open({ model: tinyModel("lfm2"), lora: { targets: ["o_proj"] } });
+  await expect(asked).rejects.toThrow(/has o_proj, which this model lacks\. Choose from in_proj, out_proj, w1/);
 });
 
 test.each(FAMILIES)("%s samples in 8 bits near the learner, whose own numbers stay exact", async (family) => {
@@ -43,10 +90,12 @@ const row = { prompt: [5, 6, 7], response: [8, 9, 10], dLogprobs: [-1, 0.5, -1] 
 const score = async (policy) => (await policy.logprobs([row]))[0].logprobs;
 
 test.each([
-  ["int8", 0.1],
-  ["int4", 1.5],
-])("%s weights are one model to the sampler, the learner and an export", async (weights, near) => {
-  const [model, from, whole, trained] = [tinyModel("qwen2"), fixture("qwen2", "adapter"), scratch(), scratch()];
+  ["int8", "qwen2", 0.1],
+  ["int4", "qwen2", 1.5],
+  ["int8", "gemma3", 0.2],
+  ["int4", "lfm2", 1.5],
+])("%s weights of %s are one model to the sampler, the learner and an export", async (weights, family, near) => {
+  const [model, from, whole, trained] = [tinyModel(family), fixture(family, "adapter"), scratch(), scratch()];
   // A new adapter changes nothing, so this export is just the rounded weights.
   await (await open({ model, weights })).export(whole);
   const [policy, widened] = [await open({ model, weights, from }), await open({ model: whole, from })];

@@ -4,7 +4,7 @@ import { chooseDevice } from "../src/engine/devices.js";
 import { openEngine } from "../src/engine/engine.js";
 import { planMemory } from "../src/engine/memory.js";
 import { architectureOf } from "../src/models/config.js";
-import { PROJECTIONS } from "../src/models/model.js";
+import { targetsOf } from "../src/models/lora.js";
 import { readJson, tinyModel } from "./support.js";
 
 /** Samples, learns, updates and publishes, on a model whose layers are all copies of the fixture's first. */
@@ -19,8 +19,9 @@ async function bytesOfAStep(layers) {
 
   const { device } = await chooseDevice({ device: "webgpu" });
   onTestFinished(() => device.close());
-  const lora = { rank: 2, alpha: 2, targets: PROJECTIONS };
-  const memory = planMemory(architectureOf("tiny", config), lora, 4, 8e9);
+  const architecture = architectureOf("tiny", config);
+  const lora = { rank: 2, alpha: 2, targets: targetsOf(architecture) };
+  const memory = planMemory(architecture, lora, 4, 8e9);
   const engine = await openEngine(device, {
     base: {},
     dir,

@@ -1,13 +1,12 @@
 """Records what transformers and PEFT compute, for the engine's tests to match.
 
-    python record.py                       rewrites fixtures/, a tiny random-weight model for each family
+    python record.py                       writes what fixtures/ lacks: a tiny random-weight model for each family
     python record.py MODEL FOLDER          records a model with a random adapter, which goes to FOLDER/adapter
     python record.py MODEL FOLDER ADAPTER  records a model with that adapter
 """
 
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -29,6 +28,8 @@ TINY = dict(
     bos_token_id=None,
     eos_token_id=258,
 )
+THREE = TINY | dict(num_hidden_layers=3)
+WINDOWS = ["sliding_attention", "full_attention", "sliding_attention"]
 LLAMA3_ROPE = dict(
     rope_type="llama3",
     rope_theta=500.0,
@@ -49,6 +50,15 @@ FAMILIES = {
     ),
     "qwen2": (hf.Qwen2Config(**TINY), torch.float16, "40KB", EVERY),
     "qwen3": (hf.Qwen3Config(**TINY, head_dim=16, tie_word_embeddings=True), torch.bfloat16, "1GB", EVERY),
+    "smollm3": (hf.SmolLM3Config(**TINY, no_rope_layers=[1, 0], pad_token_id=None), torch.bfloat16, "1GB", EVERY),
+    # The window's edge falls on the rows' shared prompt, on their branches, and on neither for the shortest row.
+    "gemma3": (
+        hf.Gemma3TextConfig(**THREE, head_dim=16, query_pre_attn_scalar=12, sliding_window=6, layer_types=WINDOWS),
+        torch.bfloat16,
+        "1GB",
+        EVERY,
+    ),
+    "lfm2": (hf.Lfm2Config(**THREE, block_multiple_of=12, full_attn_idxs=[1]), torch.bfloat16, "1GB", EVERY),
 }
 
 
@@ -130,10 +140,12 @@ def main(model=None, folder=None, adapter=None):
     # PEFT writes down the model's path, so it is a relative one.
     os.chdir(Path(__file__).parent)
     fixtures = Path("fixtures")
-    shutil.rmtree(fixtures, ignore_errors=True)
-    write_tokenizer(fixtures / "tokenizer")
+    if not fixtures.exists():
+        write_tokenizer(fixtures / "tokenizer")
     for name, (config, dtype, shard_size, lora) in FAMILIES.items():
         folder = fixtures / name
+        if folder.exists():
+            continue
         write_model(folder / "model", config, dtype, shard_size)
         record(with_random_adapter(load(folder / "model"), folder / "adapter", lora, 0.2), folder)
 

@@ -5,7 +5,7 @@ import { readSafetensors } from "@agl/gpu-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { onnxPolicy } from "../src/index.js";
 
-export const FAMILIES = ["smollm2", "llama3", "qwen2", "qwen3"];
+export const FAMILIES = ["smollm2", "llama3", "qwen2", "qwen3", "smollm3", "gemma3", "lfm2"];
 export const fixture = (...path) => join(import.meta.dirname, "fixtures", ...path);
 export const readJson = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
 export const editJson = (path, changes) => writeFileSync(path, JSON.stringify({ ...readJson(path), ...changes }));

@@ -3,12 +3,14 @@ import { gradients } from "../autodiff.js";
 import {
   type Attention,
   anglesOf,
+  type Convolution,
   type Device,
   type DeviceName,
   forbid,
   type Head,
   type Heads,
   type Linear,
+  lineages,
   type Norm,
   type Projection,
 } from "../device.js";
@@ -19,9 +21,11 @@ import {
   logSumExp,
   matmul,
   mul,
+  reshape,
   rmsNorm,
   rotary,
   scalar,
+  sigmoid,
   silu,
   softmax,
   sub,
@@ -44,6 +48,13 @@ interface Plan extends Heads, Record<"cos" | "sin", Tensor> {
  * Up to this many rows, rearranging the weights would be most of the work, so they go on the left: x Wᵀ = (W xᵀ)ᵀ.
  */
 const FEW_ROWS = 96;
+
+const ACTIVATIONS = {
+  silu,
+  // x σ(√(8/π) (x + 0.044715 x³))
+  gelu: (x: Value) =>
+    mul(x, sigmoid(mul(mul(x, scalar(Math.sqrt(8 / Math.PI))), add(scalar(1), mul(mul(x, x), scalar(0.044715)))))),
+};
 
 /** A graph in the making. */
 class Graph extends Inputs {
@@ -96,6 +107,28 @@ class Graph extends Inputs {
     return { q, k, v, y, unpadded, ofQueries: (table: Held) => pick(table, rows) };
   }
 
+  /** A convolution's gates as [nodes, 3, width], and its b · x and c as [nodes, width]. */
+  gates({ gates, taps }: Convolution<Held>): { all: Value; input: Value; c: Value } {
+    const width = taps.shape[1] as number;
+    const all = this.of(gates, [ANY, 3, width]);
+    const third = (index: number) => {
+      const chosen = { data: Float32Array.from([0, 1, 2], (i) => Number(i === index)), shape: [3, 1] };
+      return reshape(sum(mul(all, this.of(chosen)), [1]), [ANY, width]);
+    };
+    return { all, input: mul(third(0), third(2)), c: third(1) };
+  }
+
+  /** The rows of the cache that the taps fall on, [nodes, taps, width], with their slots and their weighted sum. */
+  filtered({ nodes, taps, cache }: Convolution<Held>): { reached: Value; slots: Int32Array; y: Value } {
+    const [count = 0, width = 0] = taps.shape;
+    const lineage = lineages(nodes, count);
+    // Before the first token there is nothing, which is the node's own row with no weight.
+    const slots = Int32Array.from(lineage, (slot, i) => (slot < 0 ? (lineage[i - (i % count)] as number) : slot));
+    const present = { data: Float32Array.from(lineage, (slot) => Number(slot >= 0)), shape: [nodes.length, count, 1] };
+    const reached = gather(this.rows(cache), this.rows({ data: slots, shape: [nodes.length, count] }));
+    return { reached, slots, y: reshape(sum(mul(mul(reached, this.rows(present)), this.of(taps)), [1]), [ANY, width]) };
+  }
+
   head({ x, rows, inverseTemperatures, norm }: Head<Held, Held>): { x: Value; state: Value } {
     const picked = gather(this.rows(x), this.rows(indices(rows)));
     const factors = this.rows({ data: Float32Array.from(inverseTemperatures), shape: [rows.length, 1] });
@@ -144,9 +177,20 @@ export async function openOnnxDevice(name: DeviceName, threads: number): Promise
     snapshot: storage.snapshot,
     copyRows: (...args) => storage.copyRows(...args),
 
-    embed(y, table, tokens) {
+    embed(y, table, tokens, scale) {
       const graph = new Graph();
-      return storage.assign(graph, [[y, gather(graph.of(table), graph.rows(indices(tokens)))]]);
+      return storage.assign(graph, [[y, mul(gather(graph.of(table), graph.rows(indices(tokens))), scalar(scale))]]);
+    },
+
+    addNormalized({ x, norm, skip, y }) {
+      const graph = new Graph();
+      return storage.assign(graph, [[y, add(graph.rows(skip), graph.norm(graph.rows(x), norm))]]);
+    },
+
+    normalizeBackward({ norm, dY, dX, ...op }) {
+      const graph = new Graph();
+      const x = graph.rows(op.x);
+      return storage.assign(graph, [[dX, gradients([[graph.norm(x, norm), graph.rows(dY)]], { x }).x]]);
     },
 
     project(op) {
@@ -164,8 +208,9 @@ export async function openOnnxDevice(name: DeviceName, threads: number): Promise
 
     mlp({ linears, inner, ...op }) {
       const graph = forwardGraph(op.x.shape[0]);
-      const { x, ys } = graph.products({ ...op, linears: [linears.gate, linears.up] });
-      const y = add(x, graph.linear(mul(silu(ys[0] as Value), ys[1] as Value), linears.down));
+      const { ys } = graph.products({ ...op, linears: [linears.gate, linears.up] });
+      const down = graph.linear(mul(ACTIVATIONS[op.activation](ys[0] as Value), ys[1] as Value), linears.down);
+      const y = op.skip ? add(graph.rows(op.skip), down) : down;
       return storage.assign(graph, [[op.y, y], ...(inner ? zip([inner.gate, inner.up], ys) : [])]);
     },
 
@@ -174,10 +219,13 @@ export async function openOnnxDevice(name: DeviceName, threads: number): Promise
       const { x, ys } = graph.products({ ...op, linears: [linears.gate, linears.up] });
       // Kept products stand in for those of the graph, which then only pass their gradients on.
       const [gate, up] = (inner ? [graph.rows(inner.gate), graph.rows(inner.up)] : ys) as [Value, Value];
-      const seed: [Value, Value] = [graph.linear(mul(silu(gate), up), linears.down), graph.rows(op.dY)];
+      const seed: [Value, Value] = [
+        graph.linear(mul(ACTIVATIONS[op.activation](gate), up), linears.down),
+        graph.rows(op.dY),
+      ];
       const passed = inner ? zip(ys, Object.values(gradients([seed], { gate, up }))) : [];
       const [dX, updates] = graph.backward([seed, ...passed], x);
-      return storage.assign(graph, [[op.dX, add(seed[1], dX)], ...updates]);
+      return storage.assign(graph, [[op.dX, add(graph.rows(op.dSkip), dX)], ...updates]);
     },
 
     plan: (nodes, heads) => ({
@@ -231,6 +279,34 @@ export async function openOnnxDevice(name: DeviceName, threads: number): Promise
         return [gradient, gradients([[y, graph.of(gradient, y.shape)]], { x }).x] as const;
       };
       await storage.assign(graph, [unplaced("q", dQ), unplaced("k", dK)]);
+    },
+
+    async convolve(op) {
+      const [inputs, gating, graph] = [{ shape: op.y.shape }, new Graph(), new Graph()];
+      await storage.assign(gating, [[inputs, gating.gates(op).input]]);
+      await storage.copyRows(
+        op.cache,
+        op.nodes.map(({ slot }) => slot),
+        inputs,
+        range(op.nodes.length),
+      );
+      free(inputs);
+      await storage.assign(graph, [[op.y, mul(graph.gates(op).c, graph.filtered(op).y)]]);
+    },
+
+    async convolveBackward(op) {
+      const outputOf = (graph: Graph) => {
+        const [gates, { reached, slots, y }] = [graph.gates(op), graph.filtered(op)];
+        return { ...gates, reached, slots, seed: [mul(gates.c, y), graph.rows(op.dY)] as const };
+      };
+      const [first, second] = [new Graph(), new Graph()];
+      const { seed, reached, slots } = outputOf(first);
+      for (const rows of await storage.run(first, [gradients([seed], { reached }).reached])) {
+        await storage.addRows(op.dCache, slots, rows);
+      }
+      const own = outputOf(second);
+      const dInput = gather(second.rows(op.dCache), second.rows(indices(op.nodes.map(({ slot }) => slot))));
+      await storage.assign(second, [[op.dGates, gradients([own.seed, [own.input, dInput]], { all: own.all }).all]]);
     },
 
     async predict(op, use) {

@@ -80,7 +80,7 @@ const paddedSize = (tiles: Tile[]): [queries: number, keys: number] => [
 type Masks = Pick<Batch, "mask" | "counted">;
 
 /** Each query has a row for each of the heads that share its keys. */
-function masksOf(tiles: Tile[], { heads, kvHeads }: Heads): Masks {
+function masksOf(tiles: Tile[], { heads, kvHeads, window = Infinity }: Heads): Masks {
   const [group, [height, keys]] = [heads / kvHeads, paddedSize(tiles)];
   const [mask, counted] = [zeros(tiles.length, 1, height * group, keys), zeros(tiles.length, 1, height * group, 1)];
   for (const [t, { queries, columns }] of tiles.entries()) {
@@ -89,7 +89,10 @@ function masksOf(tiles: Tile[], { heads, kvHeads }: Heads): Masks {
     const parents = [...columns.keys()].map(({ parent }) => (parent ? (columns.get(parent) as number) : -1));
     for (const [i, query] of queries.entries()) {
       const row = rows.subarray(i * group * keys, (i * group + 1) * keys).fill(-1e30);
-      for (let column = columns.get(query) as number; column >= 0; column = parents[column] as number) row[column] = 0;
+      for (let column = columns.get(query) as number, seen = 0; column >= 0 && seen < window; seen++) {
+        row[column] = 0;
+        column = parents[column] as number;
+      }
       for (let head = 1; head < group; head++) rows.set(row, (i * group + head) * keys);
     }
   }

@@ -1,6 +1,6 @@
 // Scores rows as one prefix tree, and learns from them. Whatever the cache already holds of that tree is not computed again.
 import { zeros } from "@agl/gpu-core";
-import { addInto, type KeyValues, rowOf } from "@agl/gpu-core/internal";
+import { addInto, type Handle, rowOf } from "@agl/gpu-core/internal";
 import type { Derivatives } from "@agl/policy-core";
 import type { Row, Scores } from "@agl/types";
 import { sum } from "@agl/utils";
@@ -83,12 +83,12 @@ async function learn(
   gradients: PerMatrix,
 ) {
   if (nodes.length === 0) return;
-  const { model, keyValues } = pass.cache;
+  const { model, tables } = pass.cache;
   const { device, architecture } = model;
-  const dKeyValues = keyValues.map(({ keys: { shape } }) => {
-    const [keys, values] = device.allocate([shape, shape], { sparse: true });
-    return { keys, values } as KeyValues;
-  });
+  const zerosLike = ({ shape }: Handle) => device.allocate([shape], { sparse: true })[0] as Handle;
+  const dTables = tables.map((own) =>
+    Object.fromEntries(Object.entries(own).map(([name, table]) => [name, zerosLike(table)])),
+  );
   try {
     for (const [index, piece] of [...inPieces(nodes, CHUNK_TOKENS).entries()].reverse()) {
       const dOutput = zeros(piece.length, architecture.width);
@@ -100,9 +100,9 @@ async function learn(
         }
       }
       const held = await device.upload(dOutput);
-      await backward({ ...pass, nodes: piece }, held, dKeyValues, gradients).finally(() => device.free([held]));
+      await backward({ ...pass, nodes: piece }, held, dTables, gradients).finally(() => device.free([held]));
     }
   } finally {
-    device.free(dKeyValues.flatMap(Object.values));
+    device.free(dTables.flatMap(Object.values));
   }
 }

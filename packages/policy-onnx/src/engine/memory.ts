@@ -3,7 +3,7 @@ import { BITS, type IntegerFormat, SCALE_BLOCK, sizeOf } from "@agl/gpu-core/int
 import { AglError } from "@agl/types";
 import { sum } from "@agl/utils";
 import { type Lora, loraShapes } from "../models/lora.js";
-import { type Architecture, modelShapes, type Shapes } from "../models/model.js";
+import { type Architecture, layerShapes, modelShapes, type Shapes } from "../models/model.js";
 
 const GB = 1e9;
 const FLOAT = 4;
@@ -50,18 +50,18 @@ export function planMemory(
   available: number,
   asked: Asked = {},
 ): MemoryPlan {
-  const { layers, kvHeads, headSize, layerShapes, block } = architecture;
   const count = (shapes: Shapes) => sum(Object.values(shapes).map(sizeOf));
-  const [all, inLayers] = [count(modelShapes(architecture)), layers * count(layerShapes)];
+  const [all, inLayers] = [count(modelShapes(architecture)), count(layerShapes(architecture))];
   const bytesIn = (format?: IntegerFormat) =>
     (all - inLayers) * weightBytes + inLayers * (format ? BITS[format] / 8 + FLOAT / SCALE_BLOCK : weightBytes);
   const weights = bytesIn(asked.weights) + (asked.samplerPrecision === "int8" ? bytesIn("int8") : 0);
   const fixed = OVERHEAD + weights + ADAPTER_COPIES * FLOAT * count(loraShapes(architecture, lora));
 
-  const cachedToken = FLOAT * layers * 2 * kvHeads * headSize;
-  // Keys and values, their gradients, and what each block keeps.
-  const trainedToken = 2 * cachedToken + FLOAT * layers * sum(Object.values(block.kept));
-  const keptToken = FLOAT * layers * sum(Object.values(block.inner));
+  const tokenBytes = (part: "cache" | "kept" | "inner") =>
+    FLOAT * sum(architecture.blocks.flatMap((block) => Object.values(block[part])));
+  const [cachedToken, keptToken] = [tokenBytes("cache"), tokenBytes("inner")];
+  // The cache, its gradient, and what each block keeps.
+  const trainedToken = 2 * cachedToken + tokenBytes("kept");
 
   const needed = fixed + MIN_ROW_TOKENS * trainedToken;
   if (needed > available) {

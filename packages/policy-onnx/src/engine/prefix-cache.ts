@@ -1,4 +1,4 @@
-import { type Handle, type KeyValues, range, type TreeNode } from "@agl/gpu-core/internal";
+import { type Handle, range, type TreeNode } from "@agl/gpu-core/internal";
 import type { Tokens } from "@agl/types";
 import { sum } from "@agl/utils";
 import type { Activations } from "../models/model.js";
@@ -29,7 +29,8 @@ export interface CacheNode extends TreeNode {
  * prompt, earlier turns, even the start of a reply. Nodes that no request holds stay until their slots are needed.
  */
 export class PrefixCache {
-  keyValues: KeyValues[] = [];
+  /** Each layer's, such as its keys and values, with a row for each slot. */
+  tables: Activations[] = [];
   /** The last layer's output for each slot, so that a prompt seen before needs no forward pass at all. */
   outputs: Handle = { shape: [0] };
   readonly tapes = new Set<Tape>();
@@ -99,10 +100,10 @@ export class PrefixCache {
       device.free([table]);
       return longer;
     };
-    const kvWidth = architecture.kvHeads * architecture.headSize;
-    for (let layer = 0; layer < architecture.layers; layer++) {
-      const { keys, values } = this.keyValues[layer] ?? {};
-      this.keyValues[layer] = { keys: await moved(keys, kvWidth), values: await moved(values, kvWidth) };
+    for (const [layer, { cache }] of architecture.blocks.entries()) {
+      this.tables[layer] ??= {};
+      const own = this.tables[layer];
+      for (const [name, width] of Object.entries(cache)) own[name] = await moved(own[name], width);
     }
     this.outputs = await moved(this.outputs, architecture.width);
   }
@@ -113,7 +114,7 @@ export class PrefixCache {
 
   /** In how many layers that many more tokens can keep their inner activations. */
   innerLayersFor(tokens: number): number {
-    const { layers } = this.model.architecture;
+    const layers = this.model.layers.length;
     const kept = sum([...this.tapes].map((tape) => tape.tokens * tape.innerLayers));
     return Math.min(layers, Math.floor((this.memory.keepTokens * layers - kept) / tokens));
   }
@@ -132,8 +133,7 @@ export class PrefixCache {
 
   free(): void {
     this.freeTapes();
-    if (this.keyValues.length > 0)
-      this.model.device.free([...this.keyValues.splice(0).flatMap(Object.values), this.outputs]);
+    if (this.tables.length > 0) this.model.device.free([...this.tables.splice(0).flatMap(Object.values), this.outputs]);
   }
 
   #freeSlot(): number {

@@ -1,8 +1,8 @@
 // Takes a chunk of a prefix tree through the layers, forward or backward. The sampler and the learner share this.
 import { setImmediate } from "node:timers/promises";
-import { type Device, type Handle, type KeyValues, range } from "@agl/gpu-core/internal";
+import { type Device, type Handle, type Heads, range } from "@agl/gpu-core/internal";
 import { factorsOf, type PerMatrix } from "../models/lora.js";
-import type { Activations, Layer, Widths } from "../models/model.js";
+import type { Activations, Block, Layer, Widths } from "../models/model.js";
 import type { CacheNode, PrefixCache, Tape } from "./prefix-cache.js";
 
 /** Tokens that go through the layers together: enough for the products to run at full speed. */
@@ -33,21 +33,30 @@ export interface Chunk {
   signal?: AbortSignal;
 }
 
-/** `count` sets of tensors, all in one allocation. */
-function allocateRows(device: Device, rows: number, widths: Widths, count: number): Activations[] {
-  const names = Object.keys(widths);
-  const tensors = device.allocate(range(count).flatMap(() => Object.values(widths).map((width) => [rows, width])));
-  const set = (index: number) => names.map((name, i) => [name, tensors[index * names.length + i]]);
-  return range(count).map((index) => Object.fromEntries(set(index)));
+/** A set of tensors for each of `sets`, all in one allocation. */
+function allocateRows(device: Device, rows: number, sets: Widths[]): Activations[] {
+  const tensors = device
+    .allocate(sets.flatMap((widths) => Object.values(widths).map((width) => [rows, width])))
+    .values();
+  return sets.map((widths) =>
+    Object.fromEntries(Object.keys(widths).map((name) => [name, tensors.next().value as Handle])),
+  );
 }
 
-function layersOf({ nodes, weights, cache }: Chunk, gradients?: PerMatrix): Layer[] {
+/** What any of the blocks needs. */
+const unionOf = (blocks: Block[], part: (block: Block) => Widths): Widths =>
+  Object.assign({}, ...[...new Set(blocks)].map(part));
+
+function layersOf({ nodes, weights, cache }: Chunk, gradients?: PerMatrix): (Layer & { block: Block })[] {
   const { device, architecture, layers } = cache.model;
-  const plan = device.plan(nodes, architecture);
+  const plans = new Map<Heads, unknown>();
   return layers.map((frozen, index) => ({
     device,
-    plan,
-    cache: cache.keyValues[index] as KeyValues,
+    block: architecture.blocks[index] as Block,
+    nodes,
+    plan: (heads) => plans.get(heads) ?? plans.set(heads, device.plan(nodes, heads)).get(heads),
+    cache: cache.tables[index] as Activations,
+    weight: (module) => frozen[`${module}.weight`] as Handle,
     norm: (module) => ({ weight: frozen[`${module}.weight`] as Handle, epsilon: architecture.normEpsilon }),
     linear(module) {
       const names = factorsOf(architecture.names.layer(index) + module);
@@ -66,10 +75,10 @@ function layersOf({ nodes, weights, cache }: Chunk, gradients?: PerMatrix): Laye
 
 function newTape(cache: PrefixCache, tokens: number, innerShare: number): Tape {
   const { device, architecture } = cache.model;
-  const { block, layers } = architecture;
-  const innerLayers = Math.min(cache.innerLayersFor(tokens), Math.ceil(innerShare * layers));
-  const full = allocateRows(device, tokens, { ...block.kept, ...block.inner }, innerLayers);
-  return { tokens, innerLayers, layers: [...full, ...allocateRows(device, tokens, block.kept, layers - innerLayers)] };
+  const { blocks } = architecture;
+  const innerLayers = Math.min(cache.innerLayersFor(tokens), Math.ceil(innerShare * blocks.length));
+  const sets = blocks.map(({ kept, inner }, layer) => ({ ...kept, ...(layer < innerLayers && inner) }));
+  return { tokens, innerLayers, layers: allocateRows(device, tokens, sets) };
 }
 
 /**
@@ -79,25 +88,28 @@ function newTape(cache: PrefixCache, tokens: number, innerShare: number): Tape {
 export async function forward(chunk: Chunk, record?: { innerShare: number }): Promise<Tape | undefined> {
   const { nodes, cache, signal } = chunk;
   const { device, architecture, embedding } = cache.model;
-  const { block } = architecture;
+  const { blocks, embeddingScale = 1 } = architecture;
   const tokens = nodes.length;
   const tape = record && newTape(cache, tokens, record.innerShare);
-  const [scratch = {}] = allocateRows(device, tokens, { ...block.kept, ...block.scratch.forward }, 1);
+  const [scratch = {}] = allocateRows(device, tokens, [
+    unionOf(blocks, ({ kept, scratch }) => ({ ...kept, ...scratch.forward })),
+  ]);
   const inputOf = (layer: number) => (tape?.layers[layer] ?? scratch).x as Handle;
   try {
     await device.embed(
       inputOf(0),
       embedding,
       nodes.map(({ token }) => token),
+      embeddingScale,
     );
     for (const [i, layer] of layersOf(chunk).entries()) {
       await takeMessages(signal);
-      await block.forward(layer, { ...scratch, ...tape?.layers[i] }, inputOf(i + 1));
+      await layer.block.forward(layer, { ...scratch, ...tape?.layers[i] }, inputOf(i + 1));
     }
     await device.copyRows(
       cache.outputs,
       nodes.map(({ slot }) => slot),
-      inputOf(architecture.layers),
+      inputOf(blocks.length),
       range(tokens),
     );
   } catch (error) {
@@ -114,17 +126,17 @@ export async function forward(chunk: Chunk, record?: { innerShare: number }): Pr
 
 /**
  * Adds the chunk's share to `gradients`, given that of its output. Every node must be on a tape. The chunks of its
- * descendants must have gone first, since they add to `dKeyValues` what its keys and values owe them.
+ * descendants must have gone first, since they add to `dTables` what its rows of the cache owe them.
  */
 export async function backward(
   chunk: Chunk,
   dOutput: Handle,
-  dKeyValues: KeyValues[],
+  dTables: Activations[],
   gradients: PerMatrix,
 ): Promise<void> {
   const { nodes, cache, signal } = chunk;
   const { device, architecture } = cache.model;
-  const { block } = architecture;
+  const { blocks } = architecture;
   const sources = new Map<Tape, Record<"from" | "to", number[]>>();
   for (const [to, { recorded }] of nodes.entries()) {
     const { tape, row } = recorded as NonNullable<CacheNode["recorded"]>;
@@ -141,27 +153,24 @@ export async function backward(
       nodes.every(({ recorded }, row) => recorded?.tape === tape && recorded.row === row),
   );
   const innerLayers = Math.min(...tapes.map((tape) => tape.innerLayers));
-  const gathering = whole ? [{}, {}] : [block.kept, block.inner];
-  const [scratch = {}, kept = {}, inner = {}] = [block.scratch.backward, ...gathering].map(
-    (widths) => allocateRows(device, nodes.length, widths, 1)[0],
-  );
+  const [scratch = {}, room = {}] = allocateRows(device, nodes.length, [
+    unionOf(blocks, (block) => block.scratch.backward),
+    whole ? {} : unionOf(blocks, ({ kept, inner }) => ({ ...kept, ...inner })),
+  ]);
   try {
     for (const [i, layer] of [...layersOf(chunk, gradients).entries()].reverse()) {
       await takeMessages(signal);
-      const gathered = { ...kept, ...(i < innerLayers && inner) };
+      const { block } = layer;
+      const names = whole ? [] : Object.keys({ ...block.kept, ...(i < innerLayers && block.inner) });
+      const gathered = Object.fromEntries(names.map((name) => [name, room[name] as Handle]));
       for (const [name, tensor] of Object.entries(gathered)) {
         for (const [{ layers }, { from, to }] of sources) {
           await device.copyRows(tensor, to, layers[i]?.[name] as Handle, from);
         }
       }
-      await block.backward(
-        layer,
-        { ...scratch, ...gathered, ...whole?.layers[i] },
-        dOutput,
-        dKeyValues[i] as KeyValues,
-      );
+      await block.backward(layer, { ...scratch, ...gathered, ...whole?.layers[i] }, dOutput, dTables[i] as Activations);
     }
   } finally {
-    device.free([scratch, kept, inner].flatMap(Object.values));
+    device.free([scratch, room].flatMap(Object.values));
   }
 }

@@ -1,10 +1,12 @@
 // Reads a model's config.json. A setting that is not known might change what the model computes, so it is refused.
 import { AglError } from "@agl/types";
-import { llama, qwen2, qwen3 } from "./llama.js";
+import { gemma3 } from "./gemma.js";
+import { lfm2 } from "./lfm2.js";
+import { llama, qwen2, qwen3, smollm3 } from "./llama.js";
 import type { Architecture, Family } from "./model.js";
 
 /** By `model_type`. */
-const FAMILIES = new Map<string, Family>(Object.entries({ llama, qwen2, qwen3 }));
+const FAMILIES = new Map<string, Family>(Object.entries({ llama, qwen2, qwen3, smollm3, gemma3_text: gemma3, lfm2 }));
 
 /** These concern loading, training from scratch, generation or a model's history, and never its logits. */
 const HARMLESS = new Set(

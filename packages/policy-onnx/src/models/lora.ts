@@ -1,10 +1,11 @@
 import { type Tensor, type Tensors, zeros } from "@agl/gpu-core";
-import { addInto, type Handle, rowOf, type Shape } from "@agl/gpu-core/internal";
-import type { Lora as AnyLora } from "@agl/policy-core";
+import { addInto, type Handle, rowOf } from "@agl/gpu-core/internal";
+import type { Lora } from "@agl/policy-core";
+import { AglError } from "@agl/types";
 import { randomStream } from "@agl/utils";
-import type { Architecture, Projection, Shapes } from "./model.js";
+import { type Architecture, layerShapes, type Shapes } from "./model.js";
 
-export type Lora = AnyLora<Projection>;
+export type { Lora };
 
 /** A tensor for each of LoRA's matrices, by the name of the matrix in a PEFT adapter's file. */
 export type PerMatrix = Record<string, Handle>;
@@ -14,14 +15,28 @@ export function factorsOf(module: string): [a: string, b: string] {
   return [`base_model.model.${module}.lora_A.weight`, `base_model.model.${module}.lora_B.weight`];
 }
 
-export function loraShapes({ layers, names, projections, layerShapes }: Architecture, { rank, targets }: Lora): Shapes {
+/** Every matrix in the layers. As in PEFT, a target is the last part of a module's name. */
+function matricesOf(architecture: Architecture) {
+  return Object.entries(layerShapes(architecture)).flatMap(([name, shape]) => {
+    const module = name.replace(/\.weight$/, "");
+    return shape.length === 2 ? { module, target: module.split(".").at(-1) as string, shape } : [];
+  });
+}
+
+/** Those that are `wanted`, or else all, in the model's own order. */
+export function targetsOf(architecture: Architecture, wanted?: readonly string[]): string[] {
+  const all = [...new Set(matricesOf(architecture).map(({ target }) => target))];
+  const unknown = wanted?.find((target) => !all.includes(target));
+  if (!unknown) return all.filter((target) => wanted?.includes(target) ?? true);
+  const problem = `\`lora.targets\` has ${unknown}, which this model lacks.`;
+  throw new AglError("AGL_INVALID_OPTION", `${problem} Choose from ${all.join(", ")}.`);
+}
+
+export function loraShapes(architecture: Architecture, { rank, targets }: Lora): Shapes {
   const shapes: Shapes = {};
-  for (let layer = 0; layer < layers; layer++) {
-    for (const module of targets.map((target) => projections[target])) {
-      const [outputs = 0, inputs = 0] = layerShapes[`${module}.weight`] as Shape;
-      const [a, b] = factorsOf(names.layer(layer) + module);
-      Object.assign(shapes, { [a]: [rank, inputs], [b]: [outputs, rank] });
-    }
+  for (const { module, target, shape } of matricesOf(architecture)) {
+    const [[outputs = 0, inputs = 0], [a, b]] = [shape, factorsOf(module)];
+    if (targets.includes(target)) Object.assign(shapes, { [a]: [rank, inputs], [b]: [outputs, rank] });
   }
   return shapes;
 }

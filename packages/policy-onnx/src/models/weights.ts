@@ -15,7 +15,7 @@ import {
 } from "@agl/gpu-core/internal";
 import { AglError } from "@agl/types";
 import { foldInto, type Lora } from "./lora.js";
-import { type Architecture, modelShapes, type Shapes } from "./model.js";
+import { type Architecture, type Block, modelShapes, type Shapes } from "./model.js";
 
 export interface Model {
   device: Device;
@@ -51,7 +51,7 @@ async function areEqual(first: Lazy<Stored>, second: Lazy<Stored> | undefined): 
 /** Rounds the layers' matrices as they are read. The embeddings and the output layer lose most by it, and are spared. */
 export function quantized({ names }: Architecture, weights: FrozenWeights, format: IntegerFormat): FrozenWeights {
   const entries = Object.entries(weights).map(([name, { shape, read }]) => {
-    if (shape.length === 1 || name === names.embedding || name === names.output) return [name, { shape, read }];
+    if (shape.length !== 2 || name === names.embedding || name === names.output) return [name, { shape, read }];
     async function rounded() {
       const wide = await readWide({ shape, read });
       const result = quantize(wide, format);
@@ -71,20 +71,21 @@ async function readWide({ read }: Lazy<Stored>): Promise<Tensor> {
 }
 
 export async function loadModel(device: Device, architecture: Architecture, weights: FrozenWeights): Promise<Model> {
-  const { names, layers, layerShapes, normEpsilon } = architecture;
+  const { names, blocks, normEpsilon, prepare = (_, tensor) => tensor } = architecture;
   const held: Record<string, Handle> = {};
   for (const [name, tensor] of Object.entries(weights)) {
-    held[name] = await (tensor.shape.length === 1
-      ? device.upload(await readWide(tensor))
-      : device.pack(await tensor.read()));
+    held[name] = await (tensor.shape.length === 2
+      ? device.pack(await tensor.read())
+      : device.upload(prepare(name, await readWide(tensor))));
   }
   const handle = (name: string) => held[name] as Handle;
-  const layer = (index: number) => Object.keys(layerShapes).map((name) => [name, handle(names.layer(index) + name)]);
+  const layer = ({ shapes }: Block, index: number) =>
+    Object.fromEntries(Object.keys(shapes).map((name) => [name, handle(names.layer(index) + name)]));
   return {
     device,
     architecture,
     embedding: handle(names.embedding),
-    layers: Array.from({ length: layers }, (_, index) => Object.fromEntries(layer(index))),
+    layers: blocks.map(layer),
     head: {
       norm: { weight: handle(names.norm), epsilon: normEpsilon },
       weight: held[names.output] ?? handle(names.embedding),
