@@ -38,5 +38,6 @@ export const TOY_RUNS = {
     needs: "java",
   },
   spider: { set: { ...small, "params.sftSteps": 1, "params.valSize": 1 } },
+  "support-agent": { set: small },
   "warm-start": { set: small, sft: { ...warmStart, val: [] } },
 };

@@ -91,7 +91,7 @@ class Server:
         return {"choices": [choice]}
 
 
-def matcher_of(model, structured_outputs=None, stop_token_ids=None, **_):
+def matcher_of(model, /, structured_outputs=None, stop_token_ids=None, **_):
     """vLLM follows a grammar with this library too."""
     if structured_outputs:
         info = xgrammar.TokenizerInfo.from_huggingface(tokenizer, vocab_size=model.config.vocab_size, stop_token_ids=stop_token_ids)

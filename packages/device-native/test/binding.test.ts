@@ -58,6 +58,8 @@ describe.runIf(built)("the native kernels", () => {
         const args = soundCalls(kernels)[name];
         const places = [...args.keys()].filter((i) => Number.isInteger(args[i]) || args[i] instanceof Int32Array);
         const i = places[pick % places.length];
+        // A depth or a horizon is never an index, and may be large.
+        fc.pre(!(name === "attend" && value > 0 && (i === 6 || (i === 7 && at % 4 === 3))));
         const bad = typeof args[i] === "number" ? value : args[i].with(at % args[i].length, value);
         expect(() => kernels[name](...args.with(i, bad))).toThrow(RangeError);
       },

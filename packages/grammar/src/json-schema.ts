@@ -1,5 +1,6 @@
 // JSON Schema as a grammar. Whatever the grammar matches is valid, though not all that is valid matches: properties
 // come in the schema's order, and there are no others. xgrammar's own conversion skips keywords in silence.
+import type { CallSyntax } from "@agl/tokenizer";
 import { AglError, isObject, type Json, type JsonObject } from "@agl/types";
 import { literal, oneOf, optional, type Rules, unenforceable } from "./ebnf.js";
 import { numberWithin } from "./numbers.js";
@@ -60,11 +61,7 @@ const FORMATS: Record<string, string> = {
 // Free whitespace would let a small model write it for ever.
 const [COMMA, COLON] = ['"," " "?', '":" " "?'];
 
-/** How the members of an object are spelled. */
-export interface MemberSyntax {
-  member(key: string, schema: JsonObject): string;
-  separator: string;
-}
+type Style = Exclude<CallSyntax["arguments"], "json" | undefined>;
 
 export class SchemaGrammar {
   /** Tells this schema's references from those of another in the same grammar. */
@@ -81,25 +78,38 @@ export class SchemaGrammar {
     this.#scope = rules.size;
   }
 
-  /** The JSON values that `given` allows. */
-  value(given: Json = this.root): string {
+  /** The root's properties, as a model writes the arguments of a call when it does not write them as JSON. */
+  arguments(style: Style): string {
+    const schema = this.#orElse(
+      () => this.#resolved(this.root),
+      () => ({}),
+    );
+    const refused = [...REFUSED, "anyOf", "oneOf", "enum", "const"].find((keyword) => keyword in schema);
+    if (refused && !this.lenient)
+      throw this.#refusal(refused, "This model writes each argument apart, so leave it out.");
+    const member = (key: string, value: JsonObject) => `${literal(style.before(key))} ${this.value(value, style)}`;
+    return this.#members(schema, member, literal(style.separator));
+  }
+
+  /** The JSON values that `given` allows, or with a `style` those of one argument and what follows it. */
+  value(given: Json = this.root, style?: Style): string {
     const schema = this.#asObject(given);
     const text = JSON.stringify(schema);
-    const key = `${this.lenient} ${text} ${text.includes('"$ref"') ? this.#scope : ""}`;
+    const key = `${this.lenient} ${Boolean(style)} ${text} ${text.includes('"$ref"') ? this.#scope : ""}`;
     const write = () => {
       if (this.#depth > MAX_DEPTH) throw this.#refusal("$ref", `It nests more than ${MAX_DEPTH} deep.`);
-      return this.#write(schema);
+      return this.#write(schema, style);
     };
     this.#depth++;
     try {
-      return this.rules.named(key, () => this.#orElse(write, () => new SchemaGrammar(this.rules, {}).value()));
+      return this.rules.named(key, () => this.#orElse(write, () => new SchemaGrammar(this.rules, {}).value({}, style)));
     } finally {
       this.#depth--;
     }
   }
 
   /** Its properties in order, of which those that are not required may be left out. */
-  members(schema: JsonObject, { member, separator }: MemberSyntax): string {
+  #members(schema: JsonObject, member: (key: string, value: JsonObject) => string, separator: string): string {
     const properties = isObject(schema.properties) ? (schema.properties as JsonObject) : {};
     const required = Array.isArray(schema.required) ? schema.required.map(String) : [];
     const schemaOf = (key: string) => (Object.hasOwn(properties, key) ? properties[key] : schema.additionalProperties);
@@ -116,7 +126,7 @@ export class SchemaGrammar {
   }
 
   /** The same schema with its `$ref` and `allOf` written out. */
-  resolved(schema: JsonObject, seen: Json[] = []): JsonObject {
+  #resolved(schema: JsonObject, seen: Json[] = []): JsonObject {
     const { $ref, allOf, ...own } = schema;
     const parts = [...($ref === undefined ? [] : [this.#target($ref)]), ...this.#list("allOf", allOf ?? [])];
     if (parts.some((part) => seen.includes(part))) throw this.#refusal("$ref", "It refers only to itself.");
@@ -125,13 +135,13 @@ export class SchemaGrammar {
       throw this.#refusal("$ref", `It may be followed ${MAX_REFERENCES} times in all, and ${MAX_DEPTH} deep.`);
     }
     return parts.reduce<JsonObject>(
-      (all, part) => this.#merged(all, this.resolved(this.#asObject(part), [...seen, part]), $ref ? "$ref" : "allOf"),
+      (all, part) => this.#merged(all, this.#resolved(this.#asObject(part), [...seen, part]), $ref ? "$ref" : "allOf"),
       own,
     );
   }
 
-  #write(given: JsonObject): string {
-    const schema = this.resolved(given);
+  #write(given: JsonObject, style: Style | undefined): string {
+    const schema = this.#resolved(given);
     const says = (keyword: string) => keyword in schema && schema[keyword] !== IDLE[keyword];
     const refused = REFUSED.find(says);
     if (refused && !this.lenient) throw this.#refusal(refused, "Leave it out, and check it in the agent.");
@@ -140,14 +150,14 @@ export class SchemaGrammar {
     if (union) {
       const { [union]: list, ...shared } = schema;
       const branches = this.#list(union, list).map((one) =>
-        this.#merged(shared, this.resolved(this.#asObject(one)), union),
+        this.#merged(shared, this.#resolved(this.#asObject(one)), union),
       );
       if (union === "oneOf" && !this.lenient && !areExclusive(branches.map((one) => this.#tags(one)))) {
         throw this.#refusal("oneOf", "Its choices must differ in `type`, or in a required `const`. Or use `anyOf`.");
       }
       return this.#some(
         union,
-        branches.map((branch) => this.value(branch)),
+        branches.map((branch) => this.value(branch, style)),
       );
     }
 
@@ -156,18 +166,21 @@ export class SchemaGrammar {
       ? [schema.type].flat().map(String)
       : (implied[0] ? implied : Object.entries(KEYWORDS)).map(([type]) => type);
     const listed = valuesOf(schema);
-    if (!listed)
-      return this.#some(
-        "type",
-        types.map((type) => this.#typed(type, schema)),
-      );
+    const followed = (value: string) => (style ? `${value} ${literal(style.after)}` : value);
+    if (!listed) {
+      const ofType = (type: string) =>
+        type === "string" && style?.quote ? this.#rawString(schema, style) : followed(this.#typed(type, schema));
+      return this.#some("type", types.map(ofType));
+    }
     const fitting = listed.filter((value) => typesOf(value).some((type) => types.includes(type)));
     const bearing = implied.filter(([type]) => fitting.some((value) => typesOf(value).includes(type)));
     const beside = bearing.flatMap(([, keywords]) => keywords).find(says);
     if (beside && !this.lenient) throw this.#refusal(beside, "Beside `enum` or `const`, leave it out.");
+    const spelled = (value: Json) =>
+      typeof value === "string" && style?.quote ? style.quote.join(value) : JSON.stringify(value);
     return this.#some(
       "enum",
-      fitting.map((value) => literal(JSON.stringify(value))),
+      fitting.map((value) => followed(literal(spelled(value)))),
     );
   }
 
@@ -186,21 +199,38 @@ export class SchemaGrammar {
 
   #string(schema: JsonObject): string {
     const [min = 0, max = Infinity] = this.#counts(schema, "minLength", "maxLength");
-    const { pattern, format } = schema;
-    const quoted = (inside: string) => this.rules.rule(`${literal('"')} ${inside} ${literal('"')}`);
-    if (pattern === undefined && format === undefined)
-      return quoted(this.rules.repeat(STRING_CHARACTER, min, max, true));
-    // Libraries that write both make the pattern the stricter.
-    const source = pattern ?? (Object.hasOwn(FORMATS, String(format)) ? `^(${FORMATS[String(format)]})$` : undefined);
-    if (source === undefined)
-      throw this.#refusal("format", `Use a \`pattern\`, or one of ${Object.keys(FORMATS).join(", ")}.`);
-    const matchesEmpty = () => new RegExp(String(source)).test("");
-    const inside = matching(this.rules, String(source), { inJson: true });
-    if (max === Infinity && (min === 0 || (min === 1 && !matchesEmpty()))) return quoted(inside);
+    const pattern = this.#pattern(schema);
+    const inside =
+      pattern === undefined
+        ? this.rules.repeat(STRING_CHARACTER, min, max, true)
+        : matching(this.rules, pattern, { inJson: true });
+    const keepsLength = pattern === undefined || (max === Infinity && min <= Number(!new RegExp(pattern).test("")));
+    if (keepsLength) return this.rules.rule(`${literal('"')} ${inside} ${literal('"')}`);
     throw this.#refusal(
       max < Infinity ? "maxLength" : "minLength",
       "Beside a `pattern` or `format`, count in the pattern.",
     );
+  }
+
+  /** Text with no escapes, which runs to the first mark that could end it. */
+  #rawString(schema: JsonObject, { quote: [open, close] = ["", ""], after }: Style): string {
+    const [ending, mark] = [close + after, (close || after).trim()];
+    const free = () => this.rules.until(mark, literal(ending.slice(ending.indexOf(mark) + mark.length)));
+    const held = () => {
+      const length = ["minLength", "maxLength"].find((keyword) => schema[keyword]);
+      if (length) throw this.#refusal(length, "This model writes arguments as raw text, so count in a `pattern`.");
+      const pattern = this.#pattern(schema);
+      return pattern === undefined ? free() : `${matching(this.rules, pattern)} ${literal(ending)}`;
+    };
+    return `${literal(open)} ${this.#orElse(held, free)}`;
+  }
+
+  /** Libraries that write both a pattern and a format make the pattern the stricter. */
+  #pattern({ pattern, format }: JsonObject): string | undefined {
+    if (pattern !== undefined) return String(pattern);
+    if (format === undefined) return undefined;
+    if (Object.hasOwn(FORMATS, String(format))) return `^(${FORMATS[String(format)]})$`;
+    throw this.#refusal("format", `Use a \`pattern\`, or one of ${Object.keys(FORMATS).join(", ")}.`);
   }
 
   #array(schema: JsonObject): string {
@@ -241,7 +271,7 @@ export class SchemaGrammar {
       if (!this.lenient && !isListed(key)) throw this.#refusal("propertyNames", "Beside `properties`, leave it out.");
       return `${literal(JSON.stringify(key))} ${COLON} ${this.value(value)}`;
     };
-    return `"{" ${this.members(schema, { member, separator: COMMA })} "}"`;
+    return `"{" ${this.#members(schema, member, COMMA)} "}"`;
   }
 
   /** What tells a branch of `oneOf` from the others: the types, and the values that it or a required property lists. */
@@ -255,7 +285,7 @@ export class SchemaGrammar {
     tags.set("value", spelled(valuesOf(schema)));
     for (const key of schema.type === "object" && Array.isArray(schema.required) ? schema.required : []) {
       const property = (schema.properties as JsonObject | undefined)?.[String(key)];
-      if (isObject(property)) tags.set(`.${key}`, spelled(valuesOf(this.resolved(property as JsonObject))));
+      if (isObject(property)) tags.set(`.${key}`, spelled(valuesOf(this.#resolved(property as JsonObject))));
     }
     return tags;
   }
@@ -309,7 +339,7 @@ export class SchemaGrammar {
     throw this.#refusal(keyword, "No value fits it.");
   }
 
-  #orElse(write: () => string, fallback: () => string): string {
+  #orElse<T>(write: () => T, fallback: () => T): T {
     try {
       return write();
     } catch (error) {
@@ -330,7 +360,7 @@ function areExclusive(branches: Tags[]): boolean {
 }
 
 /** The values that `enum` and `const` leave, if there is either. */
-export function valuesOf(schema: JsonObject): Json[] | undefined {
+function valuesOf(schema: JsonObject): Json[] | undefined {
   const listed = Array.isArray(schema.enum) ? schema.enum : undefined;
   if (!("const" in schema)) return listed;
   const only = JSON.stringify(schema.const);

@@ -1,7 +1,7 @@
 // The grammar of a whole reply: its reasoning, and then tool calls or an answer.
-import type { ChatTokenizer } from "@agl/tokenizer";
+import type { CallSyntax, ChatTokenizer } from "@agl/tokenizer";
 import { AglError, type Chat, type SampleRequest, type Tool } from "@agl/types";
-import { ANY_TEXT, literal, oneOf, Rules } from "./ebnf.js";
+import { ANY_TEXT, literal, oneOf, Rules, unenforceable } from "./ebnf.js";
 import { SchemaGrammar } from "./json-schema.js";
 import { matching } from "./regex.js";
 
@@ -25,7 +25,7 @@ export function replyGrammar(
   const reasoning = syntax.reasoningAfter(chat);
   if (reasoning === "none") return rules.write(answer);
   const thinking = rules.until(reasoning.close, rules.rule(`${literal("\n")}{0,2} ${answer}`));
-  return rules.write(reasoning.isOpened ? thinking : oneOf([`${literal(reasoning.open)} ${thinking}`, answer]));
+  return rules.write(reasoning.isOpened ? thinking : oneOf([`[ \\n]? ${literal(reasoning.open)} ${thinking}`, answer]));
 }
 
 function contentOf(rules: Rules, constraint: NonNullable<SampleRequest["constraint"]>): string {
@@ -49,7 +49,7 @@ function answerOf(rules: Rules, chat: Chat, syntax: ReplySyntax, content: string
 
   const rests = offered.map((tool) => ({
     start: begin(tool.function.name),
-    rest: rules.rule(style === "json" ? `${argumentsOf(rules, tool)} ${literal(end)}` : ANY_TEXT),
+    rest: rules.rule(`${argumentsOf(rules, tool, style)} ${literal(end)}`),
   }));
   const call = (written: string) =>
     rules.rule(oneOf(rests.map(({ start, rest }) => `${literal(start.slice(written.length))} ${rest}`)));
@@ -66,11 +66,18 @@ function answerOf(rules: Rules, chat: Chat, syntax: ReplySyntax, content: string
 }
 
 /** A tool that is not strict may have any schema, and is held to as much of it as can be enforced. */
-function argumentsOf(rules: Rules, { function: { name, parameters, strict } }: Tool): string {
+function argumentsOf(
+  rules: Rules,
+  { function: { name, parameters, strict } }: Tool,
+  style: CallSyntax["arguments"],
+): string {
   const schema = { type: "object", ...(parameters ?? { additionalProperties: false }) };
   try {
     checkSize("Its schema", schema);
-    return new SchemaGrammar(rules, schema, !strict).value();
+    const grammar = new SchemaGrammar(rules, schema, !strict);
+    if (style) return style === "json" ? grammar.value() : grammar.arguments(style);
+    if (strict) throw unenforceable("a `strict` schema in this model's format for calls", "Leave `strict` out.");
+    return ANY_TEXT;
   } catch (error) {
     if (!AglError.is(error)) throw error;
     throw new AglError(error.code, `The tool ${JSON.stringify(name)} cannot be offered. ${error.message}`);

@@ -20,14 +20,16 @@ const WORDS = [
   "本",
   "😀",
 ];
+/** These end raw text, and chance would not spell them. */
+const MARKS = ["</parameter>", "</arg_value>", '<|"|>', "<escape>"];
 /** Every ASCII character, both halves of an é, and some longer tokens that cross the parts of a grammar. */
 const bytes = [
   ...Array.from({ length: 128 }, (_, code) => Uint8Array.of(code)),
   ...[0xc3, 0xa9].map((byte) => Uint8Array.of(byte)),
-  ...WORDS.map((word) => Buffer.from(word)),
+  ...[...WORDS, ...MARKS].map((word) => Buffer.from(word)),
 ];
 export const start = createMatchers(() => ({ tokenBytes: () => bytes, endTokens: [END] }));
-const CLOSERS = [END, ...Buffer.from('"]}@.')];
+const CLOSERS = [END, ...Buffer.from('"]}@.'), ...[...bytes.keys()].slice(-MARKS.length)];
 
 /** A reply of random allowed tokens, or undefined if it did not end. It leans more and more to those that close. */
 export async function randomReply(grammar, random) {

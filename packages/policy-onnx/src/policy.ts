@@ -61,6 +61,7 @@ type Options = z.output<typeof optionsSchema>;
 /** A language model that samples and trains LoRA weights inside this process. */
 export function onnxPolicy(options: OnnxPolicyOptions): PolicyPlugin {
   return definePlugin("onnxPolicy", optionsSchema, options, (checked) => ({
+    embedded: true,
     ...cancellable((context) => open(checked, context)),
     ...(checked.arithmetic !== "float32" && { exportCheck: exportCheck(checked) }),
   }));

@@ -48,7 +48,7 @@ def logprobs_among(logits: Tensor, temperatures: Tensor, allowed: list[str | Non
 
 
 def nucleus(logprobs: Tensor, top_p: float, top_k: int) -> Tensor:
-    """Whether each token is among the `top_k` likeliest, and of those among the fewest that hold `top_p` of the mass."""
+    """Marks the `top_k` likeliest tokens, cut to the fewest that hold `top_p` of their mass."""
     likeliest, tokens = logprobs.exp().topk(min(top_k or len(logprobs), len(logprobs)))
     before = likeliest.cumsum(0) - likeliest
     needed = (likeliest > 0) & ((before < top_p * likeliest.sum()) | (top_p == 1))

@@ -65,7 +65,9 @@ def chunks_of(model: Any, rows: list[Row], device: torch.device) -> list[Chunk]:
     return [Chunk(z, t, allowed[i * CHUNK_TOKENS :][:CHUNK_TOKENS], y) for i, (z, t, y) in enumerate(parts)]
 
 
-def score_chunk(logits: Tensor, temperatures: Tensor, allowed: list[str | None], targets: Tensor, entropy: bool) -> Tensor:
+def score_chunk(
+    logits: Tensor, temperatures: Tensor, allowed: list[str | None], targets: Tensor, entropy: bool
+) -> Tensor:
     every = logprobs_among(logits, temperatures, allowed)
     chosen = every.gather(1, targets[:, None])[:, 0]
     return torch.stack([chosen, -(every.exp() * every).sum(-1)] if entropy else [chosen])

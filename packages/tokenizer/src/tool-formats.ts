@@ -7,8 +7,8 @@ export interface ArgumentStyle {
   before(key: string): string;
   after: string;
   separator: string;
-  /** A string is raw text between these. Any other value is JSON. */
-  quote: [open: string, close: string];
+  /** With these, a string is raw text between them. Any other value is JSON. */
+  quote?: [open: string, close: string];
 }
 
 /** How a model spells a reply's calls, for a grammar to be built from. A call is `begin(name)`, its arguments and `end`. */
@@ -116,6 +116,7 @@ function python(trigger: string, close: string, [first, last]: [string, string])
   return {
     trigger,
     begin: (name) => `${trigger}${first}${name}(`,
+    arguments: { before: (key) => `${key}=`, after: "", separator: ", " },
     end: `)${last}${close}`,
     separator: "",
     fields: { tool_calls: { open: trigger, close, ...read, transform, transform_each: true } },
@@ -225,6 +226,12 @@ export const TOOL_FORMATS = {
   muse: {
     trigger: " to=",
     begin: (name) => ` to=${name}<|message|><atem:function_calls>\n<atem:invoke name="${name}">\n`,
+    arguments: {
+      before: (key) => `<atem:parameter name="${key}">`,
+      after: "</atem:parameter>\n",
+      separator: "",
+      quote: ["", ""],
+    },
     end: "</atem:invoke>\n</atem:function_calls>",
     separator: "<|eom|><|start|>assistant",
     fields: tags(

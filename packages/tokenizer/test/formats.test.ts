@@ -1,39 +1,14 @@
-// Small templates of our own that write each family's calls. e2e/families.interop.test.ts runs the real ones.
+// e2e/families.interop.test.ts runs the families' real templates.
 import { openTokenizer } from "@agl/tokenizer/internal";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { FAMILIES, writing } from "./templates.js";
 import { definition, END, loadFiles, PLAIN, REASONING, tinyTokenizer } from "./tiny-model.js";
 
 const properties = { text: { type: "string" }, count: { type: "integer" }, flags: { type: "array" } };
 const tools = [{ type: "function", function: { name: "add", description: "Adds.", parameters: { properties } } }];
 const user = { role: "user", content: "Hi" };
 const chat = { messages: [user], tools };
-
-/** A template that lists tools, and writes each call `f` so. */
-const writing = (call, [open, close] = ["<think>", "</think>"]) =>
-  `{{ tools | tojson }}${PLAIN}`.replace(
-    "{{ m.content }}",
-    `{% if m.reasoning_content %}${open}{{ m.reasoning_content }}${close}{% endif %}{{ m.content }}` +
-      `{% for f in m.tool_calls | map(attribute="function") %}${call}{% endfor %}`,
-  );
-const each = (argument, gap = "") =>
-  `{% for k, v in f.arguments.items() %}${argument}{{ "" if loop.last else "${gap}" }}{% endfor %}`;
-const VALUE = "{{ v if v is string else v | tojson }}";
-const gemma = (open, quote, close) =>
-  `${open}call:{{ f.name }}{{ "{" }}${each(`{{ k }}:{{ '${quote}' ~ v ~ '${quote}' if v is string else v | tojson }}`, ",")}}${close}`;
-
-const FAMILIES = {
-  "Qwen3.5": writing(
-    `<tool_call>\n<function={{ f.name }}>\n${each(`<parameter={{ k }}>\n${VALUE}\n</parameter>\n`)}</function>\n</tool_call>`,
-  ),
-  GLM: writing(
-    `<tool_call>{{ f.name }}${each(`<arg_key>{{ k }}</arg_key><arg_value>${VALUE}</arg_value>`)}</tool_call>`,
-  ),
-  "Gemma 4": writing(gemma("<|tool_call>", '<|"|>', "<tool_call|>"), ["<|channel>thought\n", "<channel|>"]),
-  FunctionGemma: writing(gemma("<start_function_call>", "<escape>", "<end_function_call>")),
-  Mistral: writing("[TOOL_CALLS]{{ f.name }}[ARGS]{{ f.arguments | tojson }}", ["[THINK]", "[/THINK]"]),
-  LFM2: writing(`<|tool_call_start|>[{{ f.name }}(${each("{{ k }}={{ v | tojson }}", ", ")})]<|tool_call_end|>`),
-};
 
 const calling = (...args) => ({
   tool_calls: args.map((json) => ({ type: "function", function: { name: "add", arguments: json } })),
@@ -74,8 +49,8 @@ describe.each(Object.entries(FAMILIES))("%s's format", async (_, template) => {
   test("reads a call that is written as `callSyntax` says", () => {
     const { begin, arguments: style, end } = tokenizer.callSyntax(chat);
     const { before, after, separator, quote } = Object(style);
-    const members = before && [`${before("text")}${quote.join("1")}${after}`, `${before("count")}1${after}`];
-    const written = members?.join(separator) ?? (style ? '{"text":"1","count":1}' : 'text="1", count=1');
+    const members = before && [`${before("text")}${quote?.join("1") ?? '"1"'}${after}`, `${before("count")}1${after}`];
+    const written = members?.join(separator) ?? '{"text":"1","count":1}';
     const reply = tokenizer.parseReply([...tokenizer.encode(begin("add") + written + end), END], chat);
     expect(reply).toMatchObject(calling('{"text": "1", "count": 1}'));
   });
