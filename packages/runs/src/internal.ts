@@ -5,6 +5,7 @@ export { type Comparison, type Contender, compareModels } from "./compare.js";
 export { RunFolder, readHeldOut } from "./folder.js";
 export { isLocked } from "./lock.js";
 export { averageMetrics, prefixed } from "./metrics.js";
+export { listingOf } from "./reader.js";
 export {
   checkSameBase,
   checkSameRun,

@@ -72,26 +72,17 @@ export class RunReader {
     return readMetrics(this.dir, onBadLine);
   }
 
-  /** All that the store still has of the run, oldest first. */
-  async rollouts(): Promise<Rollout[]> {
-    const { total, page } = await this.#listing();
-    const all: Rollout[] = [];
-    for (let offset = 0; offset < total; offset += PAGE) all.push(...(await page(offset, PAGE)));
-    return all;
+  /** All that the store still has of the run, oldest first, or only what trained `step` or validated its result. */
+  async rollouts(step?: number): Promise<Rollout[]> {
+    if (step === undefined) return this.#launchedBetween(0, Infinity);
+    const launched = await this.#launchedBetween(step - 1, step);
+    return launched.filter((rollout) => rollout.mode !== "test" && isOf(step, rollout));
   }
 
   /** The groups that were launched to train `step`, or to validate or test its result. */
   async groups(step: number, mode: Mode): Promise<Rollout[][]> {
-    const launchedAt = mode === "train" ? step - 1 : step;
-    const listing = await this.#listing();
-    const found: Rollout[] = [];
-    const isInOrder = mode !== "test";
-    for (let offset = isInOrder ? await offsetBefore(launchedAt, listing) : 0; ; offset += PAGE) {
-      const items = await listing.page(offset, PAGE);
-      found.push(...items.filter((rollout) => stepOf(rollout) === launchedAt && rollout.mode === mode));
-      const last = items[PAGE - 1];
-      if (!last || (isInOrder && stepOf(last) > launchedAt)) return byGroup(found);
-    }
+    const rollouts = await this.rollouts(mode === "test" ? undefined : step);
+    return byGroup(rollouts.filter((rollout) => rollout.mode === mode && isOf(step, rollout)));
   }
 
   /** The Trainer's own scoring of a step: each task's rollouts, in the order of the tasks. Pruned ones are absent. */
@@ -108,7 +99,7 @@ export class RunReader {
   /** The latest training groups, of about `limit` rollouts in all, that were launched for a step after `step`. */
   async groupsAfter(step: number, limit: number): Promise<Rollout[][]> {
     let found: Rollout[] = [];
-    const { total, page } = await this.#listing();
+    const { total, page } = await listingOf(this.store, this.record.id);
     for (let end = total; end > 0 && found.length < limit; end -= PAGE) {
       const items = await page(Math.max(0, end - PAGE), Math.min(end, PAGE));
       found = [...items.filter((rollout) => rollout.mode === "train" && stepOf(rollout) >= step), ...found];
@@ -122,12 +113,16 @@ export class RunReader {
     return this.store ? readResults(this.store, group, this.record.settings) : [];
   }
 
-  async #listing(): Promise<Listing> {
-    const list = async (query: RolloutQuery) => (await this.store?.listRollouts(query)) ?? { items: [], total: 0 };
-    const [own, all] = await Promise.all([list({ runId: this.record.id, limit: 0 }), list({ limit: 0 })]);
-    // A store that holds only this run can page through it without sorting.
-    const runId = own.total === all.total ? undefined : this.record.id;
-    return { total: own.total, page: async (offset, limit) => (await list({ runId, offset, limit })).items };
+  /** Whole pages, which hold all that was launched with between `first` and `last` steps finished. */
+  async #launchedBetween(first: number, last: number): Promise<Rollout[]> {
+    const listing = await listingOf(this.store, this.record.id);
+    const found: Rollout[] = [];
+    for (let offset = first > 0 ? await offsetBefore(first, listing) : 0; ; offset += PAGE) {
+      const items = await listing.page(offset, PAGE);
+      found.push(...items);
+      const end = items[PAGE - 1];
+      if (!end || stepOf(end) > last) return found;
+    }
   }
 }
 
@@ -135,6 +130,14 @@ export class RunReader {
 interface Listing {
   total: number;
   page(offset: number, limit: number): Promise<Rollout[]>;
+}
+
+export async function listingOf(store: Store | null, id: string | undefined): Promise<Listing> {
+  const list = async (query: RolloutQuery) => (await store?.listRollouts(query)) ?? { items: [], total: 0 };
+  const [own, all] = await Promise.all([list({ runId: id, limit: 0 }), list({ limit: 0 })]);
+  // A store that holds only this run can page through it without sorting.
+  const runId = own.total === all.total ? undefined : id;
+  return { total: own.total, page: async (offset, limit) => (await list({ runId, offset, limit })).items };
 }
 
 /** By binary search, a place at most one page before the first rollout that was launched after `step`. */
@@ -150,6 +153,8 @@ async function offsetBefore(step: number, { total, page }: Listing): Promise<num
 }
 
 const stepOf = ({ metadata }: Rollout) => Number(metadata["agl.step"]);
+/** A step trains on what was launched before it ended, and is scored by what was launched after. */
+const isOf = (step: number, rollout: Rollout) => stepOf(rollout) === (rollout.mode === "train" ? step - 1 : step);
 
 function byGroup(rollouts: Rollout[]): Rollout[][] {
   const groups = new Map<string | null, Rollout[]>();

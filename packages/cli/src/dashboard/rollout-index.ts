@@ -1,15 +1,16 @@
 // A store lists rollouts only in the order of their creation, and a reward is known only from a rollout's spans.
 // So to filter, sort and search, the dashboard keeps a short row for each.
 import { type RunRecord, readResults, type StoredResult } from "@agl/runs";
+import { listingOf } from "@agl/runs/internal";
 import { isFinished, isObject, type Json, type Rollout, type Store } from "@agl/types";
 import { mean, sum } from "@agl/utils";
 import { failureIn, fatesOf, textOf } from "../inspect/transcript.js";
 
-const PAGE = 500;
+const PAGE = 2000;
 /** Rollouts that are read at once. A long episode is megabytes of calls. */
 const BATCH = 16;
 /** How long one request reads for. It is answered from what has been read, and the page asks again. */
-const BUDGET_MS = 150;
+const BUDGET_MS = 200;
 /** Steps, or minutes for a store with no run, after which a finished rollout is taken to get no more spans. */
 const LATE = 8;
 const SHOWN_CHARACTERS = 300;
@@ -36,7 +37,7 @@ export class RolloutIndex {
   readonly #entries = new Map<string, Entry>();
   #sorted: Entry[] | undefined;
   /** A walk over the store, from its newest rollout back to `end`. Pruning only moves the rest further ahead of it. */
-  #pass: { end: number; seen: Set<string>; version: string } | undefined;
+  #pass: { end: number; listed: Rollout[]; seen: Set<string>; version: string } | undefined;
   /** The run's version at the start of the last whole pass. */
   #passed: string | undefined;
   #reading: Promise<number> | undefined;
@@ -46,7 +47,7 @@ export class RolloutIndex {
     private readonly subject: Subject,
   ) {}
 
-  /** What has been read by now, newest first, and how many older rollouts have never been. */
+  /** What has been read by now, newest first, and how many are left. A live run is read again between polls. */
   async all(): Promise<{ entries: Entry[]; unread: number }> {
     this.#reading ??= this.#advance().finally(() => {
       this.#reading = undefined;
@@ -73,19 +74,19 @@ export class RolloutIndex {
     const { run, version, isLive } = this.subject;
     if (!this.#pass && this.#passed === version && !isLive) return 0;
     const deadline = performance.now() + BUDGET_MS;
-    const list = (offset: number, limit: number) => this.store.listRollouts({ runId: run?.record.id, offset, limit });
-    this.#pass ??= { end: (await list(0, 0)).total, seen: new Set(), version };
+    const { total, page } = await listingOf(this.store, run?.record.id);
+    this.#pass ??= { end: total, listed: [], seen: new Set(), version };
     const pass = this.#pass;
 
-    while (pass.end > 0) {
-      const start = Math.max(0, pass.end - PAGE);
-      const { items } = await list(start, pass.end - start);
-      while (items.length > 0) {
-        for (const { row } of await this.of(items.splice(-BATCH))) pass.seen.add(row.id);
-        pass.end = start + items.length;
-        if (performance.now() > deadline && pass.end > 0) return this.#passed === undefined ? pass.end : 0;
+    while (pass.end > 0 || pass.listed.length > 0) {
+      if (pass.listed.length === 0) {
+        const start = Math.max(0, pass.end - PAGE);
+        [pass.listed, pass.end] = [await page(start, pass.end - start), start];
       }
-      pass.end = start;
+      for (const { row } of await this.of(pass.listed.slice(-BATCH))) pass.seen.add(row.id);
+      pass.listed.splice(-BATCH);
+      const left = pass.end + pass.listed.length;
+      if (left > 0 && performance.now() > deadline) return this.#passed === undefined || !isLive ? left : 0;
     }
     for (const id of this.#entries.keys()) if (!pass.seen.has(id)) this.#entries.delete(id);
     [this.#pass, this.#passed, this.#sorted] = [undefined, pass.version, undefined];

@@ -1,7 +1,7 @@
 // What the page asks for, by name. The page takes its types from here.
 import { differingOptions, type MetricsLine, readResults, type StoredResult } from "@agl/runs";
-import { optionsOf } from "@agl/runs/internal";
-import { AglError, isFinished, type Mode, type Rollout, type RolloutStatus } from "@agl/types";
+import { listingOf, optionsOf } from "@agl/runs/internal";
+import { AglError, isFinished, type Rollout, type RolloutStatus } from "@agl/types";
 import { sum } from "@agl/utils";
 import { diagnose } from "../inspect/diagnose.js";
 import { validationsOf } from "../inspect/evidence.js";
@@ -118,7 +118,9 @@ async function findRows(source: Source, { step, split, outcome, search = "", sor
   const { index } = await source.open();
   // One step is found in the store at once, however long the run.
   const { entries, unread } =
-    step === undefined ? await index.all() : { entries: await index.of(await rolloutsOf(source, step)), unread: 0 };
+    step === undefined
+      ? await index.all()
+      : { entries: await index.of(await rolloutsOf(source, Number(step))), unread: 0 };
   const [hasOutcome, wanted] = [OUTCOMES.get(outcome), search.toLowerCase()];
   const rows = entries
     .filter(
@@ -129,10 +131,11 @@ async function findRows(source: Source, { step, split, outcome, search = "", sor
   return { rows: sort ? sortedBy(rows, sort, (row, column) => row[column as "reward"]) : rows, unread };
 }
 
-async function rolloutsOf(source: Source, step: string): Promise<Rollout[]> {
+async function rolloutsOf(source: Source, step: number): Promise<Rollout[]> {
   const run = await source.reader();
-  const modes: Mode[] = ["train", "val", "test"];
-  return (await Promise.all(modes.map((mode) => run.groups(Number(step), mode)))).flat(2);
+  // A test is found only by listing the whole run.
+  const isTested = source.run?.lines.some((line) => line.step === step && "test/rollouts" in line);
+  return [...(await run.rollouts(step)), ...(isTested ? (await run.groups(step, "test")).flat() : [])];
 }
 
 async function rollouts(catalog: Catalog, query: Query) {
@@ -251,8 +254,8 @@ async function queue(catalog: Catalog, query: Query) {
     const shown = statusOf({ status }, isLive);
     if (isLive || isFinished({ status }) || total > 0) counts[shown] = (counts[shown] ?? 0) + total;
   }
-  const offset = Math.max(0, sum(Object.values(counts)) - ROWS_A_PAGE);
-  const { items } = await store.listRollouts({ runId, offset, limit: ROWS_A_PAGE });
+  const { total, page } = await listingOf(store, runId);
+  const items = await page(Math.max(0, total - ROWS_A_PAGE), ROWS_A_PAGE);
   const latest = items.reverse().map((rollout) => {
     const { id, mode: split, input, startTime: created, attempt } = rollout;
     const [status, step] = [statusOf(rollout, isLive), stepOf(rollout)];
