@@ -1,3 +1,2 @@
-export { httpEmbedder, launchEmbedder } from "./client.js";
 export { localEmbedder } from "./embedder.js";
-export { serveEmbedder } from "./server.js";
+export { httpEmbedder, launchEmbedder, serveEmbedder } from "./service.js";

@@ -1,3 +1,2 @@
-export { httpMemory, launchMemory } from "./client.js";
 export { tipMemory } from "./memory.js";
-export { serveMemory } from "./server.js";
+export { httpMemory, launchMemory, serveMemory } from "./service.js";

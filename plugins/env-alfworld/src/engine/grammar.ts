@@ -1,8 +1,9 @@
 import { parseOrRefuse } from "@agl/utils";
 import { z } from "zod";
-import type { Atom } from "./pddl.js";
-import { type Part, parsePhrase, parseQuery } from "./phrase.js";
-import { badGame, quote, type Source } from "./source.js";
+import { UNBOUND } from "./facts.js";
+import type { Atom, Term } from "./pddl.js";
+import { badGame, MAX_DEPTH, quote, type Source } from "./source.js";
+import type { Bindings, World } from "./world.js";
 
 export interface Grammar {
   intro: Part[];
@@ -12,7 +13,7 @@ export interface Grammar {
 }
 
 /** The symbols that join a list. */
-export const LIST = { empty: "list_empty", separator: "list_separator", last: "list_last_separator" };
+const LIST = { empty: "list_empty", separator: "list_separator", last: "list_last_separator" };
 
 const rulesSchema = z.record(z.string(), z.array(z.object({ condition: z.string().optional(), rhs: z.string() })));
 
@@ -108,4 +109,115 @@ function readRules(source: Source, from: number, to: number) {
   const json = source.text.slice(from, to).replace(/^[ \t]*#.*/gm, (line) => " ".repeat(line.length));
   const refuse = (problem: string) => source.error(from, `These rules are malformed: ${problem.slice(0, 200)}.`);
   return Object.entries(parseOrRefuse(rulesSchema, source.json(json, from), refuse));
+}
+
+/** A piece of a grammar's text. `place` is for errors that show only in play. */
+type Part =
+  | { kind: "text"; text: string }
+  | { kind: "symbol"; symbol: string; place: string }
+  | { kind: "entity"; variable: string; field: "name" | "id" | "indefinite"; place: string }
+  | { kind: "list"; item: Part[]; query: Atom[]; place: string };
+
+const PART = /([^#{}[\]]+)|#([^#\n]+)#|\{([^{}]*)\}|\[\{([^|{}]*)\|([^{}]*)\}\]/y;
+const OPERAND = /\s*(?:'([^'\\]*)'|(\w+)(?:\.(name|id|indefinite))?(?: or \2\.id)?)\s*(?:\+(?!\s*$)|$)/y;
+
+/** Parses text with `#symbol#`, `{expression}` and `[{item | query}]` in it. */
+function parsePhrase(phrase: string, place: string): Part[] {
+  const expected = "plain text, #symbol#, {expression} or [{item | query}]";
+  return scan(phrase.replace(/^[\r\n]+/, ""), PART, place, expected).flatMap((match): Part[] => {
+    const [, text, symbol, expression, item = "", query = ""] = match;
+    if (text !== undefined) return [{ kind: "text", text: text.replaceAll("\\n", "\n") }];
+    if (symbol !== undefined) return [{ kind: "symbol", symbol, place }];
+    if (expression !== undefined) return parseExpression(expression, place);
+    const parts = item.includes("#") ? parsePhrase(item.trim(), place) : parseExpression(item, place);
+    return [{ kind: "list", item: parts, query: parseQuery(query, place), place }];
+  });
+}
+
+/** TextWorld hands these to Python. Here they are a sum of quoted text and entities' fields, and nothing is evaluated. */
+function parseExpression(expression: string, place: string): Part[] {
+  const operands = scan(expression, OPERAND, place, "'text', x.name, x.id or x.indefinite, joined by +");
+  return operands.map(([, text = "", variable, field = "name"]) =>
+    variable === undefined
+      ? { kind: "text", text }
+      : { kind: "entity", variable, field: field as "name" | "id" | "indefinite", place },
+  );
+}
+
+/** Parses `p(x:type, y:type) & q(y:type)`. */
+function parseQuery(query: string, place: string): Atom[] {
+  if (query.split(/[&,]/, MAX_DEPTH + 1).length > MAX_DEPTH)
+    throw badGame(place, `A query may have ${MAX_DEPTH} terms.`);
+  const variables = new Map<string, Term>();
+  const malformed = (text: string) =>
+    badGame(place, `Expected predicate(name:type, …), but found ${quote(text.trim())}.`);
+  return query.split("&").map((text) => {
+    const [, predicate, args] = text.trim().match(/^([\w-]+)\(([^()]*)\)$/) ?? [];
+    if (predicate === undefined || args === undefined) throw malformed(text);
+    const terms = args.split(",").map((arg) => {
+      const [, name, type] = arg.trim().match(/^(\w+)\s*:\s*(\w+)$/) ?? [];
+      if (name === undefined || type === undefined) throw malformed(text);
+      const variable = variables.get(name) ?? { name, type, value: UNBOUND };
+      variables.set(name, variable);
+      return variable;
+    });
+    return { kind: "atom", predicate, terms };
+  });
+}
+
+/** Matches a sticky pattern again and again, to the end of the text. */
+function scan(text: string, pattern: RegExp, place: string, expected: string): RegExpExecArray[] {
+  const matches = [];
+  for (let at = 0; at < text.length; at = pattern.lastIndex) {
+    pattern.lastIndex = at;
+    const match = pattern.exec(text);
+    if (!match) throw badGame(place, `Expected ${expected}, but found ${quote(text.slice(at))}.`);
+    matches.push(match);
+  }
+  return matches;
+}
+
+/** Writes out a grammar's phrases for the world as it is now. */
+export class Narrator {
+  constructor(
+    private readonly world: World,
+    private readonly rules: Grammar["rules"],
+    private readonly names: string[],
+  ) {}
+
+  say(parts: Part[], bindings: Bindings, depth = 0): string {
+    let text = "";
+    for (const part of parts) {
+      const piece = this.piece(part, bindings, depth);
+      this.world.spend(1 + piece.length);
+      text += piece;
+    }
+    return text;
+  }
+
+  private piece(part: Part, bindings: Bindings, depth: number): string {
+    if (part.kind === "text") return part.text;
+    const expand = (symbol: string) => this.expand(symbol, part.place, bindings, depth + 1);
+    if (part.kind === "symbol") return expand(part.symbol);
+    if (part.kind === "list") {
+      const items = this.world.query(part.query, bindings).map((solution) => this.say(part.item, solution, depth + 1));
+      if (items.length === 0) return expand(LIST.empty);
+      const before = (i: number) => (i === 0 ? "" : expand(i === items.length - 1 ? LIST.last : LIST.separator));
+      return items.map((item, i) => before(i) + item).join("");
+    }
+    const entity = bindings.get(part.variable);
+    if (entity === undefined) throw badGame(part.place, `Nothing binds the variable ${quote(part.variable)}.`);
+    if (part.field === "indefinite") return "a";
+    return (part.field === "id" ? this.world.entities[entity]?.id : this.names[entity]) as string;
+  }
+
+  /** The first alternative whose condition has a solution wins, and does not see that solution's bindings. */
+  private expand(symbol: string, place: string, bindings: Bindings, depth: number): string {
+    if (depth > MAX_DEPTH) throw badGame(place, `Rules nest deeper than ${MAX_DEPTH} levels at ${quote(symbol)}.`);
+    const applies = this.rules
+      .get(symbol)
+      ?.find(({ condition }) => condition.length === 0 || this.world.query(condition, bindings, 1).length > 0);
+    if (!applies) throw badGame(place, `No alternative of the rule ${quote(symbol)} applies.`);
+    return this.say(applies.rhs, bindings, depth);
+  }
 }
