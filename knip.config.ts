@@ -11,8 +11,8 @@ export default {
     "{packages,plugins}/*": { entry },
     // The config that `agl init` writes imports it, and the command lends it to a folder that has none.
     "packages/cli": { entry, ignoreDependencies: ["openai"] },
-    // Some start the command by its path.
-    "examples/*": { entry: ["**/*.ts!"], ignoreDependencies: ["@agl/cli"] },
+    // Some start the command by its path, or a server with `--import jiti/register`.
+    "examples/*": { entry: ["**/*.ts!"], ignoreDependencies: ["@agl/cli", "jiti"] },
     bench: { entry: ["**/*.ts"] },
     e2e: { entry: ["**/*.{ts,mjs}"] },
   },
