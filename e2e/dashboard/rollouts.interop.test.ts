@@ -181,6 +181,8 @@ describe.runIf(canBrowse())("the dashboard's rollouts", () => {
           body: JSON.stringify({ messages, max_tokens: 200, ...options }),
         }).then(async (response) => (await response.json()).choices[0].message);
       const call = await chat({ tools, tool_choice: "required", parallel_tool_calls: false });
+      // Many SDKs parse the arguments and write them out again.
+      call.tool_calls[0].function.arguments = JSON.stringify({ city: CITY });
       messages.push(call, { role: "tool", tool_call_id: call.tool_calls[0].id, content: REPORT });
       const answer = await ctx.tracer.span("answering", () => chat({ structured_outputs: { choice: [ANSWER] } }));
       return { reward: copyOf(ctx), output: { forecast: answer.content } };

@@ -100,12 +100,14 @@ function sortKeyOf(run: Run, column: string): string | number | null | undefined
   return Number.isNaN(Number(option)) ? option : Number(option);
 }
 
-/** A column for each option in which the runs on show differ. */
+/** A column for each option in which the runs on show differ. Those that most runs have come first. */
 function optionColumns(runs: Run[]): Column<Run>[] {
   const known = runs.filter(({ started }) => started);
   const names = [...new Set(known.flatMap(({ options }) => Object.keys(options)))];
+  const holders = (name: string) => known.filter(({ options }) => name in options).length;
   return names
     .filter((name) => new Set(known.map(({ options }) => options[name])).size > 1)
+    .sort((a, b) => holders(b) - holders(a))
     .map((name) => ({
       title: name.replace(/^(algorithm|policy|params)\.(?!name$)|\.name$/, ""),
       hint: name,

@@ -124,9 +124,10 @@ export function stepOf({ metadata, mode }: Rollout): number | null {
 
 /** A task's values, without the names that every task shares. Its longest text is most likely the question. */
 export function briefly(task: Json): string {
-  const values = (isObject(task) ? Object.values(task) : [task]).map(asText);
-  const longest = values.reduce((best, value, index) => (value.length > (values[best]?.length ?? 0) ? index : best), 0);
-  return clip([...values.splice(longest, 1), ...values].join(" · ") || "(empty)");
+  const values = isObject(task) ? Object.values(task) : [task];
+  const lengths = values.map((value) => (typeof value === "string" ? value.length : 0));
+  const longest = values.splice(lengths.indexOf(Math.max(...lengths)), 1);
+  return clip([...longest, ...values].map(asText).join(" · ") || "(empty)");
 }
 
 export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));

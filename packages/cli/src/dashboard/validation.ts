@@ -45,14 +45,14 @@ export async function compareValidations(source: Source, base: Source, query: Qu
   return {
     before: { at: before?.at ?? "", choices: baseChoices },
     after: { at: after?.at ?? "", choices },
-    comparison: isPaired ? comparison : null,
+    comparison: isPaired && pairs.length > 0 ? comparison : null,
     options: source === base ? [] : optionsBetween(base, source),
     notes: [
       !isAlone && whyShort(base, before, was),
       whyShort(source, after, is),
       isPaired &&
         onlyA + onlyB > 0 &&
-        `The tasks differ, and only the ${counted(comparison.paired, "task")} that both scored are compared.`,
+        `The tasks differ: the two have ${counted(pairs.length, "task")} in common, and nothing else is compared.`,
     ].filter((note) => typeof note === "string"),
     counts,
     rows: rows.map(({ searched: _, ...pair }) => pair),

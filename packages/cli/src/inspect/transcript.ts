@@ -50,7 +50,7 @@ export function transcriptOf(result: StoredResult): Transcript {
   for (const [index, call] of calls.entries()) {
     const prompt = (call.sent ?? call.request)?.messages.map(turnOf) ?? [];
     // A call repeats the conversation so far, as it was sent or as the agent wrote it. Only the new part is shown.
-    const isNew = (turn: Turn, index: number) => !shown.some((past) => isDeepStrictEqual(turn, past[index]));
+    const isNew = (turn: Turn, index: number) => !shown.some((past) => repeats(turn, past[index]));
     const firstNew = prompt.findIndex(isNew);
     turns.push(...(firstNew < 0 ? prompt.slice(-1) : prompt.slice(firstNew)), replyOf(call, fates[index] as Fate));
     const reply = call.reply ? [turnOf(call.reply)] : [];
@@ -64,6 +64,13 @@ export function transcriptOf(result: StoredResult): Transcript {
   const { id, groupId: group, input: task, status } = rollout;
   const error = failureIn(result)?.message ?? null;
   return { id, group, task, status, error, reward, metrics, reasons, notes, turns };
+}
+
+/** An SDK may send a reply back trimmed, or with its tool's arguments spaced another way. */
+function repeats(turn: Turn, past: Turn | undefined): boolean {
+  if (turn.role !== past?.role) return false;
+  const bare = ({ text }: Turn) => text.replace(/\s/g, "");
+  return turn.text === past.text || (turn.role === "assistant" && bare(turn) === bare(past));
 }
 
 /** For each call, what the algorithm recorded of it. Nothing is inferred from rewards, which would be a guess. */
