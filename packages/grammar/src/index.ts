@@ -1,3 +1,3 @@
 export { createMatchers, type Matcher, type Vocabulary } from "./matcher.js";
 export { replyGrammar } from "./reply.js";
-export { allows, bitsOf, tokenSet } from "./token-sets.js";
+export { allows, bitsOf, onlyToken, tokenSet } from "./token-sets.js";

@@ -6,15 +6,18 @@ import { AglError, type TokenSet, type Tokens } from "@agl/types";
 import type * as XGrammar from "@mlc-ai/web-xgrammar";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
-import { packBits } from "./token-sets.js";
+import { allows, packBits, tokenSet } from "./token-sets.js";
 
 const CACHED_GRAMMARS = 256;
+const CACHED_SETS = 4096;
 
 export interface Vocabulary {
   /** The bytes of each token, by its id. A special token has its spelling, as in vLLM. */
   tokenBytes(): Uint8Array[];
   /** These may come only where the grammar is complete, and nothing follows them. */
   endTokens: Tokens;
+  /** With this, text that the grammar forces may be spelled only as the tokenizer spells it. */
+  encode?(text: string): Tokens;
 }
 
 /** One reply's place in its grammar. */
@@ -37,6 +40,7 @@ export function createMatchers(
   return (grammar) =>
     inTurn(async () => {
       library ??= await openLibrary(await vocabulary());
+      const { spelledAsUsual } = library;
       const matcher = await library.start(grammar).catch((error) => {
         // A grammar that it cannot read aborts the WebAssembly instance. Replies that are under way keep the old one.
         library = undefined;
@@ -45,7 +49,7 @@ export function createMatchers(
       return {
         async allowed() {
           const words = await matcher.getNextTokenBitmask();
-          if (words.some(Boolean)) return packBits(new Uint8Array(words.buffer));
+          if (words.some(Boolean)) return spelledAsUsual(packBits(new Uint8Array(words.buffer)), matcher);
           const problem = "No token of this model continues the reply within its grammar.";
           throw new AglError("AGL_INVALID_INPUT", `${problem} Check that every rule can end.`);
         },
@@ -55,11 +59,12 @@ export function createMatchers(
     });
 }
 
-async function openLibrary({ tokenBytes, endTokens }: Vocabulary) {
+async function openLibrary({ tokenBytes, endTokens, encode }: Vocabulary) {
   const complaints: string[] = [];
   const { TokenizerInfo, GrammarCompiler, GrammarMatcher } = loadXGrammar((line) => complaints.push(line));
+  const bytes = tokenBytes();
   // It takes bytes where its types say strings, and a token with none is never allowed.
-  const spellings = tokenBytes() as unknown as string[];
+  const spellings = bytes as unknown as string[];
   const info = await TokenizerInfo.createTokenizerInfo(spellings, "raw", false, spellings.length, [...endTokens]);
   const compiler = await GrammarCompiler.createGrammarCompiler(info, false);
   const compiled = new LRUCache<string, XGrammar.CompiledGrammar>({
@@ -79,7 +84,26 @@ async function openLibrary({ tokenBytes, endTokens }: Vocabulary) {
     }
   }
 
+  const narrowed = new LRUCache<string, TokenSet>({ max: CACHED_SETS });
+  function narrow(set: TokenSet, forced: string): TokenSet {
+    const [first = -1, ...others] = encode?.(forced) ?? [];
+    if (!allows(set, first)) return set;
+    // The last token of the text may be a longer one, which runs on into what follows.
+    const fitting = (token: number) =>
+      allows(set, token) && (bytes[token] as Uint8Array).length >= (bytes[first] as Uint8Array).length;
+    return tokenSet(others.length > 0 ? [first] : [...bytes.keys()].filter(fitting), bytes.length);
+  }
+
   return {
+    spelledAsUsual(set: TokenSet, matcher: XGrammar.GrammarMatcher): TokenSet {
+      const forced = encode && matcher.findJumpForwardString();
+      if (!forced) return set;
+      const key = `${set} ${forced}`;
+      const own = narrowed.get(key) ?? narrow(set, forced);
+      narrowed.set(key, own);
+      return own;
+    },
+
     async start(grammar: string): Promise<XGrammar.GrammarMatcher> {
       const own = compiled.get(grammar) ?? (await compile(grammar));
       compiled.set(grammar, own);

@@ -35,4 +35,13 @@ export function tokenSet(tokens: Iterable<number>, vocabulary: number): TokenSet
   return packBits(bits);
 }
 
+/** The one token in a set that leaves no choice. */
+export function onlyToken(set: TokenSet): number | undefined {
+  const bits = bitsOf(set);
+  const at = bits.findIndex(Boolean);
+  const byte = bits[at] ?? 0;
+  const isAlone = byte > 0 && (byte & (byte - 1)) === 0 && bits.findLastIndex(Boolean) === at;
+  return isAlone ? 8 * at + Math.log2(byte) : undefined;
+}
+
 export const allows = (set: TokenSet, token: number) => (((bitsOf(set)[token >> 3] ?? 0) >> (token & 7)) & 1) === 1;

@@ -1,7 +1,7 @@
 import { randomStream } from "@agl/utils";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { allows, replyGrammar, tokenSet } from "../src/index.js";
+import { allows, createMatchers, onlyToken, replyGrammar, tokenSet } from "../src/index.js";
 import { canWrite, randomReply, start } from "./support.js";
 
 const hermes = {
@@ -121,6 +121,21 @@ test("a grammar that no token continues is an error", async () => {
   const matcher = await start('root ::= "ü"');
   expect(matcher.accept(128)).toBe(true);
   await expect(matcher.allowed()).rejects.toThrow(/No token/);
+});
+
+test("forced text has one spelling, whose last token may run on", async () => {
+  const words = ["<end>", "a", "b", "c", "d", "e", "ab", "cd", "cde"];
+  const encode = (text) => text.match(/ab|cd|./g).map((word) => words.indexOf(word));
+  const startUsual = createMatchers(() => ({
+    tokenBytes: () => words.map((word) => Buffer.from(word)),
+    endTokens: [0],
+    encode,
+  }));
+  const matcher = await startUsual('root ::= "abcd" [be]');
+  expect(words[onlyToken(await matcher.allowed())]).toBe("ab");
+  matcher.accept(words.indexOf("ab"));
+  const set = await matcher.allowed();
+  expect([words.filter((_, id) => allows(set, id)), onlyToken(set)]).toEqual([["cd", "cde"], undefined]);
 });
 
 test("a set holds just its tokens", () => {

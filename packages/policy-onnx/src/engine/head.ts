@@ -1,7 +1,7 @@
 // From the last layer's outputs to tokens: the sampler draws them, and the learner scores them.
 import type { Tensor } from "@agl/gpu-core";
 import { type Handle, rowOf } from "@agl/gpu-core/internal";
-import { bitsOf } from "@agl/grammar";
+import { bitsOf, tokenSet } from "@agl/grammar";
 import type { TokenSet } from "@agl/types";
 import type { Model } from "../models/weights.js";
 import { inPieces, takeMessages } from "./transformer.js";
@@ -75,23 +75,33 @@ export interface Filters {
   topK: number;
 }
 
-/**
- * Picks a token by its probability, given `draw` in [0, 1). At temperature 0 it is the likeliest. Where top-p or top-k
- * leave only some tokens, those are `kept`, and they share all the probability.
- */
-export function chooseToken(
-  probabilities: Float32Array,
-  { temperature, topP, topK }: Filters,
-  draw: number,
-): { token: number; kept?: number[]; logprobOf(token: number): number } {
-  const logprobIn = (mass: number) => (token: number) => Math.log((probabilities[token] as number) / mass);
-  if (temperature === 0) return { token: likeliest(probabilities), logprobOf: logprobIn(1) };
-  if (topP === 1 && topK === 0) return { token: invert(probabilities, draw), logprobOf: logprobIn(1) };
+export interface Choice {
+  token: number;
+  /** What top-p and top-k left. Those tokens share all the probability. */
+  kept?: TokenSet;
+  logprobOf(token: number): number;
+  /** The likeliest tokens in order: at least `count`, or all that could have come. */
+  ranked(count: number): number[];
+}
 
-  const kept = nucleus(probabilities, topK || probabilities.length, topP);
-  const weights = Float32Array.from(kept, (token) => probabilities[token] as number);
+/** Picks a token by its probability, given `draw` in [0, 1). At temperature 0 it is the likeliest. */
+export function chooseToken(probabilities: Float32Array, { temperature, topP, topK }: Filters, draw: number): Choice {
+  const logprobIn = (mass: number) => (token: number) => Math.log((probabilities[token] as number) / mass);
+  if (temperature === 0 || (topP === 1 && topK === 0)) {
+    const token = temperature === 0 ? likeliest(probabilities) : invert(probabilities, draw);
+    return { token, logprobOf: logprobIn(1), ranked: (count) => nucleus(probabilities, count, 1) };
+  }
+
+  const candidates = nucleus(probabilities, topK || probabilities.length, topP);
+  const weights = Float32Array.from(candidates, (token) => probabilities[token] as number);
   const mass = weights.reduce((total, weight) => total + weight);
-  return { token: kept[invert(weights, draw * mass)] as number, kept, logprobOf: logprobIn(mass) };
+  const token = candidates[invert(weights, draw * mass)] as number;
+  return {
+    token,
+    kept: tokenSet(candidates, probabilities.length),
+    logprobOf: logprobIn(mass),
+    ranked: () => candidates,
+  };
 }
 
 function likeliest(weights: Float32Array): number {
@@ -112,7 +122,7 @@ function invert(weights: Float32Array, mass: number): number {
 }
 
 /** The `topK` likeliest tokens that can come, cut to the fewest that hold `topP` of their mass. */
-export function nucleus(probabilities: Float32Array, topK: number, topP: number): number[] {
+function nucleus(probabilities: Float32Array, topK: number, topP: number): number[] {
   const limited = topK < probabilities.length;
   const of = (token: number) => probabilities[token] as number;
   // Sorting the vocabulary would be slow, so a floor is lowered until the tokens above it are enough.

@@ -1,4 +1,5 @@
 import type { TreeNode } from "@agl/gpu-core/internal";
+import { onlyToken } from "@agl/grammar";
 import type { Row, TokenSet, Tokens } from "@agl/types";
 import type { MemoryPlan } from "./memory.js";
 
@@ -14,8 +15,9 @@ export function compareTokens(a: Tokens, b: Tokens): number {
   return (a[at] ?? -1) - (b[at] ?? -1);
 }
 
-/** The positions in a row's response that have a score. */
-const scored = ({ response, mask }: Row) => [...response.keys()].filter((i) => !mask || mask[i]);
+/** The positions in a row's response that need a score. A token that was the only choice has the log-prob 0. */
+const scored = ({ response, mask, allowed }: Row) =>
+  [...response.keys()].filter((i) => (!mask || mask[i]) && !(allowed?.[i] && onlyToken(allowed[i]) !== undefined));
 
 /** Each row's index and the tokens that the model must read, which end before its last scored one. Sorted. */
 function contextsOf(rows: readonly Row[]): { index: number; tokens: Tokens }[] {

@@ -1,9 +1,9 @@
-import { type Matcher, tokenSet } from "@agl/grammar";
+import { type Matcher, onlyToken } from "@agl/grammar";
 import type { Reply } from "@agl/policy-core";
 import { diverged } from "@agl/policy-core/internal";
 import type { Sample, TokenSet, Tokens } from "@agl/types";
 import { randomStream } from "@agl/utils";
-import { chooseToken, type Filters, nucleus, type Position, predict } from "./head.js";
+import { type Choice, chooseToken, type Filters, type Position, predict } from "./head.js";
 import type { CacheNode, PrefixCache } from "./prefix-cache.js";
 import { compareTokens } from "./prefix-tree.js";
 import { CHUNK_TOKENS, forward, type Snapshot, takeMessages } from "./transformer.js";
@@ -29,6 +29,8 @@ interface Job extends Request {
   logprobs: number[];
   allowed: (TokenSet | null)[];
   likeliest?: Required<Reply>["likeliest"];
+  /** What its grammar allows next, once that has been asked. */
+  next?: TokenSet;
   random(): number;
   resolve(reply: Reply): void;
   reject(error: unknown): void;
@@ -102,6 +104,7 @@ export class Sampler {
         const cache = this.#cache ?? this.newCache();
         this.#cache = cache;
         this.#admit(cache);
+        await this.#follow(cache);
         await this.#read(cache);
         await this.#write(cache);
       }
@@ -144,6 +147,22 @@ export class Sampler {
     this.#running.delete(job);
   }
 
+  /** Asks each grammar what may come next. Tokens that leave no choice are appended at once, and then read together. */
+  async #follow(cache: PrefixCache): Promise<void> {
+    for (const job of [...this.#running.keys()]) {
+      try {
+        while (job.matcher && !job.next && this.#running.has(job)) {
+          job.next = await job.matcher.allowed();
+          const token = onlyToken(job.next);
+          if (token !== undefined) this.#extend(cache, job, { token, logprobOf: () => 0, ranked: () => [token] });
+        }
+      } catch (error) {
+        this.#leave(cache, job);
+        job.reject(error);
+      }
+    }
+  }
+
   /** Runs the model on one chunk of the tokens that it has not seen. */
   async #read(cache: PrefixCache): Promise<void> {
     const unread = new Set<CacheNode>();
@@ -177,32 +196,29 @@ export class Sampler {
     const groups = new Map<string, Position & { jobs: Job[] }>();
     for (const [job, { slot, computed }] of this.#running) {
       if (!computed) continue;
-      try {
-        const position = { slot, temperature: job.temperature || 1, allowed: (await job.matcher?.allowed()) ?? null };
-        const key = Object.values(position).join();
-        const group = groups.get(key) ?? { ...position, jobs: [] };
-        group.jobs.push(job);
-        groups.set(key, group);
-      } catch (error) {
-        this.#leave(cache, job);
-        job.reject(error);
-      }
+      const position = { slot, temperature: job.temperature || 1, allowed: job.next ?? null };
+      const key = Object.values(position).join();
+      const group = groups.get(key) ?? { ...position, jobs: [] };
+      group.jobs.push(job);
+      groups.set(key, group);
     }
-    await predict(cache.model, cache.outputs, [...groups.values()], ({ jobs, allowed }, probabilities) => {
-      for (const job of jobs) this.#extend(cache, job, probabilities, allowed);
+    await predict(cache.model, cache.outputs, [...groups.values()], ({ jobs }, probabilities) => {
+      for (const job of jobs) this.#extend(cache, job, chooseToken(probabilities, job, job.random()));
     });
   }
 
-  #extend(cache: PrefixCache, job: Job, probabilities: Float32Array, grammatical: TokenSet | null): void {
-    const { token, kept, logprobOf } = chooseToken(probabilities, job, job.random());
+  #extend(cache: PrefixCache, job: Job, { token, kept, logprobOf, ranked }: Choice): void {
     const { tokens, logprobs, allowed, likeliest, topLogprobs = 0 } = job;
     tokens.push(token);
     logprobs.push(logprobOf(token));
-    allowed.push(kept ? tokenSet(kept, probabilities.length) : grammatical);
+    allowed.push(kept ?? job.next ?? null);
     likeliest?.push(
-      (kept ?? nucleus(probabilities, topLogprobs, 1)).slice(0, topLogprobs).map((one) => [one, logprobOf(one)]),
+      ranked(topLogprobs)
+        .slice(0, topLogprobs)
+        .map((one) => [one, logprobOf(one)]),
     );
     job.matcher?.accept(token);
+    job.next = undefined;
     const finish = job.finished(tokens);
     if (Number.isNaN(logprobs.at(-1))) job.reject(diverged());
     else if (finish) job.resolve({ tokens, logprobs, allowed, likeliest, finish, version: this.version });

@@ -100,7 +100,8 @@ export async function vllmServer({
     );
   }
 
-  const startMatcher = createMatchers(() => tokenizer);
+  // vLLM lets forced text be spelled in any way.
+  const startMatcher = createMatchers(() => ({ ...tokenizer, encode: undefined }));
   /** What the grammar allowed at each token, or undefined if the reply left it. */
   async function follow(grammar: string | undefined, tokens: Tokens): Promise<TokenSet[] | undefined> {
     const sets: TokenSet[] = [];
