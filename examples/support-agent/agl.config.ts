@@ -8,5 +8,5 @@ export default defineConfig({
   train: "train.jsonl",
   val: "val.jsonl",
   policy: onnxPolicy({ model: "HuggingFaceTB/SmolLM2-135M-Instruct" }),
-  algorithm: grpo({ steps: 20, tasksPerStep: 4, groupSize: 8 }),
+  algorithm: grpo({ steps: 20, tasksPerStep: 8, groupSize: 4 }),
 });

@@ -8,16 +8,16 @@ const server = new McpServer({ name: "shop", version: "1.0.0" });
 const say = (text: string) => ({ content: [{ type: "text" as const, text }] });
 const anOrder = z.object({ order: z.int().min(100).max(999) });
 
-server.registerTool("track_order", { description: "Says when an order arrives.", inputSchema: anOrder }, ({ order }) =>
-  say(`Order ${order} arrives in ${daysLeft(order)} days.`),
+server.registerTool("track_order", { description: "Tracks an order.", inputSchema: anOrder }, ({ order }) =>
+  say(`Delivery in ${daysLeft(order)} days.`),
 );
-server.registerTool("refund_order", { description: "Pays an order back.", inputSchema: anOrder }, ({ order }) =>
-  say(`Order ${order} was refunded: ${priceOf(order)} dollars.`),
+server.registerTool("refund_order", { description: "Refunds an order.", inputSchema: anOrder }, ({ order }) =>
+  say(`Refund of ${priceOf(order)} dollars.`),
 );
 server.registerTool(
-  "check_stock",
-  { description: "Says how many of an item are for sale.", inputSchema: z.object({ item: z.string() }) },
-  ({ item }) => say(`We have ${stockOf(item)} in stock.`),
+  "stock_level",
+  { description: "Counts an item's stock.", inputSchema: z.object({ item: z.string() }) },
+  ({ item }) => say(`Stock of ${stockOf(item)}.`),
 );
 
 await server.connect(new StdioServerTransport());
