@@ -40,6 +40,7 @@ test("the tokens of a continued reply's prompt are counted", async () => {
 
 test.each([
   [{ ...ask(), continue_final_message: true }, "End with an assistant's message"],
+  [{ messages: begun, continue_final_message: true, response_format: { type: "json_object" } }, "a JSON schema"],
   [{ messages: begun, continue_final_message: true, add_generation_prompt: true }, "`add_generation_prompt`"],
   [{ messages: begun, continue_final_message: true, tools, tool_choice: "required" }, "Leave out `tool_choice`"],
   [ask("Hi", { chat_template_kwargs: { date: "1 May" } }), "`date`, which is no setting"],

@@ -2,7 +2,7 @@
 // come in the schema's order, and there are no others. xgrammar's own conversion skips keywords in silence.
 import type { CallSyntax } from "@agl/tokenizer";
 import { AglError, isObject, type Json, type JsonObject } from "@agl/types";
-import { literal, oneOf, optional, type Rules, unenforceable } from "./ebnf.js";
+import { ANY_TEXT, literal, oneOf, optional, type Rules, unenforceable } from "./ebnf.js";
 import { numberWithin } from "./numbers.js";
 import { matching, STRING_CHARACTER } from "./regex.js";
 
@@ -45,6 +45,7 @@ const DATE = String.raw`(\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0
 const TIME = String.raw`([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)`;
 const HOST = String.raw`([a-z0-9]+(-[a-z0-9]+)*\.)+[a-z][a-z]+`;
 const BYTE = String.raw`(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)`;
+const PATH = String.raw`([\w.~!$&'()*+,;=:@-]|%[0-9A-F]{2})`;
 const FORMATS: Record<string, string> = {
   date: DATE,
   time: TIME,
@@ -52,7 +53,7 @@ const FORMATS: Record<string, string> = {
   duration: String.raw`P(\d+[YMWD]|(\d+D)?T(\d+H(\d+M)?|\d+M(\d+S)?|\d+S))`,
   email: String.raw`[\w+-]+(\.[\w+-]+)*@${HOST}`,
   hostname: HOST,
-  uri: String.raw`https?://${HOST}(:\d{2,4})?(/[\w.~-]*)*(\?[\w.~=&-]*)?(#[\w-]*)?`,
+  uri: `((https?|ftp|wss?)://(${HOST}|localhost|(${BYTE}[.]){3}${BYTE})(:[0-9]{2,4})?|file:///)(/${PATH}*)*([?](${PATH}|[/?])*)?(#(${PATH}|[/?])*)?`,
   ipv4: String.raw`(${BYTE}\.){3}${BYTE}`,
   ipv6: "([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}",
   uuid: "[0-9a-f]{8}-[0-9a-f]{4}-[1-8][0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}",
@@ -87,6 +88,7 @@ export class SchemaGrammar {
     const refused = [...REFUSED, "anyOf", "oneOf", "enum", "const"].find((keyword) => keyword in schema);
     if (refused && !this.lenient)
       throw this.#refusal(refused, "This model writes each argument apart, so leave it out.");
+    if (this.lenient && !schema.properties && schema.additionalProperties !== false) return ANY_TEXT;
     const member = (key: string, value: JsonObject) => `${literal(style.before(key))} ${this.value(value, style)}`;
     return this.#members(schema, member, literal(style.separator));
   }
@@ -102,7 +104,7 @@ export class SchemaGrammar {
     };
     this.#depth++;
     try {
-      return this.rules.named(key, () => this.#orElse(write, () => new SchemaGrammar(this.rules, {}).value({}, style)));
+      return this.rules.named(key, () => this.#orElse(write, () => new SchemaGrammar(this.rules, {}).value(schema.type === "object" ? { type: "object" } : {}, style)));
     } finally {
       this.#depth--;
     }
@@ -149,7 +151,9 @@ export class SchemaGrammar {
     const union = ["anyOf", "oneOf"].find(says);
     if (union) {
       const { [union]: list, ...shared } = schema;
-      const branches = this.#list(union, list).map((one) =>
+      // zod 3 writes "may be absent" as a choice that nothing fits.
+      const possible = this.#list(union, list).filter((one) => JSON.stringify(one) !== '{"not":{}}');
+      const branches = possible.map((one) =>
         this.#merged(shared, this.#resolved(this.#asObject(one)), union),
       );
       if (union === "oneOf" && !this.lenient && !areExclusive(branches.map((one) => this.#tags(one)))) {
@@ -163,7 +167,7 @@ export class SchemaGrammar {
 
     const implied = Object.entries(KEYWORDS).filter(([, keywords]) => keywords.some(says));
     const types = schema.type
-      ? [schema.type].flat().map(String)
+      ? [schema.type, schema.nullable === true ? "null" : []].flat().map(String)
       : (implied[0] ? implied : Object.entries(KEYWORDS)).map(([type]) => type);
     const listed = valuesOf(schema);
     const followed = (value: string) => (style ? `${value} ${literal(style.after)}` : value);
@@ -220,7 +224,7 @@ export class SchemaGrammar {
       const length = ["minLength", "maxLength"].find((keyword) => schema[keyword]);
       if (length) throw this.#refusal(length, "This model writes arguments as raw text, so count in a `pattern`.");
       const pattern = this.#pattern(schema);
-      return pattern === undefined ? free() : `${matching(this.rules, pattern)} ${literal(ending)}`;
+      return pattern === undefined ? free() : `${matching(this.rules, pattern, { before: mark[0] })} ${literal(ending)}`;
     };
     return `${literal(open)} ${this.#orElse(held, free)}`;
   }
@@ -228,7 +232,8 @@ export class SchemaGrammar {
   /** Libraries that write both a pattern and a format make the pattern the stricter. */
   #pattern({ pattern, format }: JsonObject): string | undefined {
     if (pattern !== undefined) return String(pattern);
-    if (format === undefined) return undefined;
+    // Our patterns allow only the usual forms, which a tool that is not strict did not ask for.
+    if (format === undefined || this.lenient) return undefined;
     if (Object.hasOwn(FORMATS, String(format))) return `^(${FORMATS[String(format)]})$`;
     throw this.#refusal("format", `Use a \`pattern\`, or one of ${Object.keys(FORMATS).join(", ")}.`);
   }

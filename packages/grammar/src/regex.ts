@@ -15,13 +15,14 @@ type Class = AST.CharacterClass | AST.CharacterSet;
 export const STRING_CHARACTER = String.raw`([^"\\\u0000-\u001f] | "\\" ["\\/bfnrt])`;
 
 /**
- * A whole text that matches, or with `inJson` the characters between a string's quotes. There, as JSON Schema has it, a
- * match anywhere counts unless the pattern has anchors.
+ * A whole text that matches. A string value is either `inJson`, or raw text `before` a character that ends it. There,
+ * as JSON Schema has it, a match anywhere counts unless the pattern has anchors.
  */
-export function matching(rules: Rules, source: string, { inJson = false } = {}): string {
+export function matching(rules: Rules, source: string, { inJson = false, before = "" } = {}): string {
   const refuse = (what: string) => unenforceable(`the \`pattern\` /${source}/, which has ${what}`, "Write it without.");
   const spell = (char: string) => literal(inJson ? JSON.stringify(char).slice(1, -1) : char);
-  const anything = inJson ? rules.repeat(STRING_CHARACTER, 0, Infinity, true) : "";
+  const character = inJson ? STRING_CHARACTER : before && noneOf(before);
+  const anything = character && rules.repeat(character, 0, Infinity, true);
 
   /** `first` and `last` say whether the alternatives stand at the pattern's edges, the only places for an anchor. */
   function alternatives(all: AST.Alternative[], first: boolean, last: boolean): string {
@@ -61,7 +62,7 @@ export function matching(rules: Rules, source: string, { inJson = false } = {}):
     const members = new RegExp(node.raw, unicode ? "u" : "");
     const test = (char: string) => members.test(char);
     // In JSON these need an escape.
-    const isPlain = (char: string) => char !== "\0" && (!inJson || (char >= " " && char !== '"' && char !== "\\"));
+    const isPlain = (char: string) => char !== "\0" && char !== before && (!inJson || (char >= " " && char !== '"' && char !== "\\"));
     const inside = ASCII.filter((char) => test(char) && isPlain(char));
     const others = pastAscii(node);
     const spelled = [...(inJson ? '"\\\n\r\t' : "")].filter(test).concat(others === "all" ? [] : others);

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { FAMILIES } from "../../tokenizer/test/templates.js";
 import { END, tinyTokenizer } from "../../tokenizer/test/tiny-model.js";
 import { replyGrammar } from "../src/index.js";
-import { randomReply } from "./support.js";
+import { canWrite, randomReply } from "./support.js";
 
 const args = z.strictObject({
   text: z.string(),
@@ -34,6 +34,14 @@ test.each(Object.entries(FAMILIES))(
     }
   },
 );
+
+test("in raw text, a pattern without anchors may match a part, and never runs past the argument", async () => {
+  const tokenizer = await tinyTokenizer({ template: FAMILIES.GLM });
+  const chat = chatWith(z.object({ a: z.string().regex(/^x[^@]/) }));
+  const call = (value) => `<tool_call>add<arg_key>a</arg_key><arg_value>${value}</arg_value></tool_call>`;
+  expect(await canWrite({ chat }, call("xy z"), tokenizer)).toBe(true);
+  expect(await canWrite({ chat }, call("x</arg_value>"), tokenizer)).toBe(false);
+});
 
 test("raw text cannot be held to a length, and says so", async () => {
   const tokenizer = await tinyTokenizer({ template: FAMILIES.GLM });

@@ -148,6 +148,14 @@ test.each([
   expect(() => grammarOf(json)).toThrow(`\`${keyword}\``);
 });
 
+test.each([
+  [{ type: "string", format: "uri" }, "http://localhost:3000/C%2B?q=a+b#top"],
+  [{ type: "string", nullable: true }, null],
+  [{ anyOf: [{ not: {} }, { type: "integer" }] }, 3],
+])("%j allows %j", async (json, value) => {
+  expect(await fits(json, value)).toBe(true);
+});
+
 test("a length of 0 allows nothing", async () => {
   expect([await fits({ maxLength: 0 }, ""), await fits({ maxLength: 0 }, "a")]).toEqual([true, false]);
 });

@@ -165,11 +165,15 @@ export function checkedChat(chat: Chat): Chat {
   return { ...chat, tools: tools.length > 0 ? tools : undefined };
 }
 
-function checkContinuation({ messages, toolChoice }: Chat): void {
+function checkContinuation({ messages, toolChoice, responseSchema }: Chat): void {
   const last = messages.at(-1);
   if (last?.role !== "assistant" || last.tool_calls) {
     const problem = "Only the text of a reply can be continued.";
     throw new AglError("AGL_INVALID_INPUT", `${problem} End with an assistant's message that calls no tool.`);
+  }
+  if (responseSchema) {
+    const problem = "A reply that is continued cannot be held to a JSON schema.";
+    throw new AglError("AGL_INVALID_INPUT", `${problem} Leave out its beginning, since the schema supplies one.`);
   }
   if (toolChoice === "required" || typeof toolChoice === "object") {
     const problem = "A reply that is continued cannot be forced to call a tool.";
