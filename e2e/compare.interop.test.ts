@@ -92,6 +92,10 @@ describe("compare", () => {
       expect.closeTo((starts[0] + starts[1]) / 2),
       expect.closeTo((first + second) / 2),
     ]);
+    expect(await agl(dir, ["compare", "runs/0", "runs/1", "--require", "better"])).toMatchObject({
+      code: 2,
+      output: expect.stringMatching(/seeds of one recipe/),
+    });
     expect(await means("runs/0/checkpoints/step-000006", "ev/1")).toEqual([
       readMetrics(join(dir, "runs/0")).at(-1)["val/reward"],
       second,

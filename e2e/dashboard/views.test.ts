@@ -40,6 +40,20 @@ test("the rollouts on show are those in the store, as a run trains, prunes, stop
   expect(rows).toEqual(await shown(catalogOf(out)));
 });
 
+test("a test is shown at the step that it scored, which is the best and not the last", async () => {
+  const out = join(project(), "run");
+  const [store, catalog] = [sqliteStore(join(out, "store.sqlite")), catalogOf(out)];
+  onTestFinished(() => store.close());
+  const peaking = (task, ctx) => agent(task, ctx).then(() => Number(stepOf(ctx) === 1));
+  await setUp({ agent: peaking, store, steps: 3, valEvery: 1, test: questions(5, "test") }).fit({ out });
+  const [{ name: run }] = await views.runs(catalog);
+  expect(await views.validation(catalog, { run, at: "test-1", baseAt: "test-1" })).toMatchObject({
+    total: 5,
+    notes: [],
+  });
+  expect(await tables.rollouts(catalog, { run, step: "1", split: "test" })).toHaveLength(5);
+});
+
 test("an evaluation lists its tasks, and is compared with another on those that they share", async () => {
   const dir = project();
   for (const [name, count, reward] of [

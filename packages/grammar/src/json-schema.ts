@@ -104,7 +104,11 @@ export class SchemaGrammar {
     };
     this.#depth++;
     try {
-      return this.rules.named(key, () => this.#orElse(write, () => new SchemaGrammar(this.rules, {}).value(schema.type === "object" ? { type: "object" } : {}, style)));
+      return this.rules.named(key, () =>
+        this.#orElse(write, () =>
+          new SchemaGrammar(this.rules, {}).value(schema.type === "object" ? { type: "object" } : {}, style),
+        ),
+      );
     } finally {
       this.#depth--;
     }
@@ -153,9 +157,7 @@ export class SchemaGrammar {
       const { [union]: list, ...shared } = schema;
       // zod 3 writes "may be absent" as a choice that nothing fits.
       const possible = this.#list(union, list).filter((one) => JSON.stringify(one) !== '{"not":{}}');
-      const branches = possible.map((one) =>
-        this.#merged(shared, this.#resolved(this.#asObject(one)), union),
-      );
+      const branches = possible.map((one) => this.#merged(shared, this.#resolved(this.#asObject(one)), union));
       if (union === "oneOf" && !this.lenient && !areExclusive(branches.map((one) => this.#tags(one)))) {
         throw this.#refusal("oneOf", "Its choices must differ in `type`, or in a required `const`. Or use `anyOf`.");
       }
@@ -224,7 +226,9 @@ export class SchemaGrammar {
       const length = ["minLength", "maxLength"].find((keyword) => schema[keyword]);
       if (length) throw this.#refusal(length, "This model writes arguments as raw text, so count in a `pattern`.");
       const pattern = this.#pattern(schema);
-      return pattern === undefined ? free() : `${matching(this.rules, pattern, { before: mark[0] })} ${literal(ending)}`;
+      return pattern === undefined
+        ? free()
+        : `${matching(this.rules, pattern, { before: mark[0] })} ${literal(ending)}`;
     };
     return `${literal(open)} ${this.#orElse(held, free)}`;
   }

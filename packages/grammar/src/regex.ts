@@ -62,7 +62,8 @@ export function matching(rules: Rules, source: string, { inJson = false, before 
     const members = new RegExp(node.raw, unicode ? "u" : "");
     const test = (char: string) => members.test(char);
     // In JSON these need an escape.
-    const isPlain = (char: string) => char !== "\0" && char !== before && (!inJson || (char >= " " && char !== '"' && char !== "\\"));
+    const isPlain = (char: string) =>
+      char !== "\0" && char !== before && (!inJson || (char >= " " && char !== '"' && char !== "\\"));
     const inside = ASCII.filter((char) => test(char) && isPlain(char));
     const others = pastAscii(node);
     const spelled = [...(inJson ? '"\\\n\r\t' : "")].filter(test).concat(others === "all" ? [] : others);

@@ -2,6 +2,7 @@
 import { relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isObject } from "@agl/types";
+import { recordable } from "@agl/types/internal";
 import type { RunRecord } from "./record.js";
 
 type Options = Record<string, string | number | boolean>;
@@ -28,7 +29,8 @@ export interface Variant<Member extends Subject = Subject> {
 /** A run's options by dotted name, such as `algorithm.steps`. A list is given as JSON. */
 export function optionsOf({ origin, settings, policy, algorithm, evaluation }: RunRecord): Options {
   return flatten({
-    ...origin?.overrides,
+    // Earlier releases recorded some secrets.
+    ...recordable(origin?.overrides ?? {}).kept,
     ...settings,
     ...(settings.llm && { llm: { ...Object(settings.llm), baseURL: evaluation?.baseURL } }),
     ...(policy && { policy: { name: policy.name, ...policy.options } }),

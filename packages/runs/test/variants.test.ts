@@ -31,6 +31,11 @@ test("the seeds of a recipe are one variant, which is named by what was set and 
   });
 });
 
+test("a secret that an earlier release recorded is in no label", () => {
+  const set = { params: { tips: true, headers: { Authorization: "Bearer abc123def456" } } };
+  expect(Object.keys(grouped(run("a", 0), run("b", 0, { set })))[1]).toBe("params.tips=true");
+});
+
 test("a label leaves out nothing that was set", () => {
   const arm = (name, rate) => run(name, 0, { set: { params: { arm: name }, algorithm: { rate } } });
   expect(Object.keys(grouped(arm("a", 1), arm("b", 2)))[1]).toBe("algorithm.rate=2 params.arm=b");

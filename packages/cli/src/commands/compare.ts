@@ -43,6 +43,10 @@ export async function compare(paths: string[], flags: CompareFlags, session: Ses
   if (flags.out !== undefined) await save(flags.out, curves, metric);
   if (flags.csv) return session.report(null, curvesToCsv(curves).trimEnd());
 
+  if (flags.require !== undefined && paths.length > 1 && variants.length === 1) {
+    const problem = "--require cannot judge this: the runs are seeds of one recipe, and so are averaged.";
+    throw new AglError("AGL_INVALID_INPUT", `${problem} To set one against another, name their checkpoints.`);
+  }
   const report = await compareByTask(variants, metric, flags, session);
   const failures = flags.require === undefined ? null : checkGate(report, folders, flags);
   const text = report ? describeComparison(report) : describeCurves(curves, metric);

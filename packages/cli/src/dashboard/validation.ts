@@ -2,7 +2,7 @@
 import { compareTasks, differingOptions, readScores } from "@agl/runs";
 import { sum } from "@agl/utils";
 import { counted } from "../display/format.js";
-import { validationsOf } from "../inspect/evidence.js";
+import { testedStep, validationsOf } from "../inspect/evidence.js";
 import type { Source } from "./catalog.js";
 import { type Query, sortedBy } from "./query.js";
 import { briefly, rowOf, searchedIn } from "./rollout-index.js";
@@ -68,7 +68,9 @@ function choicesOf({ run }: Source) {
   return (["val", "test"] as const).flatMap((split) =>
     lines
       .filter((line) => `${split}/rollouts` in line)
-      .map(({ step, [`${split}/reward`]: reward, [`${split}/rollouts`]: rollouts = 0 }) => {
+      .map((line) => {
+        const { [`${split}/reward`]: reward, [`${split}/rollouts`]: rollouts = 0 } = line;
+        const step = split === "test" ? testedStep(lines, line) : line.step;
         const isBest = split === "val" && step === bestStep;
         // The best of many validations is high by luck, which widens the interval.
         const picks = isBest && step > 0 ? lines.filter((line) => line.step > 0 && "val/rollouts" in line).length : 1;
@@ -93,7 +95,7 @@ function whyShort({ name }: Source, choice: Choice | undefined, scores: { sample
   const kept = sum(scores.map(({ samples }) => samples));
   if (!choice || kept >= choice.rollouts) return null;
   const problem = `${name} has kept ${kept} of the ${choice.rollouts} rollouts that scored step ${choice.step}.`;
-  return `${problem} Beyond its latest \`keepRollouts\`, a run keeps only its first and best validations.`;
+  return `${problem} Beyond its latest \`keepRollouts\`, a run keeps few validations, such as its first and its best.`;
 }
 
 /** Each option's name, with its value in the one run and in the other. */

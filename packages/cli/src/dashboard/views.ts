@@ -4,7 +4,7 @@ import { listingOf, optionsOf } from "@agl/runs/internal";
 import { AglError, isFinished, type Rollout, type RolloutStatus } from "@agl/types";
 import { sum } from "@agl/utils";
 import { diagnose } from "../inspect/diagnose.js";
-import { validationsOf } from "../inspect/evidence.js";
+import { testedStep, validationsOf } from "../inspect/evidence.js";
 import { kindOfError } from "../inspect/faults.js";
 import { failureIn, trainedAt, transcriptOf } from "../inspect/transcript.js";
 import type { Catalog, Source } from "./catalog.js";
@@ -134,7 +134,8 @@ async function findRows(source: Source, { step, split, outcome, search = "", sor
 async function rolloutsOf(source: Source, step: number): Promise<Rollout[]> {
   const run = await source.reader();
   // A test is found only by listing the whole run.
-  const isTested = source.run?.lines.some((line) => line.step === step && "test/rollouts" in line);
+  const lines = source.run?.lines ?? [];
+  const isTested = lines.some((line) => "test/rollouts" in line && testedStep(lines, line) === step);
   return [...(await run.rollouts(step)), ...(isTested ? (await run.groups(step, "test")).flat() : [])];
 }
 

@@ -103,9 +103,15 @@ export function validationsOf([first, ...rest]: MetricsLine[]): Validations {
       drift: line["val/drift"],
     };
   }
-  const best = later.find(({ step }) => step === bestStep);
+  // Where the run's best is in an earlier phase, this one is judged by its own.
+  const best =
+    first && bestStep !== undefined && bestStep < first.step ? highest : later.find(({ step }) => step === bestStep);
   return { bestStep, best: changeAt(best, later.length), last: changeAt(later.at(-1), 1) };
 }
+
+/** A test is logged with the run's last step, and scores the step that was then the best. */
+export const testedStep = (lines: MetricsLine[], { step }: MetricsLine) =>
+  lines.findLast((line) => line.step <= step && "val/bestStep" in line)?.["val/bestStep"] ?? step;
 
 export const valuesOf = (lines: MetricsLine[], name: string) => lines.flatMap((line) => line[name] ?? []);
 export const total = (lines: MetricsLine[], name: string) => sum(valuesOf(lines, name));
