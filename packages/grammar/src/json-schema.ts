@@ -81,7 +81,7 @@ export class SchemaGrammar {
 
   /** The root's properties, as a model writes the arguments of a call when it does not write them as JSON. */
   arguments(style: Style): string {
-    const schema = this.#orElse(
+    const schema = this.#orElse<JsonObject>(
       () => this.#resolved(this.root),
       () => ({}),
     );
