@@ -1,4 +1,4 @@
-// What the diagnosis says of a run that has not finished, or has phases. Its codes are tested in inspect.test.ts.
+// What the diagnosis says of a run that has not finished, or has phases. Its codes are tested in inspect.interop.test.ts.
 import { join } from "node:path";
 import { grpo } from "@agl/algo-grpo";
 import { sequence } from "@agl/core";

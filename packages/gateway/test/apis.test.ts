@@ -55,7 +55,8 @@ describe.each(APIS)("$route", ({ route, plain, offer, callsIn, ...api }) => {
   async function send(text, settings) {
     const { post, calls, tokenizer } = await setUp({ script: () => text });
     const answer = await post(route, { ...plain, ...offer, ...settings });
-    return { ...answer, prompt: (await calls()).map(({ prompt }) => tokenizer.decode(prompt))[0] };
+    const [call] = await calls();
+    return { ...answer, request: call?.request, prompt: call && tokenizer.decode(call.prompt) };
   }
 
   test("gives parallel calls their own ids, or one call if asked", async () => {
@@ -66,11 +67,11 @@ describe.each(APIS)("$route", ({ route, plain, offer, callsIn, ...api }) => {
   });
 
   test.each([
-    ["force", '{"name": "add", "arguments":', ' {"a": 1}}\n</tool_call>'],
-    ["require", '{"name": "', 'add", "arguments": {"a": 1}}\n</tool_call>'],
-  ])("opens the call in the prompt to %s it", async (mode, opening, rest) => {
-    const { body, prompt } = await send(rest, api[mode]);
-    expect(prompt.split("assistant\n").at(-1)).toBe(`<tool_call>\n${opening}`);
+    ["force", { type: "function", function: { name: "add" } }],
+    ["require", "required"],
+  ])("leaves it to the sampler to %s a call, so the prompt is the usual one", async (mode, toolChoice) => {
+    const { body, prompt, request } = await send(toolCall("add", { a: 1 }), api[mode]);
+    expect([prompt, request.toolChoice]).toEqual([(await send("Hi")).prompt, toolChoice]);
     expect(callsIn(body)).toEqual([[expect.any(String), { a: 1 }]]);
   });
 
