@@ -96,7 +96,7 @@ export const chatFields = {
   ...structuredField,
   reasoning_effort: unset(z.string()),
   // vLLM's extensions.
-  chat_template_kwargs: unset(z.object({ enable_thinking: unset(z.boolean()) }).catchall(jsonSchema)),
+  chat_template_kwargs: unset(z.object({ enable_thinking: unset(z.boolean()) }).catchall(jsonSchema.optional())),
   continue_final_message: unset(z.boolean()),
 };
 
