@@ -4,10 +4,25 @@ import type { JsonObject } from "./json.js";
 
 export type ToolCall = { id: string; type: "function"; function: { name: string; arguments: string } };
 
+export type Image = {
+  /** The SHA-256 of its file, in hexadecimal. */
+  hash: string;
+  mediaType: string;
+  width: number;
+  height: number;
+  /** The file, in base64. A stored call leaves it out, as the store keeps each image once. */
+  data?: string;
+};
+
+/** `at` is how many characters of its message's `content` come before it. */
+export type PlacedImage = Image & { at: number };
+
 export type ChatMessage = {
   role: "system" | "user" | "assistant" | "tool";
   /** Text only: the gateway joins a list of text parts. */
   content: string | null;
+  /** In order. */
+  images?: PlacedImage[];
   name?: string;
   reasoning_content?: string;
   tool_calls?: ToolCall[];

@@ -13,7 +13,7 @@ export type {
   Triplet,
 } from "./algorithm.js";
 export { type Call, readCall } from "./call.js";
-export type { Chat, ChatMessage, Constraint, Tool, ToolCall, ToolChoice } from "./chat.js";
+export type { Chat, ChatMessage, Constraint, Image, PlacedImage, Tool, ToolCall, ToolChoice } from "./chat.js";
 export type { Abortable, Logger, Metrics, Tokens } from "./common.js";
 export type { Environment, Episode, Observation } from "./environment.js";
 export { AglError, type ErrorCode, type Failure, failureOf } from "./errors.js";
