@@ -21,6 +21,8 @@ const METHODS: Record<Method, number | null> = {
   reserveSequence: null,
   listSpans: null,
   listStoredSpans: null,
+  putImages: null,
+  getImages: null,
   putResources: null,
   listResources: null,
   updateWorker: null,

@@ -1,3 +1,4 @@
+import type { Image } from "./chat.js";
 import type { Abortable } from "./common.js";
 import type { JsonObject } from "./json.js";
 import type { Resources, ResourcesRecord } from "./resources.js";
@@ -21,7 +22,7 @@ export interface Store {
   /** In order of creation. `limit: 0` only counts. */
   listRollouts(query?: RolloutQuery): Promise<{ items: Rollout[]; total: number }>;
   listAttempts(rolloutId: string): Promise<Attempt[]>;
-  /** With their attempts and spans. */
+  /** With their attempts and spans, and the images that no other rollout shows. */
   deleteRollouts(ids: string[]): Promise<void>;
   /** Numbers the spans, and returns those that were new. */
   appendSpans(spans: NewSpan[]): Promise<Span[]>;
@@ -33,6 +34,13 @@ export interface Store {
    * an earlier one, and `listSpans` must give the calls whole, as a store from `@agl/store-core` does.
    */
   listStoredSpans?: Store["listSpans"];
+  /**
+   * Keeps images for as long as the rollout, each once however many rollouts show it. If a store has this and
+   * `getImages`, as one from `@agl/store-core` does, a run's calls and tasks only name their images.
+   */
+  putImages?(rolloutId: string, images: Image[]): Promise<void>;
+  /** Those that it has, with their `data`. */
+  getImages?(hashes: string[]): Promise<Image[]>;
   putResources(resources: Resources, options?: { id?: string }): Promise<ResourcesRecord>;
   listResources(query?: { id?: string; latest?: boolean }): Promise<ResourcesRecord[]>;
   updateWorker(id: string, stats?: JsonObject): Promise<Worker>;
@@ -47,6 +55,8 @@ export type RolloutRequest = Pick<Rollout, "input"> &
     config?: Partial<RolloutConfig>;
     /** Skips the queue: the rollout is created with its first attempt. */
     start?: { workerId?: string };
+    /** Those that `input` names as `agl-image:HASH`. They are kept as by `putImages`, and a claim has their data URLs. */
+    images?: Image[];
   };
 
 export interface ClaimOptions extends Abortable {

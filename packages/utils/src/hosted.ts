@@ -3,6 +3,7 @@ import { AglError, type Chat, failureOf, hideKey, isObject, type Logger } from "
 import ky from "ky";
 import { z } from "zod";
 import { writeJson } from "./exact-json.js";
+import { toOpenAi } from "./images.js";
 import { parseJson } from "./parse.js";
 
 const FIRST_WAIT_MS = 500;
@@ -106,7 +107,8 @@ export async function completeChat(
   request: Pick<Chat, "messages"> & Record<string, unknown>,
   options: PostOptions,
 ): Promise<{ content: string; isCutOff: boolean }> {
-  const reply = await postToModel(server, "/chat/completions", { ...request, model }, options);
+  const messages = request.messages.map(toOpenAi);
+  const reply = await postToModel(server, "/chat/completions", { ...request, messages, model }, options);
   if (reply.problem) throw new AglError("AGL_UPSTREAM", reply.problem);
   const [choice] = completionSchema.safeParse(parseJson(reply.text)).data?.choices ?? [];
   if (choice) return { content: choice.message.content ?? "", isCutOff: choice.finish_reason === "length" };
