@@ -73,6 +73,9 @@ importers:
       '@agl/policy-onnx':
         specifier: workspace:^
         version: link:../packages/policy-onnx
+      '@agl/recording':
+        specifier: workspace:^
+        version: link:../packages/recording
       '@agl/store-http':
         specifier: workspace:^
         version: link:../packages/store-http
@@ -148,6 +151,9 @@ importers:
       '@agl/policy-torch':
         specifier: workspace:^
         version: link:../packages/policy-torch
+      '@agl/recording':
+        specifier: workspace:^
+        version: link:../packages/recording
       '@agl/reward-judge':
         specifier: workspace:^
         version: link:../plugins/reward-judge
@@ -705,6 +711,9 @@ importers:
       '@agl/gateway-lightning':
         specifier: workspace:^
         version: link:../gateway-lightning
+      '@agl/recording':
+        specifier: workspace:^
+        version: link:../recording
       '@agl/runs':
         specifier: workspace:^
         version: link:../runs
@@ -839,10 +848,16 @@ importers:
       lru-cache:
         specifier: 11.6.6
         version: 11.6.6
+      prom-client:
+        specifier: 15.1.3
+        version: 15.1.3
       zod:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
+      '@agl/recording':
+        specifier: workspace:^
+        version: link:../recording
       '@agl/store-memory':
         specifier: workspace:^
         version: link:../store-memory
@@ -999,6 +1014,28 @@ importers:
       zod:
         specifier: 4.6.7
         version: 4.6.7
+
+  packages/recording:
+    dependencies:
+      '@agl/store-sqlite':
+        specifier: workspace:^
+        version: link:../store-sqlite
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
+      lru-cache:
+        specifier: 11.6.6
+        version: 11.6.6
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
+    devDependencies:
+      '@agl/store-memory':
+        specifier: workspace:^
+        version: link:../store-memory
 
   packages/runs:
     dependencies:
@@ -3006,6 +3043,9 @@ packages:
     resolution: {integrity: sha512-pbnl5XzGBdrFU/wT4jqmJVPn2B6UHPBOhzMQkY/SPUPB6QtUXtmBHBIwCbXJol93mOpGMnQyP/+BB19q04xj7g==}
     engines: {node: '>=4'}
 
+  bintrees@1.0.2:
+    resolution: {integrity: sha512-VOMgTMwjAaUG580SXn3LacVgjurrbMme7ZZNYGSSV7mmtY6QQRh0Eg3pwIcntQ77DErK1L0NxkbetjcoXzVwKw==}
+
   birpc@4.2.0:
     resolution: {integrity: sha512-KxgKcZPfrtzJDDALHPguGpGJUrzdgpymyiQQgzFjWreHMOpWrnFNVREr5J48x2DBh8ZVioscrV1SBkDipGiX+Q==}
 
@@ -3890,6 +3930,10 @@ packages:
     engines: {node: '>=10.13.0'}
     hasBin: true
 
+  prom-client@15.1.3:
+    resolution: {integrity: sha512-6ZiOBfCywsD4k1BN9IX0uZhF+tJkV8q8llP64G5Hajs4JOeVLPCwpPVcpXy3BwYiUGgyJzsJJQeOIv7+hDSq8g==}
+    engines: {node: ^16 || ^18 || >=20}
+
   protobufjs@7.6.6:
     resolution: {integrity: sha512-dYDWdjSl5RNb7SgPxGQcRU+GtvP7s2fpkrY0r432PcOIaZ0/rBcxEZnQN67iJhFuQiVw754JDoPruPCNdGsbjg==}
     engines: {node: '>=12.0.0'}
@@ -4046,6 +4090,9 @@ packages:
   tar@7.5.24:
     resolution: {integrity: sha512-to/OxuCk5DeVONcjjODT7aeoRq5NIPPlfPc0tNML+wLlnf6u5BcJz97Uukv3pT3jzorkFhUevylkAiBr+ZmV2w==}
     engines: {node: '>=18'}
+
+  tdigest@0.1.3:
+    resolution: {integrity: sha512-zbRt+lT+/H4fRItHshczHErVCQnitJk8MfMT24MqFJf3YL7SJJPqGIGeuOdvxXxM/AHFzKBl7WoyaYwqO9s3Kw==}
 
   term-size@2.2.1:
     resolution: {integrity: sha512-wK0Ri4fOGjv/XPy8SBHZChl8CM7uMc5VML7SqiQ0zG7+J5Vr+RMQDoHa2CNT6KHUnTGIXH34UDMkPzAUyapBZg==}
@@ -5643,6 +5690,8 @@ snapshots:
     dependencies:
       is-windows: 1.0.2
 
+  bintrees@1.0.2: {}
+
   birpc@4.2.0: {}
 
   brace-expansion@5.1.6:
@@ -6423,6 +6472,11 @@ snapshots:
 
   prettier@2.8.8: {}
 
+  prom-client@15.1.3:
+    dependencies:
+      '@opentelemetry/api': 1.10.0
+      tdigest: 0.1.3
+
   protobufjs@7.6.6:
     dependencies:
       '@protobufjs/aspromise': 1.1.2
@@ -6643,6 +6697,10 @@ snapshots:
       minipass: 7.1.3
       minizlib: 3.1.0
       yallist: 5.0.0
+
+  tdigest@0.1.3:
+    dependencies:
+      bintrees: 1.0.2
 
   term-size@2.2.1: {}
 

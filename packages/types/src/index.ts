@@ -40,6 +40,7 @@ export type {
   Scores,
   TokenSet,
 } from "./policy.js";
+export type { Answered, Asked, Feedback, Recorder } from "./recorder.js";
 export type { LlmResource, Resources, ResourcesRecord } from "./resources.js";
 export { readReward } from "./reward.js";
 export {

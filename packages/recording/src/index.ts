@@ -1,0 +1,3 @@
+export type { RecordedCall, RecordedEpisode } from "./format.js";
+export { readEpisodes } from "./reader.js";
+export { createRecorder, type RecorderOptions } from "./recorder.js";

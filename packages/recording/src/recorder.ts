@@ -1,0 +1,277 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { sqliteStore } from "@agl/store-sqlite";
+import {
+  AglError,
+  type Answered,
+  type Asked,
+  type Call,
+  type Chat,
+  type ChatMessage,
+  type Feedback,
+  failureOf,
+  isFinished,
+  isObject,
+  type Logger,
+  parseOptions,
+  type Recorder,
+  type Rollout,
+  type RolloutQuery,
+  type Store,
+} from "@agl/types";
+import { hideKnown, type StoredCall } from "@agl/types/internal";
+import { withoutUndefined } from "@agl/utils";
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import { Backlog } from "./backlog.js";
+import {
+  conversationKey,
+  episodeRequest,
+  feedbackOn,
+  headerOf,
+  idOfEpisodeNamed,
+  newEpisodeId,
+  newReply,
+  type ReplyRef,
+  RUN_ID,
+  readReplyId,
+  spanOfCall,
+  spanOfFeedback,
+  storeFileIn,
+  writeReplyId,
+} from "./format.js";
+
+type Redact = (message: ChatMessage) => ChatMessage | Promise<ChatMessage>;
+
+const optionsSchema = z.strictObject({
+  keepDays: z
+    .number()
+    .positive()
+    .optional()
+    .describe("An episode is deleted this long after it began. Unset, the recording's last limit, or 30."),
+  redact: z
+    .custom<Redact>((value) => typeof value === "function", "expected a function from a message to a message")
+    .optional()
+    .describe("Rewrites each message and correction before it is stored. The model and the caller see the original."),
+  log: z.custom<Logger>(isObject, "expected a logger").optional().describe("Is told of losses. Unset, the console."),
+});
+export type RecorderOptions = z.input<typeof optionsSchema>;
+
+const DEFAULT_KEEP_DAYS = 30;
+const SWEEP_EVERY_MS = 600_000;
+/** Episodes to delete in one transaction, which calls have to wait for. */
+const SWEEP_SIZE = 200;
+/** Of the episodes that have had the same conversation so far, how many of the latest a call may carry on. */
+const CANDIDATES = 64;
+/** Characters of the calls that are remembered so that the next of each episode can be stored as what it adds. */
+const REMEMBERED_SIZE = 16_000_000;
+
+/** Records in a folder, or in a store of yours, which it leaves open. */
+export function createRecorder(target: string | Store, options: RecorderOptions = {}): StoreRecorder {
+  const checked = parseOptions("createRecorder()", optionsSchema, options);
+  return typeof target === "string"
+    ? new StoreRecorder(storeIn(target), true, checked)
+    : new StoreRecorder(target, false, checked);
+}
+
+function storeIn(dir: string): Store {
+  if (existsSync(join(dir, "run.json"))) {
+    throw new AglError("AGL_CONFLICT", `${dir} holds a run. Give the recording a folder of its own.`);
+  }
+  return sqliteStore(storeFileIn(dir));
+}
+
+/** A call from when it has an id until it is stored. */
+interface OpenCall extends ReplyRef, Pick<Call, "id" | "agent"> {
+  /** Of its episode. */
+  name: string | null;
+  time: number;
+  /** Redacted. */
+  request: Promise<Chat>;
+  /** Of the request, in characters. */
+  size: number;
+  /** Its episode has been deleted, and storing the call would bring the whole conversation back. */
+  isDropped?: boolean;
+  written?: Promise<void>;
+}
+
+class StoreRecorder implements Recorder {
+  readonly #open = new Set<OpenCall>();
+  /** By attempt, since an episode that is deleted and begun again has the same id and none of its calls. */
+  readonly #latest = new LRUCache<string, StoredCall>({ max: 2000, maxSize: REMEMBERED_SIZE });
+  readonly #backlog: Backlog;
+  readonly #sweeper: NodeJS.Timeout;
+  #keepDays: number | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly ownsStore: boolean,
+    private readonly options: RecorderOptions,
+  ) {
+    const { log = console } = options;
+    const warn = (error: unknown) => log.warn(`Old episodes were not deleted. ${failureOf(error).message}`);
+    this.#sweeper = setInterval(() => this.sweep().catch(warn), SWEEP_EVERY_MS).unref();
+    this.#backlog = new Backlog(log);
+  }
+
+  get lost(): number {
+    return this.#backlog.lost;
+  }
+
+  async record<A extends Answered>(asked: Asked, answer: (id: string) => Promise<A>): Promise<A> {
+    const open = await this.#begin(asked);
+    const answered = await answer(open.id).catch((error) => {
+      this.#open.delete(open);
+      throw error;
+    });
+    open.written = this.#backlog
+      .add(open.size, () => this.#write(open, answered))
+      .finally(() => this.#open.delete(open));
+    // The reply waits for the write, so that whoever has its id can give feedback on it, whatever happens next.
+    await this.#backlog.optional(() => open.written);
+    return answered;
+  }
+
+  async feedback(id: string, feedback: Feedback): Promise<void> {
+    const ref = readReplyId(id);
+    const correction = feedback.correction && (await this.#redact(structuredClone(feedback.correction)));
+    const change = withoutUndefined({ reward: feedback.reward, correction });
+    const isStored = await this.#backlog.required(async () => {
+      if (!ref) return false;
+      await this.#callsOf(ref.episodeId).find(({ spanId }) => spanId === ref.spanId)?.written;
+      const spans = await this.store.listSpans(ref.episodeId);
+      const call = spans.find(({ spanId }) => spanId === ref.spanId);
+      if (!call) return false;
+      const standing = feedbackOn(ref.spanId, spans);
+      const isRepeat = JSON.stringify({ ...standing, ...change }) === JSON.stringify(standing);
+      if (!isRepeat) await this.store.appendSpans([spanOfFeedback(call, change)]);
+      return true;
+    });
+    if (isStored) return;
+    const remedy = "Send the `id` of a chat's reply that has ended, and whose episode has not been deleted.";
+    throw new AglError("AGL_NOT_FOUND", `The recording has no reply with this id. ${remedy}`);
+  }
+
+  async deleteEpisode(id: string): Promise<void> {
+    const ids = [idOfEpisodeNamed(id), readReplyId(id)?.episodeId ?? id];
+    const open = ids.flatMap((each) => this.#callsOf(each));
+    for (const call of open) call.isDropped = true;
+    const wasStored = await this.#backlog.required(async () => {
+      await Promise.all(open.map(({ written }) => written));
+      const { items } = await this.store.listRollouts({ ids, runId: RUN_ID });
+      await this.store.deleteRollouts(items.map((episode) => episode.id));
+      return items.length > 0;
+    });
+    if (wasStored || open.length > 0) return;
+    throw new AglError("AGL_NOT_FOUND", "The recording has no such episode. It may have been deleted already.");
+  }
+
+  /** Deletes the episodes that are past the limit, and gives that limit. It also runs by itself every ten minutes. */
+  async sweep(): Promise<{ keepDays: number }> {
+    const keepDays = await this.#limit();
+    const cutoff = Date.now() / 1000 - keepDays * 86_400;
+    for (;;) {
+      const { items } = await this.store.listRollouts({ runId: RUN_ID, limit: SWEEP_SIZE });
+      const expired = items.filter(({ startTime }) => startTime < cutoff).map(({ id }) => id);
+      await this.store.deleteRollouts(expired);
+      if (expired.length < SWEEP_SIZE) return { keepDays };
+    }
+  }
+
+  /** Waits for the calls that are being stored, and says how many were lost in all. */
+  async close(): Promise<void> {
+    clearInterval(this.#sweeper);
+    await this.#backlog.close();
+    if (this.ownsStore) await this.store.close();
+  }
+
+  /** Finds the call's episode, which its id must name. */
+  async #begin({ request: original, episode: name, agent = null, idPrefix = "" }: Asked): Promise<OpenCall> {
+    const time = Date.now() / 1000;
+    const json = JSON.stringify(original);
+    const request = this.#redactChat(JSON.parse(json));
+    request.catch(() => {}); // The write reports it.
+    const candidates = name
+      ? [idOfEpisodeNamed(name)]
+      : await this.#backlog.optional(() => request.then((chat) => this.#episodesLeadingTo(chat)));
+    // Two users may have had the same conversation so far, and each must carry on an episode of their own.
+    const ref = newReply(candidates?.findLast((id) => name || this.#callsOf(id).length === 0) ?? newEpisodeId());
+    const open = {
+      ...ref,
+      id: writeReplyId(idPrefix, ref),
+      name: name || null,
+      agent,
+      time,
+      request,
+      size: json.length,
+    };
+    this.#open.add(open);
+    return open;
+  }
+
+  async #write(open: OpenCall, answered: Answered): Promise<void> {
+    const { store } = this;
+    const { id, episodeId, spanId, name, agent, time, size } = open;
+    const { model, checkpoint, finish, sampling = {}, usage } = answered;
+    const [request, reply] = await Promise.all([open.request, this.#redact(structuredClone(answered.reply))]);
+    // Token ids would spell out what has been taken from the text.
+    const isVerbatim =
+      !this.options.redact && answered.sample && hideKnown(answered.sample.text) === answered.sample.text;
+    const sample = (isVerbatim && answered.sample) || null;
+    const call: Call = { id, agent, outcome: "ok", request, reply, finish, sampling, usage, prompt: null, sample };
+    const keepDays = await this.#limit();
+    if (open.isDropped) return;
+
+    const [episode] = await store.enqueue([episodeRequest(episodeId, { name, keepDays })]);
+    if (!episode?.attempt) throw new AglError("AGL_STORAGE", "The store did not start the episode's rollout.");
+    const { attempt } = episode;
+    const key = episodeId + attempt.attemptId;
+    await Promise.all([
+      store.appendSpans([spanOfCall(attempt, { spanId, call }, { model, checkpoint, time }, this.#latest.get(key))]),
+      !name && store.updateRollout(episodeId, { groupId: conversationKey([...request.messages, reply]) }),
+      !isFinished(episode) && store.updateAttempt(attempt, { status: "succeeded" }),
+    ]);
+    if (store.listStoredSpans) this.#latest.set(key, { spanId, call }, { size });
+  }
+
+  #callsOf(episodeId: string): OpenCall[] {
+    return [...this.#open].filter((call) => call.episodeId === episodeId);
+  }
+
+  /** Those whose latest reply is the last one in this chat, after the same conversation. */
+  async #episodesLeadingTo({ messages }: Chat): Promise<string[]> {
+    const past = messages.slice(0, messages.findLastIndex(({ role }) => role === "assistant") + 1);
+    if (past.length === 0) return [];
+    const episodes = await this.#newest(CANDIDATES, { groupId: conversationKey(past) });
+    return episodes.map(({ id }) => id);
+  }
+
+  async #newest(limit: number, filter: RolloutQuery = {}): Promise<Rollout[]> {
+    const query = { ...filter, runId: RUN_ID, limit };
+    const { items, total } = await this.store.listRollouts(query);
+    return total > limit ? (await this.store.listRollouts({ ...query, offset: total - limit })).items : items;
+  }
+
+  /** Each episode notes the limit, so that a restart which forgets `keepDays` deletes nothing that was to be kept. */
+  async #limit(): Promise<number> {
+    if (this.#keepDays === undefined) {
+      const [newest] = await this.#newest(1);
+      const noted = newest && headerOf(newest).keepDays;
+      this.#keepDays = this.options.keepDays ?? noted ?? DEFAULT_KEEP_DAYS;
+    }
+    return this.#keepDays;
+  }
+
+  async #redactChat(chat: Chat): Promise<Chat> {
+    return { ...chat, messages: await Promise.all(chat.messages.map((message) => this.#redact(message))) };
+  }
+
+  /** The hook may change `message` in place, so it must be a copy. */
+  async #redact(message: ChatMessage): Promise<ChatMessage> {
+    if (!this.options.redact) return message;
+    const redacted = await this.options.redact(message);
+    if (redacted?.role === message.role && redacted.content !== undefined) return redacted;
+    const remedy = "Return the message, changed or not, with its `role` and its `content`.";
+    throw new AglError("AGL_INVALID_OPTION", `\`redact\` returned something other than a message. ${remedy}`);
+  }
+}

@@ -1,0 +1,252 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createRecorder, readEpisodes } from "@agl/recording";
+import { memoryStore } from "@agl/store-memory";
+import fc from "fast-check";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+
+const DAY = 86_400_000;
+const user = (content) => ({ role: "user", content });
+const said = (content) => ({ role: "assistant", content });
+
+function folder() {
+  const dir = mkdtempSync(join(tmpdir(), "agl-recording-"));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  return dir;
+}
+
+function fakeTimers(...toFake) {
+  vi.useFakeTimers({ toFake });
+  onTestFinished(() => vi.useRealTimers());
+}
+
+async function episodesIn(source) {
+  const episodes = [];
+  for await (const episode of readEpisodes(source)) episodes.push(episode);
+  return episodes;
+}
+const repliesIn = async (source) =>
+  (await episodesIn(source)).map(({ calls }) => calls.map(({ reply }) => reply.content));
+
+/** `ask` records a call, and gives its id. `reply` may be a promise, to hold the call open. */
+function setUp(target = memoryStore(), options = {}) {
+  const log = { warn: vi.fn() };
+  const recorder = createRecorder(target, { log, ...options });
+  async function ask(messages, reply = "Hello", episode = undefined) {
+    const answer = async (id) => ({ id, model: "m", reply: said(await reply), finish: "end" });
+    return (await recorder.record({ request: { messages }, episode }, answer)).id;
+  }
+  return { store: target, recorder, ask, log };
+}
+
+/** A promise, and what resolves it. */
+function gate() {
+  let open;
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  return { opened, open };
+}
+
+describe("episodes", () => {
+  test("interleaved conversations come back whole and apart, each call as it was made", async () => {
+    const turns = fc.array(fc.record({ who: fc.nat(3), text: fc.string({ unit: "grapheme" }) }), { maxLength: 12 });
+    const property = fc.asyncProperty(turns, async (script) => {
+      const { store, ask } = setUp();
+      const users = new Map();
+      for (const { who, text } of script) {
+        const calls = users.get(who) ?? [];
+        const last = calls.at(-1);
+        const messages = [...(last ? [...last.request.messages, last.reply] : []), user(`${who}\n${text}`)];
+        // Half of the users name their episodes.
+        const id = await ask(messages, text, who % 2 ? `user ${who}` : undefined);
+        users.set(who, [...calls, { id, request: { messages }, reply: said(text) }]);
+      }
+      const expected = [...users].map(([who, calls]) => ({ name: who % 2 ? `user ${who}` : null, calls }));
+      expect(await episodesIn(store)).toMatchObject(expected);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 40 });
+  });
+
+  test("two users who open alike each carry on an episode of their own, even at the same moment", async () => {
+    const { store, ask } = setUp();
+    await Promise.all([ask([user("Hi")]), ask([user("Hi")])]);
+    await Promise.all(["A", "B"].map((text) => ask([user("Hi"), said(" Hello\n"), user(text)], text)));
+    expect((await repliesIn(store)).sort()).toEqual([
+      ["Hello", "A"],
+      ["Hello", "B"],
+    ]);
+  });
+
+  test("a conversation and its feedback carry on after a restart, and the folder reads while it is open", async () => {
+    const dir = folder();
+    const first = setUp(dir);
+    const id = await first.ask([user("Hi")]);
+    await first.recorder.close();
+    const { ask, recorder } = setUp(dir);
+    await ask([user("Hi"), said("Hello"), user("Bye")], "Bye");
+    await recorder.feedback(id, { reward: 1 });
+    expect(await episodesIn(dir)).toMatchObject([{ reward: 1, calls: [{ id, reward: 1 }, { reward: null }] }]);
+    await recorder.close();
+  });
+
+  test("a long one is stored once, and not once for each call", async () => {
+    const { store, ask } = setUp();
+    const messages = [user("An opening that must not be repeated.")];
+    for (let turn = 0; turn < 5; turn++) {
+      await ask(messages, `Reply ${turn}`);
+      messages.push(said(`Reply ${turn}`), user("More"));
+    }
+    const [{ id }] = await episodesIn(store);
+    expect(JSON.stringify(await store.listStoredSpans(id)).match(/An opening/g)).toHaveLength(1);
+  });
+
+  test("leave a shared store's other rollouts alone, and cannot be claimed", async () => {
+    const { store, ask, recorder } = setUp();
+    await ask([user("Hi")]);
+    await store.enqueue([{ id: "task", input: 1 }]);
+    await expect(recorder.deleteEpisode("task")).rejects.toMatchObject({ code: "AGL_NOT_FOUND" });
+    expect(await store.claim({ limit: 9 })).toMatchObject([{ id: "task" }]);
+    expect(await episodesIn(store)).toHaveLength(1);
+  });
+});
+
+test("feedback replaces the fields that it gives, and a repeat stores nothing", async () => {
+  const { store, ask, recorder } = setUp();
+  const id = await ask([user("Hi")]);
+  const steps = [
+    [{ reward: 1 }, { reward: 1, correction: null }],
+    [{ reward: 0 }, { reward: 0, correction: null }],
+    [{ correction: said("Hey") }, { reward: 0, correction: said("Hey") }],
+    [{ reward: 1 }, { reward: 1, correction: said("Hey") }],
+    [{ reward: null }, { reward: null, correction: said("Hey") }],
+  ];
+  for (const [given, standing] of steps) {
+    for (const _ of [1, 2]) await recorder.feedback(id, given);
+    expect(await episodesIn(store)).toMatchObject([{ reward: standing.reward, calls: [standing] }]);
+  }
+  expect((await store.statistics()).spans).toBe(1 + steps.length);
+  for (const unknown of ["", "nonsense", "0".repeat(40), id.slice(0, 24) + "0".repeat(16)]) {
+    await expect(recorder.feedback(unknown, { reward: 1 })).rejects.toMatchObject({ code: "AGL_NOT_FOUND" });
+  }
+});
+
+describe("deleting", () => {
+  test("takes a name, an episode's id or a reply's, and the name can then be used again", async () => {
+    const { store, ask, recorder } = setUp();
+    const gone = await ask([user("Hi")], "1", "ticket");
+    const ids = [await ask([user("Hi")], "2"), await ask([user("Hi")], "3"), await ask([user("Hi")], "4")];
+    for (const id of ["ticket", ids[0], (await episodesIn(store))[2].id]) await recorder.deleteEpisode(id);
+    await ask([user("Hi"), said("1"), user("Again")], "5", "ticket");
+    expect(await repliesIn(store)).toEqual([["4"], ["5"]]);
+    await expect(recorder.feedback(gone, { reward: 1 })).rejects.toMatchObject({ code: "AGL_NOT_FOUND" });
+  });
+
+  test("is not undone by a call that was being answered", async () => {
+    const { store, ask, recorder } = setUp();
+    await ask([user("Hi")], "Hello", "ticket");
+    const model = gate();
+    const late = ask([user("Hi"), said("Hello"), user("Forget me")], model.opened, "ticket");
+    await recorder.deleteEpisode("ticket");
+    model.open("Done");
+    await late;
+    expect([await episodesIn(store), recorder.lost]).toEqual([[], 0]);
+  });
+
+  test("old episodes goes on by itself, and a restart that forgets the limit keeps it", async () => {
+    fakeTimers("Date", "setInterval", "clearInterval");
+    const { store, ask, recorder } = setUp(memoryStore(), { keepDays: 90 });
+    await Promise.all(Array.from({ length: 201 }, () => ask([user("Hi")], "old")));
+    vi.setSystemTime(Date.now() + 60 * DAY);
+    await ask([user("Hi")], "new");
+    await recorder.close();
+
+    expect(await setUp(store).recorder.sweep()).toEqual({ keepDays: 90 });
+    expect(await episodesIn(store)).toHaveLength(202);
+    vi.setSystemTime(Date.now() + 30 * DAY);
+    vi.advanceTimersByTime(600_000);
+    await expect.poll(() => repliesIn(store)).toEqual([["new"]]);
+    expect(await setUp().recorder.sweep()).toEqual({ keepDays: 30 });
+  });
+});
+
+describe("redact", () => {
+  test("sees every message and correction, can drop images, and changes nothing for the caller", async () => {
+    const redact = async (message) =>
+      Object.assign(message, { content: message.content.replaceAll("Ada", "[name]"), images: undefined });
+    const { store, ask, recorder } = setUp(memoryStore(), { redact });
+    const images = [{ hash: "a".repeat(64), mediaType: "image/png", width: 1, height: 1, data: "QWRh", at: 0 }];
+    const opening = { ...user("I am Ada"), images };
+    await ask([opening], "Hi Ada");
+    const id = await ask([opening, said("Hi Ada"), user("Bye")], "Bye Ada");
+    await recorder.feedback(id, { correction: said("Goodbye Ada") });
+
+    expect(opening).toEqual({ ...user("I am Ada"), images });
+    const [episode] = await episodesIn(store);
+    expect(episode.calls[1]).toMatchObject({ reply: said("Bye [name]"), correction: said("Goodbye [name]") });
+    expect(JSON.stringify(await store.listSpans(episode.id))).not.toMatch(/Ada|QWRh|image/);
+  });
+
+  test.each([
+    ["throws", () => Promise.reject(new Error("No service.")), "No service."],
+    ["returns no message", () => undefined, "something other than a message"],
+  ])("that %s loses the call, and stores none of it", async (_, redact, reason) => {
+    const { store, ask, recorder, log } = setUp(memoryStore(), { redact });
+    await ask([user("Hi")]);
+    expect([await store.statistics(), recorder.lost]).toEqual([{ attempts: 0, spans: 0 }, 1]);
+    expect(log.warn).toHaveBeenCalledExactlyOnceWith(expect.stringContaining(reason));
+  });
+});
+
+describe("a store that", () => {
+  test("fails loses calls without failing them, says how many, and refuses feedback", async () => {
+    const { store, ask, recorder, log } = setUp();
+    const id = await ask([user("Hi")]);
+    const broken = vi.spyOn(store, "appendSpans").mockRejectedValue(new Error("The disk is full."));
+    for (const text of ["a", "b", "c"]) await ask([user(text)]);
+    await expect(recorder.feedback(id, { reward: 1 })).rejects.toMatchObject({ code: "AGL_UNAVAILABLE" });
+    broken.mockRestore();
+    await ask([user("Hi"), said("Hello"), user("Bye")], "Bye");
+    await recorder.close();
+    expect(await repliesIn(store)).toEqual([["Hello", "Bye"]]);
+    expect(log.warn.mock.calls.flat()).toEqual([
+      "So far, 1 call was answered and not recorded. The disk is full.",
+      "In all, 3 calls were answered and not recorded.",
+    ]);
+  });
+
+  test("stalls holds up only the first call, fills no more than its share of memory, and is used again when it recovers", async () => {
+    fakeTimers("setTimeout", "clearTimeout");
+    const inner = memoryStore();
+    const [reached, stall] = [gate(), gate()];
+    const enqueue = () => {
+      reached.open();
+      return stall.opened.then(() => Promise.reject(new Error("Timed out.")));
+    };
+    const { ask, recorder } = setUp({ ...inner, enqueue: vi.fn(inner.enqueue).mockImplementationOnce(enqueue) });
+    const first = ask([user("x".repeat(64_000_000))]);
+    await reached.opened;
+    vi.advanceTimersByTime(1000);
+    await first;
+    await ask([user("There is no room for this.")]);
+    expect(recorder.lost).toBe(1);
+
+    stall.open();
+    await expect.poll(() => recorder.lost).toBe(2);
+    await ask([user("Hi")]);
+    expect(await repliesIn(inner)).toEqual([["Hello"]]);
+  });
+});
+
+test("a folder without a recording, a run's folder and a newer format are refused", async () => {
+  const dir = folder();
+  await expect(episodesIn(dir)).rejects.toThrow(/There is no recording in/);
+  writeFileSync(join(dir, "run.json"), "{}");
+  expect(() => createRecorder(dir)).toThrow(/holds a run/);
+
+  const { store, recorder } = setUp();
+  await store.enqueue([{ input: null, runId: "recording", metadata: { "agl.recording": { format: 2 } } }]);
+  await expect(episodesIn(store)).rejects.toThrow(/Upgrade AGL/);
+  await expect(recorder.sweep()).rejects.toThrow(/Upgrade AGL/);
+});
