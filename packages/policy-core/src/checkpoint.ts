@@ -36,6 +36,8 @@ export interface Lora {
   rank: number;
   alpha: number;
   targets: readonly string[];
+  /** A pattern for modules that have a target's name and are not adapted, as in a vision tower. */
+  excluded?: string;
   experts?: z.output<typeof expertsSchema>;
 }
 
@@ -98,6 +100,7 @@ export function writeAdapterConfig(dir: string, lora: Lora, { model, revision }:
     r: lora.rank,
     lora_alpha: lora.alpha,
     target_modules: lora.targets,
+    exclude_modules: lora.excluded,
     lora_dropout: 0,
     bias: "none",
     ...lora.experts,

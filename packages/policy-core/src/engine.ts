@@ -10,11 +10,13 @@ import {
   type Scores,
   type Tokens,
 } from "@agl/types";
+import type { ImageFiles, Vision } from "./images.js";
 
 export type WeightSet = "learner" | "published" | "initial";
 
 export interface ReplyRequest extends Required<Sampling> {
   prompt: Tokens;
+  images?: ImageFiles;
   stop: string[];
   /** A stop string does not count until the reasoning is over. Unset, there is none. */
   reasoning?: Reasoning;
@@ -37,13 +39,15 @@ export interface Derivatives {
 
 /** All of a policy's numbers. Its input has been checked. `sample` may be called at any time, the others one at a time. */
 export interface Engine {
+  /** Unset, the model reads only text. */
+  readonly vision?: Vision;
   sample(request: ReplyRequest, signal?: AbortSignal, onToken?: (token: number) => void): Promise<Reply>;
   /** Groups the indices of rows into the batches that `score` and `learn` take. */
   batches(rows: Row[]): number[][];
-  score(batch: { rows: Row[]; weights: WeightSet }, signal?: AbortSignal): Promise<Scores[]>;
+  score(batch: { rows: Row[]; images?: ImageFiles; weights: WeightSet }, signal?: AbortSignal): Promise<Scores[]>;
   /** A forward pass, `derive`, and a backward pass. */
   learn(
-    batch: { rows: Row[]; entropy: boolean },
+    batch: { rows: Row[]; images?: ImageFiles; entropy: boolean },
     derive: (scores: Scores[]) => Derivatives[],
     signal?: AbortSignal,
   ): Promise<void>;

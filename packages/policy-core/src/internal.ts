@@ -16,9 +16,10 @@ export {
   diverged,
   finishTest,
 } from "./engine.js";
-export { replaceFile } from "./files.js";
+export { readJson, replaceFile, writeJson } from "./files.js";
 export { checkFingerprints, identifyBase, withFingerprints } from "./fingerprints.js";
 export { weightFiles } from "./hub.js";
+export { isImageId } from "./images.js";
 export {
   cancellable,
   checkContextLength,

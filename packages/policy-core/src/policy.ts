@@ -17,6 +17,7 @@ import { deriveSeed } from "@agl/utils";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { type Derivatives, type Engine, withText } from "./engine.js";
+import { createImages, isImageId } from "./images.js";
 
 interface Parts {
   engine: Engine;
@@ -40,12 +41,16 @@ export function createPolicy(parts: Parts): Policy {
   });
   // Sampling overlaps with anything, but the learner's verbs run in the order in which they were called.
   const inTurn = takingTurns();
+  const { encodeChat, filesIn } = createImages(info.model, tokenizer, engine.vision);
   let version = 0;
   let unseeded = 0;
 
-  function batchesOf(rows: Row[]): { indices: number[]; rows: Row[] }[] {
+  function batchesOf(rows: Row[]) {
     const plain = rows.map((row, index) => plainRow(row, index, limits));
-    return engine.batches(plain).map((indices) => ({ indices, rows: indices.map((index) => plain[index] as Row) }));
+    return engine.batches(plain).map((indices) => {
+      const own = indices.map((index) => plain[index] as Row);
+      return { indices, rows: own, images: filesIn(own.flatMap(({ prompt, response }) => [prompt, response])) };
+    });
   }
 
   return {
@@ -53,7 +58,7 @@ export function createPolicy(parts: Parts): Policy {
     get version() {
       return version;
     },
-    encodeChat: async (chat, options) => tokenizer.encodeChat(chat, options),
+    encodeChat,
     encode: async (text, options) => tokenizer.encode(text, options),
     parseReply: async (tokens, chat, options) => tokenizer.parseReply(tokens, chat, options),
 
@@ -71,16 +76,17 @@ export function createPolicy(parts: Parts): Policy {
       const isForced = chat?.toolChoice === "required" || typeof chat?.toolChoice === "object";
       const grammar =
         parts.constrain === false && !isForced ? undefined : replyGrammar({ chat, constraint }, tokenizer);
-      const reply = await engine.sample({ prompt, grammar, topLogprobs, ...settings }, signal, report);
+      const images = filesIn([prompt]);
+      const reply = await engine.sample({ prompt, images, grammar, topLogprobs, ...settings }, signal, report);
       return withText(reply, settings, tokenizer);
     },
 
     logprobs: (rows, { weights = "learner", signal } = {}) =>
       inTurn(async () => {
         const scores = new Array<Scores>(rows.length);
-        for (const batch of batchesOf(rows)) {
-          const own = await engine.score({ rows: batch.rows, weights }, signal);
-          for (const [i, index] of batch.indices.entries()) scores[index] = own[i] as Scores;
+        for (const { indices, ...batch } of batchesOf(rows)) {
+          const own = await engine.score({ ...batch, weights }, signal);
+          for (const [i, index] of indices.entries()) scores[index] = own[i] as Scores;
         }
         return scores;
       }),
@@ -100,9 +106,9 @@ export function createPolicy(parts: Parts): Policy {
 
         let complete = false;
         try {
-          for (const batch of batchesOf(rows)) {
-            const deriveAll = (scores: Scores[]) => batch.indices.map((index, i) => derive(index, scores[i] as Scores));
-            await engine.learn({ rows: batch.rows, entropy }, deriveAll, signal);
+          for (const { indices, ...batch } of batchesOf(rows)) {
+            const deriveAll = (scores: Scores[]) => indices.map((index, i) => derive(index, scores[i] as Scores));
+            await engine.learn({ ...batch, entropy }, deriveAll, signal);
           }
           complete = true;
         } finally {
@@ -156,7 +162,7 @@ function checkSequence(
   }
   for (const tokens of [prompt, response]) {
     for (const token of tokens) {
-      if (Number.isInteger(token) && token >= 0 && token < vocabulary) continue;
+      if (Number.isInteger(token) && token >= 0 && (token < vocabulary || isImageId(token))) continue;
       throw invalid(
         `${what} holds ${token}, but token ids run from 0 to ${vocabulary - 1}. Encode it with this policy.`,
       );
@@ -171,6 +177,9 @@ function plainRow({ prompt, response, mask, allowed, temperature = 1 }: Row, ind
   for (const [name, list] of Object.entries({ "a mask": mask, "`allowed`": allowed })) {
     if (!list || list.length === response.length) continue;
     throw invalid(`${what} has ${name} of ${list.length} for a response of ${response.length}. Make them as long.`);
+  }
+  if (response.some((token, i) => isImageId(token) && (mask?.[i] ?? 1))) {
+    throw invalid(`${what} has an image in its response, where it cannot be scored. Give its positions a mask of 0.`);
   }
   const stray = response.findIndex((token, i) => allowed?.[i] && !allows(allowed[i], token));
   if (stray >= 0) {

@@ -17,10 +17,11 @@ import {
 } from "@agl/policy-core/internal";
 import { TOKENIZER_FILES } from "@agl/tokenizer";
 import { openTokenizer } from "@agl/tokenizer/internal";
-import { definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
+import { AglError, definePlugin, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
 import { z } from "zod";
 import { readLora } from "./checkpoint.js";
 import type { DeviceEngine } from "./engine/engine.js";
+import { loadVisionPlugin } from "./engine/images.js";
 import { gigabytes, type MemoryPlan, machineBytes, planMemory } from "./engine/memory.js";
 import { microBatches } from "./engine/prefix-tree.js";
 import { architectureOf, storedBytes } from "./models/config.js";
@@ -48,6 +49,12 @@ const optionsSchema = z
       .enum(["float32", "int8"])
       .default("float32")
       .describe("`int8` samples from a second, rounded copy of the frozen weights. Learning stays exact."),
+    imageSize: z
+      .int()
+      .min(1)
+      .max(4096)
+      .optional()
+      .describe("Each image is scaled until its longer side has this many pixels. Unset, the model's own size."),
     microBatchTokens: z.int().min(1).optional().describe("Distinct tokens trained at once. Unset, memory decides."),
   })
   .refine(({ weights, samplerPrecision }) => !weights || samplerPrecision === "float32", {
@@ -88,7 +95,13 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
   const { dir, config } = source;
   const architecture = architectureOf(model, config);
   checkContextLength(options.contextLength, model, architecture.maxPositions);
+  if (options.imageSize && !architecture.vision) {
+    throw new AglError("AGL_INVALID_OPTION", `\`imageSize\` is set, but ${model} reads only text. Leave it unset.`);
+  }
+  const plugin = architecture.vision && (await loadVisionPlugin());
+  const vision = await plugin?.readSettings(source, options.imageSize);
   const lora = {
+    excluded: architecture.vision && `(${architecture.vision.join("|")}).*`,
     rank: options.lora?.rank ?? stored.rank,
     alpha: options.lora?.alpha ?? stored.alpha,
     // An adapter with targets that the model lacks is refused as it is read.
@@ -107,12 +120,12 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
       architecture,
       lora,
       device.widensWeights ? 4 : storedBytes(config),
-      machineBytes(),
+      machineBytes() - (vision?.bytes ?? 0),
       options,
     );
     const { contextLength } = memory;
     if (device.fallback) log.info(`The engine runs on ONNX Runtime, which is slower. ${device.fallback}`);
-    const placement = `${model} runs on the ${device.name} device (${device.description}), with a context of ${contextLength} tokens, in up to about ${gigabytes(memory.bytes)}.`;
+    const placement = `${model} runs on the ${device.name} device (${device.description}), with a context of ${contextLength} tokens, in up to about ${gigabytes(memory.bytes + (vision?.bytes ?? 0))}.`;
     log[options.device === "auto" ? "info" : "debug"](placement);
     await Promise.all(TOKENIZER_FILES.map(source.fetch));
     const files = await weightFiles(model, source);
@@ -126,6 +139,8 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
       learns: !context.sampleOnly,
       lora,
       from,
+      vision,
+      threads,
       memory,
       samplerPrecision,
       seed,
@@ -135,7 +150,7 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
       openTokenizer(dir, { toolFormat, thinking }, context.log),
     ]);
     const info = { model, contextLength, learningRate: LORA_LEARNING_RATE };
-    const engine = withFingerprints(engineIn(thread, memory), identity);
+    const engine = withFingerprints({ ...engineIn(thread, memory), vision: vision && plugin?.visionOf(vision) }, identity);
     return createPolicy({
       // Other programs would put an adapter on the unrounded weights, so a quantised model is exported whole.
       engine: weights ? { ...engine, export: (target) => engine.export(target, true) } : engine,

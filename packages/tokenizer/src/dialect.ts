@@ -90,7 +90,8 @@ export function createDialect(files: TokenizerFiles, vocabulary: Vocabulary, opt
     return setting + (isOwn && model !== files.template ? files.template : writePreamble(gaps, format) + model);
   }
 
-  const gaps = { tools: !isOwn, maxCalls: isOwn ? own.maxCalls : 0, systemTurn: false, plainText: false };
+  const image = findImage(bare, vocabulary);
+  const gaps = { tools: !isOwn, maxCalls: isOwn ? own.maxCalls : 0, systemTurn: false, plainText: false, image };
   const shows = (text: string, more: Partial<Gaps>, settings?: Partial<Chat>) =>
     probeOf(rendererOf(withPreamble({ ...gaps, ...more })))([], settings).includes(text);
   gaps.plainText = !bare([]).includes(QUESTION) && shows(QUESTION, { plainText: true });
@@ -138,6 +139,14 @@ export function createDialect(files: TokenizerFiles, vocabulary: Vocabulary, opt
       return text.slice(text.indexOf(format.begin(vocabulary.quote(calls?.[0]?.function.name ?? ""))));
     },
   };
+}
+
+/** What the template writes for an image. It must hold a special token, so that no user's text can spell it. */
+function findImage(probe: Probe, { quote }: Vocabulary): string | undefined {
+  const images = [{ hash: "", mediaType: "", width: 1, height: 1, at: THOUGHT.length }];
+  const prompt = probe([say(""), { role: "user", content: THOUGHT + ANSWER, images }]);
+  const between = after(prompt, THOUGHT).split(ANSWER)[0] ?? "";
+  return prompt.includes(ANSWER) && quote(between) !== between ? between : undefined;
 }
 
 function findToolFormat(probe: Probe, files: TokenizerFiles, { addedTokens }: Vocabulary) {

@@ -11,6 +11,8 @@ export interface Gaps {
   systemTurn: boolean;
   /** It takes a message's content only as a list of parts, as those of vision models do. */
   plainText: boolean;
+  /** What it writes for an image, if it takes any. */
+  image?: string;
 }
 
 const raw = String.raw;
@@ -110,6 +112,33 @@ const IN_USER_TURN = instruct("user", raw`agl_text ~ "\n\n" ~ messages[0].conten
 const TEXT_AS_PARTS = rewrite(`
   ${add('{"role": message.role, "content": [{"type": "text", "text": message.content}]} if message.content is string else message')}`);
 
+/** The other steps join texts. While they run, an image is the text that the template would write for it. */
+const imagesAsText = (image: string) =>
+  rewrite(`
+  {%- if message.role != "assistant" and message.content is iterable and message.content is not string -%}
+    {%- set text -%}
+      {%- for part in message.content %}{{ part.text if part.type == "text" else ${JSON.stringify(image)} }}{% endfor -%}
+    {%- endset -%}
+    ${add(withContent("text"))}
+  {%- else -%}
+    ${add("message")}
+  {%- endif -%}`);
+
+const imagesAsParts = (image: string) =>
+  rewrite(`
+  {%- if message.role != "assistant" and ${JSON.stringify(image)} in (message.content or "") -%}
+    {%- set agl.parts = [] -%}
+    {%- for text in message.content.split(${JSON.stringify(image)}) -%}
+      {%- set agl.parts = agl.parts + ([] if loop.first else [{"type": "image"}]) + ([{"type": "text", "text": text}] if text else []) -%}
+    {%- endfor -%}
+    ${add(withContent("agl.parts"))}
+  {%- else -%}
+    ${add("message")}
+  {%- endif -%}`);
+
+const withContent = (content: string) =>
+  `{"role": "tool", "content": ${content}, "name": message.name, "tool_call_id": message.tool_call_id} if message.role == "tool" else {"role": message.role, "content": ${content}}`;
+
 const END = "{#- The model's own template follows. #}\n";
 
 /** An export's template, less the preamble that it was trained with. */
@@ -119,10 +148,12 @@ export function writePreamble(gaps: Gaps, { spelling }: ToolFormat): string {
   const spellsCalls = spelling !== undefined && Number.isFinite(gaps.maxCalls);
   const steps = [
     SCHEMA,
+    gaps.image && imagesAsText(gaps.image),
     spellsCalls && `\n{%- macro agl_calls(calls) -%}${spelling}\n{%- endmacro -%}${callsAsText(gaps.maxCalls)}`,
     gaps.tools && RESULTS_AS_USER_TURNS + DESCRIBE_TOOLS,
     DESCRIBE_SCHEMA,
     gaps.systemTurn ? IN_USER_TURN : IN_SYSTEM_TURN,
+    gaps.image && imagesAsParts(gaps.image),
     gaps.plainText && TEXT_AS_PARTS,
   ];
   // The last tag has no dash, which would strip the start of the model's own template.

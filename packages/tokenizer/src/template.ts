@@ -1,5 +1,5 @@
 // Runs a model's chat template on a chat.
-import { AglError, type Chat, type ChatMessage, failureOf, type Tool } from "@agl/types";
+import { AglError, type Chat, type ChatMessage, failureOf, type PlacedImage, type Tool } from "@agl/types";
 import type { TokenizerFiles } from "./files.js";
 import { compile, type Template } from "./jinja/render.js";
 import { attempt, type Dict, loads, toPython } from "./python.js";
@@ -80,7 +80,8 @@ export function thinkingSwitch({ template = "" }: TokenizerFiles): string {
 /** Messages as templates take them. */
 function messagesOf(messages: ChatMessage[], isContinued: boolean, quote: (text: string) => string): object[] {
   const called = new Map<string | undefined, string>();
-  return messages.map((message, index) => {
+  return messages.map(({ images, ...message }, index) => {
+    const text = (message.content ?? "") + (isContinued && index === messages.length - 1 ? CONTINUATION : "");
     const calls = message.tool_calls?.map(({ function: { name, arguments: json }, ...call }) => {
       called.set(call.id, name);
       return {
@@ -90,13 +91,21 @@ function messagesOf(messages: ChatMessage[], isContinued: boolean, quote: (text:
     });
     return {
       ...message,
-      content: (message.content ?? "") + (isContinued && index === messages.length - 1 ? CONTINUATION : ""),
+      content: images?.length ? partsOf(text, images) : text,
       // gpt-oss and LFM2 know reasoning by this name.
       thinking: message.reasoning_content,
       // FunctionGemma needs a result to name its tool, which OpenAI's API leaves out.
       name: message.name ?? (message.role === "tool" ? called.get(message.tool_call_id) : undefined),
       tool_calls: calls,
     };
+  });
+}
+
+function partsOf(text: string, images: PlacedImage[]): object[] {
+  const cuts = [0, ...images.map(({ at }) => at)];
+  return cuts.flatMap((from, index) => {
+    const part = text.slice(from, cuts[index + 1]);
+    return [...(index > 0 ? [{ type: "image" }] : []), ...(part ? [{ type: "text", text: part }] : [])];
   });
 }
 

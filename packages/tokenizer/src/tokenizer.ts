@@ -26,6 +26,13 @@ export const tokenizerOptionsSchema = z.strictObject({
 });
 export type TokenizerOptions = z.input<typeof tokenizerOptionsSchema>;
 
+interface EncodeOptions {
+  generationPrompt?: boolean;
+  asSampled?: boolean;
+  /** For each of the chat's images, the text to put in place of the template's `mark`. */
+  images?: { mark: string; texts: string[] };
+}
+
 export interface ChatTokenizer {
   /** Sampling any of these ends the model's turn. */
   readonly endTokens: readonly number[];
@@ -36,7 +43,7 @@ export interface ChatTokenizer {
   /** The bytes of each token, by id. An added token's are those of its spelling. */
   tokenBytes(): Uint8Array[];
   /** Ends by opening the assistant's turn, unless `generationPrompt` is false. `asSampled` is as for a `Sampler`. */
-  encodeChat(chat: Chat, options?: { generationPrompt?: boolean; asSampled?: boolean }): number[];
+  encodeChat(chat: Chat, options?: EncodeOptions): number[];
   /** Adds no token of its own. With `specialTokens: false`, the spelling of a special token stays ordinary text. */
   encode(text: string, options?: { specialTokens?: boolean }): number[];
   /** Spells special tokens out. */
@@ -124,9 +131,10 @@ async function load(dir: string, options: TokenizerOptions, log?: Logger) {
     return settle(chat);
   }
 
-  function encodeExchange(chat: Chat): number[] {
+  function encodeExchange(chat: Chat, images?: EncodeOptions["images"]): number[] {
     const text = writeExchange(chat, dialect, quote);
-    const [prompt, whole] = [encode(text.prompt), encode(text.prompt + text.reply)];
+    const shown = withImages(text.prompt, images);
+    const [prompt, whole] = [encode(shown), encode(shown + text.reply)];
     // The reply's first token must not fuse with the prompt's last, which the model will have been given as it is.
     const reply = prompt.every((id, index) => id === whole[index]) ? whole.slice(prompt.length) : encode(text.reply);
     const end = reply.findIndex((id) => endTokens.includes(id));
@@ -146,8 +154,8 @@ async function load(dir: string, options: TokenizerOptions, log?: Logger) {
     addedTokens,
     chatTemplate: dialect.source,
     tokenBytes,
-    encodeChat: (chat, { generationPrompt = true, asSampled = false } = {}) =>
-      asSampled ? encodeExchange(settle(chat)) : encode(dialect.render(settle(chat), generationPrompt)),
+    encodeChat: (chat, { generationPrompt = true, asSampled = false, images } = {}) =>
+      asSampled ? encodeExchange(settle(chat), images) : encode(withImages(dialect.render(settle(chat), generationPrompt), images)),
     encode: (text, { specialTokens = true } = {}) => encode(specialTokens ? quoteMarks(text) : quote(text)),
     decode,
     piecer: () => createPiecer(decode),
@@ -162,6 +170,14 @@ async function load(dir: string, options: TokenizerOptions, log?: Logger) {
     },
   };
   return { tokenizer, unreadable };
+}
+
+function withImages(prompt: string, images: EncodeOptions["images"]): string {
+  if (!images) return prompt;
+  const [first, ...others] = prompt.split(images.mark);
+  if (others.length === images.texts.length) return first + others.map((text, i) => images.texts[i] + text).join("");
+  const problem = `The model's chat template shows ${others.length} of the chat's ${images.texts.length} images.`;
+  throw new AglError("AGL_INVALID_INPUT", `${problem} Put them in a user's message.`);
 }
 
 function cannotRead(fault: z.ZodError | undefined): AglError {

@@ -1,13 +1,15 @@
 import { type Device, discard, type IntegerFormat } from "@agl/gpu-core/internal";
 import { createMatchers } from "@agl/grammar";
-import type { Engine } from "@agl/policy-core";
+import type { Engine, ImageFiles } from "@agl/policy-core";
 import { type Base, finishTest } from "@agl/policy-core/internal";
 import { type ChatTokenizer, loadTokenizer } from "@agl/tokenizer";
 import type { Row, Tokens } from "@agl/types";
+import type { Settings } from "@agl/vision-smolvlm";
 import { readAdapter, readCheckpoint, writeAdapter, writeCheckpoint, writeModel } from "../checkpoint.js";
 import { architectureOf } from "../models/config.js";
 import { type Lora, loraShapes, randomLora } from "../models/lora.js";
 import { findWeights, loadModel, merged, quantized } from "../models/weights.js";
+import { openSight } from "./images.js";
 import { type Learning, runBatch } from "./learner.js";
 import type { MemoryPlan } from "./memory.js";
 import { Optimizer } from "./optimizer.js";
@@ -24,6 +26,9 @@ export interface EngineOptions {
   samplerPrecision: "float32" | "int8";
   lora: Lora;
   from: string | undefined;
+  /** For a model that sees. */
+  vision: Settings | undefined;
+  threads: number | undefined;
   memory: MemoryPlan;
   /** Whether it may be asked to learn from what it samples. */
   learns: boolean;
@@ -31,7 +36,9 @@ export interface EngineOptions {
 }
 
 /** What runs beside the device. The caller's thread does the rest. */
-export type DeviceEngine = Omit<Engine, "batches" | "close">;
+export type DeviceEngine = Omit<Engine, "vision" | "batches" | "close">;
+
+type Batch = { rows: Row[]; images?: ImageFiles };
 
 export async function openEngine(device: Device, options: EngineOptions): Promise<DeviceEngine> {
   const { base, dir, lora, memory, from } = options;
@@ -43,6 +50,7 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
     options.samplerPrecision === "int8"
       ? await loadModel(device, architecture, quantized(architecture, stored, "int8"))
       : model;
+  const sight = options.vision && (await openSight(device, architecture, { ...options, vision: options.vision }));
 
   const shapes = loraShapes(architecture, lora);
   const optimizer = new Optimizer(device, shapes);
@@ -85,11 +93,12 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
     else cache?.free();
   }
 
-  async function run(weights: Snapshot, rows: Row[], signal?: AbortSignal, learning?: Learning) {
+  async function run(weights: Snapshot, { rows, images }: Batch, signal?: AbortSignal, learning?: Learning) {
+    const features = images && (await sight?.featuresOf(images, signal));
     if (inherited?.tapes.size === 0) inherit(undefined);
     const cache = (weights === learner && inherited) || new PrefixCache(model, memory);
     try {
-      return await runBatch({ weights, cache, signal }, rows, learning);
+      return await runBatch({ weights, cache, features, signal }, rows, learning);
     } finally {
       if (cache !== inherited) cache.free();
     }
@@ -108,7 +117,8 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
   }
 
   return {
-    async sample(request, signal, onToken) {
+    async sample({ images, ...request }, signal, onToken) {
+      const features = images && (await sight?.featuresOf(images, signal));
       const test = finishTest(request, request.stop.length > 0 ? (await tokenizer()).decode : () => "");
       const finished = (tokens: Tokens) => {
         onToken?.(tokens.at(-1) as number);
@@ -116,19 +126,19 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
       };
       const matcher = request.grammar === undefined ? undefined : await startMatcher(request.grammar);
       if (isLearning || inherited) sampler.overlapped = true;
-      return sampler.sample({ ...request, matcher, finished, signal }).finally(matcher?.close);
+      return sampler.sample({ ...request, features, matcher, finished, signal }).finally(matcher?.close);
     },
 
-    score({ rows, weights }, signal) {
+    score({ weights, ...batch }, signal) {
       const chosen = { learner, published: sampler.weights, initial }[weights];
       if (chosen === learner) relieveSampler();
-      return run(chosen, rows, signal);
+      return run(chosen, batch, signal);
     },
 
-    async learn({ rows, entropy }, derive, signal) {
+    async learn({ entropy, ...batch }, derive, signal) {
       relieveSampler();
       isLearning = true;
-      await run(learner, rows, signal, { entropy, derive, gradients: optimizer.pending }).finally(() => {
+      await run(learner, batch, signal, { entropy, derive, gradients: optimizer.pending }).finally(() => {
         isLearning = false;
       });
     },
@@ -175,8 +185,9 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
     async export(target, whole) {
       const adapter = await optimizer.download("adapter");
       await (whole
-        ? writeModel(target, merged(frozen, adapter, lora), options)
+        ? writeModel(target, merged({ ...frozen, ...sight?.weights }, adapter, lora), options)
         : writeAdapter(target, adapter, lora, base));
+      await sight?.writeProcessor(target);
     },
   };
 }

@@ -4,6 +4,7 @@ import { diverged } from "@agl/policy-core/internal";
 import type { Sample, TokenSet, Tokens } from "@agl/types";
 import { randomStream } from "@agl/utils";
 import { type Choice, chooseToken, type Filters, type Position, predict } from "./head.js";
+import type { Features } from "./images.js";
 import type { CacheNode, PrefixCache } from "./prefix-cache.js";
 import { compareTokens } from "./prefix-tree.js";
 import { CHUNK_TOKENS, forward, type Snapshot, takeMessages } from "./transformer.js";
@@ -15,6 +16,7 @@ const RECORDING = { innerShare: 1 / 2 };
 
 export interface Request extends Filters {
   prompt: Tokens;
+  features?: Features;
   seed: number;
   /** Follows the reply through its grammar. */
   matcher?: Matcher;
@@ -177,11 +179,13 @@ export class Sampler {
     const nodes = [...unread].slice(0, CHUNK_TOKENS);
     if (nodes.length === 0) return;
     await cache.grow(GROWTH[cache.model.device.name]);
-    const wanted = this.#recordsFor([...this.#running.keys()]);
+    const jobs = [...this.#running.keys()];
+    const features = new Map(jobs.flatMap((job) => [...(job.features ?? [])]));
+    const wanted = this.#recordsFor(jobs);
     this.#hasRecorded ||= wanted;
     // A chunk that would not fit on the tapes is cut, so that its start does.
     const room = wanted ? cache.memory.microBatchTokens - cache.recordedTokens : 0;
-    const chunk = { nodes: room > 0 ? nodes.slice(0, room) : nodes, weights: this.weights, cache };
+    const chunk = { nodes: room > 0 ? nodes.slice(0, room) : nodes, weights: this.weights, cache, features };
     await forward(chunk, room > 0 ? RECORDING : undefined);
   }
 

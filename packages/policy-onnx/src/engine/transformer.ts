@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { type Device, type Handle, type Heads, range } from "@agl/gpu-core/internal";
 import { factorsOf, type PerMatrix } from "../models/lora.js";
 import type { Activations, Block, Layer, Widths } from "../models/model.js";
+import { embed, type Features } from "./images.js";
 import type { CacheNode, PrefixCache, Tape } from "./prefix-cache.js";
 
 /** Tokens that go through the layers together: enough for the products to run at full speed. */
@@ -30,6 +31,7 @@ export interface Chunk {
   nodes: readonly CacheNode[];
   weights: Snapshot;
   cache: PrefixCache;
+  features?: Features;
   signal?: AbortSignal;
 }
 
@@ -87,8 +89,8 @@ function newTape(cache: PrefixCache, tokens: number, innerShare: number): Tape {
  */
 export async function forward(chunk: Chunk, record?: { innerShare: number }): Promise<Tape | undefined> {
   const { nodes, cache, signal } = chunk;
-  const { device, architecture, embedding } = cache.model;
-  const { blocks, embeddingScale = 1 } = architecture;
+  const { device, architecture } = cache.model;
+  const { blocks } = architecture;
   const tokens = nodes.length;
   const tape = record && newTape(cache, tokens, record.innerShare);
   const [scratch = {}] = allocateRows(device, tokens, [
@@ -96,12 +98,7 @@ export async function forward(chunk: Chunk, record?: { innerShare: number }): Pr
   ]);
   const inputOf = (layer: number) => (tape?.layers[layer] ?? scratch).x as Handle;
   try {
-    await device.embed(
-      inputOf(0),
-      embedding,
-      nodes.map(({ token }) => token),
-      embeddingScale,
-    );
+    await embed(cache.model, inputOf(0), nodes, chunk.features);
     for (const [i, layer] of layersOf(chunk).entries()) {
       await takeMessages(signal);
       await layer.block.forward(layer, { ...scratch, ...tape?.layers[i] }, inputOf(i + 1));

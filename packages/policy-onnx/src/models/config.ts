@@ -4,6 +4,7 @@ import { gemma3 } from "./gemma.js";
 import { lfm2 } from "./lfm2.js";
 import { llama, qwen2, qwen3, smollm3 } from "./llama.js";
 import type { Architecture, Family } from "./model.js";
+import { SMOLVLM, smolVlm } from "./smolvlm.js";
 
 /** By `model_type`. */
 const FAMILIES = new Map<string, Family>(Object.entries({ llama, qwen2, qwen3, smollm3, gemma3_text: gemma3, lfm2 }));
@@ -31,10 +32,11 @@ const NEUTRAL: Record<string, unknown> = {
 };
 
 export function architectureOf(model: string, json: Record<string, unknown>): Architecture {
+  if (json.model_type === SMOLVLM) return smolVlm(json, (text) => architectureOf(model, text));
   const family = FAMILIES.get(String(json.model_type));
   if (!family) {
     const problem = `${model} has the architecture "${json.model_type}", which onnxPolicy() cannot train.`;
-    const remedy = `Choose a model whose model_type is one of ${[...FAMILIES.keys()].join(", ")}, or use torchPolicy().`;
+    const remedy = `Choose a model whose model_type is one of ${[...FAMILIES.keys(), SMOLVLM].join(", ")}, or use torchPolicy().`;
     throw new AglError("AGL_UNSUPPORTED", `${problem} ${remedy}`);
   }
   const isNeutral = (key: string) => json[key] === null || JSON.stringify(json[key]) === JSON.stringify(NEUTRAL[key]);

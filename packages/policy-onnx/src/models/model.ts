@@ -19,6 +19,8 @@ export interface Architecture {
   embeddingScale?: number;
   /** As in the model's files. A layer's tensors are named within it. */
   names: Record<"embedding" | "norm" | "output", string> & { layer(index: number): string };
+  /** For a model that sees: the start of the names of its vision tower's tensors. */
+  vision?: string[];
   /** One for each layer. Layers of one kind share theirs. */
   blocks: Block[];
   /** Turns a tensor that is not a matrix from its form in the files into the one that the device takes. */

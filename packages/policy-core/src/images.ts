@@ -1,0 +1,85 @@
+// Images in prompts. Each position that an image fills holds an id made from the image's hash, so whatever compares
+// token ids tells two images apart: a prefix tree, a cache, an algorithm that merges turns.
+import type { ChatTokenizer } from "@agl/tokenizer";
+import { AglError, type Image, type Sampler, type Tokens } from "@agl/types";
+import { LRUCache } from "lru-cache";
+
+/** How a model that sees makes room for an image in its prompt. */
+export interface Vision {
+  /** What its chat template writes for an image. */
+  mark: string;
+  /** The id of each position that an image fills. */
+  token: number;
+  /** The text that takes the mark's place. It refuses a file that cannot be decoded. */
+  expand(file: Uint8Array): Promise<string>;
+}
+
+/** The file of each image, by the id that stands for it in a prompt. */
+export type ImageFiles = Map<number, Uint8Array>;
+
+/** With 13 hexadecimal digits added, an id is still an exact integer. */
+const FIRST_ID = 2 ** 52;
+const REMEMBERED_BYTES = 512 * 2 ** 20;
+
+export const isImageId = (token: number) => token >= FIRST_ID;
+const idOf = ({ hash }: Image) => FIRST_ID + Number.parseInt(hash.slice(0, 13), 16);
+
+interface Seen {
+  hash: string;
+  file: Uint8Array;
+  expansion: Promise<string>;
+}
+
+export function createImages(model: string, tokenizer: ChatTokenizer, vision: Vision | undefined) {
+  const seen = new LRUCache<number, Seen>({
+    maxSize: REMEMBERED_BYTES,
+    sizeCalculation: ({ file }) => file.length + 1,
+  });
+
+  function expansionOf(image: Image, { expand }: Vision): Promise<string> {
+    const known = seen.get(idOf(image));
+    if (known?.hash === image.hash) return known.expansion;
+    if (known) throw new AglError("AGL_INVALID_INPUT", "Two images' hashes start alike. Save one of them again.");
+    if (image.data === undefined) {
+      throw new AglError("AGL_INVALID_INPUT", `Image ${image.hash} has no \`data\`. Fetch that from its store.`);
+    }
+    const file = new Uint8Array(Buffer.from(image.data, "base64"));
+    const expansion = expand(file);
+    expansion.catch(() => seen.delete(idOf(image)));
+    seen.set(idOf(image), { hash: image.hash, file, expansion });
+    return expansion;
+  }
+
+  const encodeChat: Sampler["encodeChat"] = async (chat, options) => {
+    const images = chat.messages.flatMap((message) => message.images ?? []);
+    if (images.length === 0) return tokenizer.encodeChat(chat, options);
+    if (!vision) {
+      const remedy = "Leave them out, or use a model that sees, such as HuggingFaceTB/SmolVLM-256M-Instruct.";
+      throw new AglError("AGL_UNSUPPORTED", `${model} reads only text, and the chat has images. ${remedy}`);
+    }
+    const texts = await Promise.all(images.map(async (image) => expansionOf(image, vision)));
+    const ids = images.flatMap((image, index) => {
+      const positions = tokenizer.encode(texts[index] as string).filter((token) => token === vision.token);
+      return positions.fill(idOf(image));
+    });
+    const tokens = tokenizer.encodeChat(chat, { ...options, images: { mark: vision.mark, texts } });
+    let filled = 0;
+    return tokens.map((token) => (token === vision.token ? (ids[filled++] ?? token) : token));
+  };
+
+  /** Those that `sequences` show, if there are any. */
+  function filesIn(sequences: Tokens[]): ImageFiles | undefined {
+    const files: ImageFiles = new Map();
+    for (const id of new Set(sequences.flatMap((tokens) => tokens.filter(isImageId)))) {
+      const file = seen.get(id)?.file;
+      if (!file) {
+        const problem = `A prompt shows an image that is not among the last ${REMEMBERED_BYTES / 2 ** 20} MiB that this policy encoded.`;
+        throw new AglError("AGL_INVALID_INPUT", `${problem} Encode its chat again, or train on fewer images in a step.`);
+      }
+      files.set(id, file);
+    }
+    return files.size > 0 ? files : undefined;
+  }
+
+  return { encodeChat, filesIn };
+}
