@@ -953,6 +953,9 @@ importers:
       '@agl/utils':
         specifier: workspace:^
         version: link:../utils
+      lru-cache:
+        specifier: 11.6.6
+        version: 11.6.6
       p-limit:
         specifier: 7.3.0
         version: 7.3.0
@@ -983,6 +986,9 @@ importers:
       birpc:
         specifier: 4.2.0
         version: 4.2.0
+      lru-cache:
+        specifier: 11.6.6
+        version: 11.6.6
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -993,6 +999,9 @@ importers:
       '@agl/testing':
         specifier: workspace:^
         version: link:../testing
+      '@agl/vision-smolvlm':
+        specifier: workspace:^
+        version: link:../vision-smolvlm
 
   packages/policy-torch:
     dependencies:
@@ -1261,6 +1270,24 @@ importers:
       undici:
         specifier: 7.30.4
         version: 7.30.4
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
+
+  packages/vision-smolvlm:
+    dependencies:
+      '@agl/gpu-core':
+        specifier: workspace:^
+        version: link:../gpu-core
+      '@agl/policy-core':
+        specifier: workspace:^
+        version: link:../policy-core
+      '@agl/types':
+        specifier: workspace:^
+        version: link:../types
+      sharp:
+        specifier: 0.35.6
+        version: 0.35.6(@types/node@20.19.43)
       zod:
         specifier: 4.6.7
         version: 4.6.7

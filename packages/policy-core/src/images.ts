@@ -74,7 +74,10 @@ export function createImages(model: string, tokenizer: ChatTokenizer, vision: Vi
       const file = seen.get(id)?.file;
       if (!file) {
         const problem = `A prompt shows an image that is not among the last ${REMEMBERED_BYTES / 2 ** 20} MiB that this policy encoded.`;
-        throw new AglError("AGL_INVALID_INPUT", `${problem} Encode its chat again, or train on fewer images in a step.`);
+        throw new AglError(
+          "AGL_INVALID_INPUT",
+          `${problem} Encode its chat again, or train on fewer images in a step.`,
+        );
       }
       files.set(id, file);
     }

@@ -150,7 +150,10 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
       openTokenizer(dir, { toolFormat, thinking }, context.log),
     ]);
     const info = { model, contextLength, learningRate: LORA_LEARNING_RATE };
-    const engine = withFingerprints({ ...engineIn(thread, memory), vision: vision && plugin?.visionOf(vision) }, identity);
+    const engine = withFingerprints(
+      { ...engineIn(thread, memory), vision: vision && plugin?.visionOf(vision) },
+      identity,
+    );
     return createPolicy({
       // Other programs would put an adapter on the unrounded weights, so a quantised model is exported whole.
       engine: weights ? { ...engine, export: (target) => engine.export(target, true) } : engine,

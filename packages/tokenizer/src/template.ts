@@ -1,5 +1,6 @@
 // Runs a model's chat template on a chat.
-import { AglError, type Chat, type ChatMessage, failureOf, type PlacedImage, type Tool } from "@agl/types";
+import { AglError, type Chat, type ChatMessage, failureOf, type Image, type Tool } from "@agl/types";
+import { messageParts } from "@agl/utils";
 import type { TokenizerFiles } from "./files.js";
 import { compile, type Template } from "./jinja/render.js";
 import { attempt, type Dict, loads, toPython } from "./python.js";
@@ -91,7 +92,7 @@ function messagesOf(messages: ChatMessage[], isContinued: boolean, quote: (text:
     });
     return {
       ...message,
-      content: images?.length ? partsOf(text, images) : text,
+      content: images?.length ? messageParts({ ...message, content: text, images }).map(asPart) : text,
       // gpt-oss and LFM2 know reasoning by this name.
       thinking: message.reasoning_content,
       // FunctionGemma needs a result to name its tool, which OpenAI's API leaves out.
@@ -101,13 +102,7 @@ function messagesOf(messages: ChatMessage[], isContinued: boolean, quote: (text:
   });
 }
 
-function partsOf(text: string, images: PlacedImage[]): object[] {
-  const cuts = [0, ...images.map(({ at }) => at)];
-  return cuts.flatMap((from, index) => {
-    const part = text.slice(from, cuts[index + 1]);
-    return [...(index > 0 ? [{ type: "image" }] : []), ...(part ? [{ type: "text", text: part }] : [])];
-  });
-}
+const asPart = (part: string | Image) => (typeof part === "string" ? { type: "text", text: part } : { type: "image" });
 
 export const asDict = (value: unknown) => (value instanceof Map ? (value as Dict) : undefined);
 

@@ -155,7 +155,9 @@ async function load(dir: string, options: TokenizerOptions, log?: Logger) {
     chatTemplate: dialect.source,
     tokenBytes,
     encodeChat: (chat, { generationPrompt = true, asSampled = false, images } = {}) =>
-      asSampled ? encodeExchange(settle(chat), images) : encode(withImages(dialect.render(settle(chat), generationPrompt), images)),
+      asSampled
+        ? encodeExchange(settle(chat), images)
+        : encode(withImages(dialect.render(settle(chat), generationPrompt), images)),
     encode: (text, { specialTokens = true } = {}) => encode(specialTokens ? quoteMarks(text) : quote(text)),
     decode,
     piecer: () => createPiecer(decode),

@@ -69,7 +69,10 @@ export async function readSettings({ dir, fetch }: Source, imageSize: number | u
   if (tile % positionSide !== 0 || image_size % tile !== 0) {
     const smaller = [8, 4, 2].map((parts) => image_size / parts).filter((side) => side % positionSide === 0);
     const problem = `This model cannot read images of ${tile} pixels.`;
-    throw new AglError("AGL_INVALID_OPTION", `${problem} Set \`imageSize\` to ${[...smaller, image_size].join(", ")} or more.`);
+    throw new AglError(
+      "AGL_INVALID_OPTION",
+      `${problem} Set \`imageSize\` to ${[...smaller, image_size].join(", ")} or more.`,
+    );
   }
   return {
     ...config,

@@ -1,7 +1,15 @@
 // SigLIP and the projection into the text model, as one ONNX graph for a tile.
 import { setImmediate } from "node:timers/promises";
 import type { DeviceName, Tensor } from "@agl/gpu-core";
-import { defaultThreads, type Lazy, type OnnxWriter, openRuntime, range, type Stored, widen } from "@agl/gpu-core/internal";
+import {
+  defaultThreads,
+  type Lazy,
+  type OnnxWriter,
+  openRuntime,
+  range,
+  type Stored,
+  widen,
+} from "@agl/gpu-core/internal";
 import { AglError } from "@agl/types";
 import type { Settings } from "./settings.js";
 import { decode, type Pixels, tilesOf } from "./tiles.js";
