@@ -12,10 +12,9 @@ from pathlib import Path
 import peft
 import torch
 import transformers as hf
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
-from transformers.image_utils import load_image
 
 FIXTURE = Path("fixtures/smolvlm")
 TEMPLATE = (
@@ -90,7 +89,7 @@ def record(name, folder, size=None, spread=0.01):
         is_picture = lambda part: part.endswith((".png", ".jpg"))
         content = [dict(type="image") if is_picture(part) else dict(type="text", text=part) for part in parts]
         text = processor.apply_chat_template([dict(role="user", content=content)], add_generation_prompt=True)
-        images = [load_image(str(FIXTURE / "pictures" / part)) for part in parts if is_picture(part)]
+        images = [ImageOps.exif_transpose(Image.open(FIXTURE / "pictures" / part)) for part in parts if is_picture(part)]
         inputs = processor(text=text, images=images, return_tensors="pt")
         prompt, response = inputs.pop("input_ids")[0].tolist(), processor.tokenizer.encode(" A red oval.")
         del inputs["attention_mask"]
