@@ -60,6 +60,7 @@ function tablesIn(journal: Journal): Tables {
 
     getRecord: (kind, id) => journal.get(kind, id),
     putRecord: (kind, id, record) => journal.set(kind, id, record),
+    deleteRecord: (kind, id) => journal.set(kind, id),
     listRecords: (kind) => journal.list(kind),
 
     totals: () => ({

@@ -14,7 +14,7 @@ export interface Body {
 }
 
 export async function readBody(request: IncomingMessage): Promise<Body> {
-  const bytes = await readBytes(request, MAX_BODY_MIB, "Send a shorter prompt.");
+  const bytes = await readBytes(request, MAX_BODY_MIB, "Send a shorter prompt, or fewer or smaller images.");
   const text = new TextDecoder().decode(bytes);
   let body: unknown;
   try {

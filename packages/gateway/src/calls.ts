@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Call, type Chat, failureOf, type Logger, type Rollout, type Store } from "@agl/types";
 import { callSpan, continuedCallSpan, type StoredCall } from "@agl/types/internal";
 import { withoutUndefined } from "@agl/utils";
-import { untilAborted } from "@agl/utils/internal";
+import { imagesOf, storeImages, untilAborted } from "@agl/utils/internal";
 import { Conversations } from "./conversations.js";
 import { type Answer, isChat, type Model, type Query } from "./models/model.js";
 import { type AttemptVisit, perSession } from "./sessions.js";
@@ -39,8 +39,9 @@ export function createRecorder(model: Model, { store, log, intercept, onCall }: 
     return isDeepStrictEqual(sent, input) ? undefined : sent;
   }
 
-  async function append(call: Call, visit: AttemptVisit, startTime: number): Promise<void> {
-    const { earlier, keep } = storedCalls(visit).find(call.request?.messages ?? [...(call.prompt ?? [])]);
+  async function append(made: Call, visit: AttemptVisit, startTime: number): Promise<void> {
+    const { earlier, keep } = storedCalls(visit).find(made.request?.messages ?? [...(made.prompt ?? [])]);
+    const call = await storeImages(made, visit.ref.rolloutId, store, earlier?.call);
     const span = earlier
       ? continuedCallSpan(visit.ref, call, earlier, startTime)
       : callSpan(visit.ref, call, startTime);
@@ -89,7 +90,12 @@ export function createRecorder(model: Model, { store, log, intercept, onCall }: 
       Object.assign(call, { outcome: signal.aborted ? "abandoned" : "error", error: failureOf(error) });
       throw error;
     } finally {
-      await save(call, visit, startTime);
+      if (!hasRefusedImages(call)) await save(call, visit, startTime);
     }
   };
+}
+
+/** An image that only the model finds fault with leaves as little behind as one that the gateway refuses itself. */
+function hasRefusedImages({ request, error }: Call): boolean {
+  return (error?.code === "AGL_INVALID_INPUT" || error?.code === "AGL_UNSUPPORTED") && imagesOf(request).length > 0;
 }

@@ -18,9 +18,14 @@ export interface AttemptVisit extends Visit {
   rollout: Rollout;
 }
 
-/** A session that never ends, as when a model is served, remembers only its latest replies. */
-export const recent = <Value extends object>() =>
-  new LRUCache<string, Value>({ maxSize: 10_000, sizeCalculation: () => 1 });
+const [MAX_RECENT, MAX_RECENT_BYTES] = [10_000, 2 ** 29];
+
+/** A session that never ends, as when a model is served, remembers only its latest replies: fewer if they are large. */
+export const recent = <Value extends object>(bytesOf: (value: Value) => number = () => 0) =>
+  new LRUCache<string, Value>({
+    maxSize: MAX_RECENT,
+    sizeCalculation: (value) => 1 + Math.floor((bytesOf(value) / MAX_RECENT_BYTES) * MAX_RECENT),
+  });
 
 /** State that each attempt has a copy of, and that goes when its rollout is released. */
 export function perSession<State>(create: () => State): (visit: Visit) => State {

@@ -175,7 +175,7 @@ test.each([
   ["/chat/completions", " ".repeat(33 * 2 ** 20), 413, "over 32 MiB"],
   ["/chat/completions", { messages: [] }, 400, "`messages`"],
   ["/chat/completions", ask("Hi", { n: 2 }), 400, "each call gives one reply"],
-  ["/chat/completions", ask([{ type: "image_url", image_url: {} }]), 400, "text only"],
+  ["/chat/completions", ask([{ type: "input_audio", input_audio: {} }]), 400, "leave out audio and files"],
   ["/chat/completions", ask("Hi", { functions: [ADD] }), 400, "old form of `tools`"],
   ["/completions", { prompt: ["a", "b"] }, 400, "expected one prompt"],
   ["/chat/completions", ask(Array(1e6).fill(0)), 400, "`messages.0.content.0`"],

@@ -19,8 +19,8 @@ import {
   type Store,
 } from "@agl/types";
 import { readRewardParts } from "@agl/types/internal";
-import { sum } from "@agl/utils";
-import { untilAborted } from "@agl/utils/internal";
+import { sum, withImages } from "@agl/utils";
+import { imagesOf, untilAborted } from "@agl/utils/internal";
 import { averageMetrics, prefixed } from "./metrics.js";
 
 /** Refusals that the request earned. They would come again, so an agent may score them. */
@@ -140,6 +140,14 @@ export async function scoreGroup(
   );
   const functions = Object.entries(options.rewards);
   if (functions.length === 0 || !results.some(hasSucceeded)) return results;
+
+  // A judge may want to see what the model saw, and is given no store to ask.
+  const asked = results.flatMap(({ calls }) => calls).filter(({ request }) => imagesOf(request).length > 0);
+  const requests = await withImages(
+    asked.map(({ request }) => request),
+    store,
+  );
+  for (const [index, call] of asked.entries()) call.request = requests[index] ?? null;
 
   // Each function sees the agent's own rewards, and none of the others' scores.
   const columns = await Promise.all(

@@ -9,6 +9,7 @@ import {
   spanSchema,
 } from "@agl/types/internal";
 import { parseOrRefuse } from "@agl/utils";
+import { exactImage } from "@agl/utils/internal";
 import { z } from "zod";
 
 // Databases index these, and cut text at a NUL or replace half of a surrogate pair.
@@ -21,6 +22,14 @@ const count = z.int().min(0);
 const milliseconds = z.number().or(z.literal(Number.POSITIVE_INFINITY));
 const signal = z.instanceof(AbortSignal);
 const ref = z.object({ rolloutId: id, attemptId: id });
+
+/** Every rollout that names a hash is given these bytes, so they are checked against it. */
+const image = z.object({ hash: z.string(), mediaType: z.string(), data: z.string() }).transform((given, context) => {
+  const found = exactImage(`data:${given.mediaType};base64,${given.data}`);
+  if (found?.hash === given.hash) return found;
+  context.addIssue("expected an image as `parseImage` gives it");
+  return z.NEVER;
+});
 
 const rolloutFields = rolloutSchema
   .pick({ input: true, mode: true, metadata: true, priority: true, sampling: true })
@@ -35,6 +44,7 @@ export const schemas = {
   ids,
   ref,
   refs: z.array(ref),
+  images: z.array(image),
   stats: jsonObjectSchema.optional(),
   resources: resourcesSchema,
   requests: z.array(
@@ -42,6 +52,7 @@ export const schemas = {
       input: rolloutSchema.shape.input,
       id: id.min(1).optional(),
       start: options({ workerId: id }).optional(),
+      images: z.array(image).optional(),
     }),
   ),
   rolloutPatch: rolloutFields.extend({ status: rolloutSchema.shape.status.optional() }),

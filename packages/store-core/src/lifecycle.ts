@@ -30,7 +30,7 @@ function nextTicket(): number {
   return lastTicket;
 }
 
-export function newEntry(fields: Omit<Checked<"requests">[number], "start">, now: number): Entry {
+export function newEntry(fields: Omit<Checked<"requests">[number], "start" | "images">, now: number): Entry {
   const rollout: Entry["rollout"] = {
     id: randomId("ro", 12),
     mode: null,

@@ -1,6 +1,7 @@
 import type { Attempt, AttemptRef, Rollout } from "@agl/types";
 import { hasEnded } from "@agl/types/internal";
 import type { Checked } from "./arguments.js";
+import { holdImages, releaseImages } from "./images.js";
 import { expire, liveAttempt, newEntry, patchAttempt, patchRollout, rolloutOf, startAttempt } from "./lifecycle.js";
 import { latestResourcesId } from "./resources.js";
 import type { Entry } from "./storage.js";
@@ -12,10 +13,11 @@ export async function enqueue(tx: Transaction, requests: Checked<"requests">): P
   const known = await tx.findAll(requests.flatMap(({ id }) => id ?? []));
   const byId = new Map(known.map((entry) => [entry.rollout.id, entry]));
   const rollouts: Rollout[] = [];
-  for (const { start, ...fields } of requests) {
+  for (const { start, images = [], ...fields } of requests) {
     let entry = fields.id === undefined ? undefined : byId.get(fields.id);
     if (!entry) {
       entry = newEntry({ resourcesId, ...fields }, tx.now);
+      await holdImages(tx, entry, images);
       if (start) await noteAttempt(tx, startAttempt(entry, start, 0, tx.now));
       await tx.save(entry);
       byId.set(entry.rollout.id, entry);
@@ -95,7 +97,10 @@ export async function updateRollout(tx: Transaction, id: string, patch: Checked<
 }
 
 export async function deleteRollouts(tx: Transaction, ids: string[]): Promise<void> {
-  for (const id of ids) await tx.delete(id);
+  for (const entry of await tx.findAll([...new Set(ids)])) {
+    await releaseImages(tx, entry);
+    await tx.delete(entry.rollout.id);
+  }
 }
 
 export async function listRollouts(tx: Transaction, query: Checked<"rolloutQuery">) {

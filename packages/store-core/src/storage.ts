@@ -1,4 +1,4 @@
-import type { Attempt, ResourcesRecord, Rollout, RolloutQuery, Span, Worker } from "@agl/types";
+import type { Attempt, Image, ResourcesRecord, Rollout, RolloutQuery, Span, Worker } from "@agl/types";
 
 export type Awaitable<T> = T | Promise<T>;
 
@@ -18,6 +18,7 @@ export interface Storage {
 /**
  * What a transaction's calls have named, for storage that locks rows or reads ahead. Any other may ignore it.
  * Apart from new entries, `work` changes only these and those that `firstQueued` and `firstDue` give it.
+ * It also reads a record of `imageUses` before it changes that or its image, and must then be their only writer.
  */
 export interface Scope {
   rolloutIds: string[];
@@ -58,6 +59,8 @@ export interface Tables {
 
   getRecord<Kind extends keyof Records>(kind: Kind, id: string): Awaitable<Records[Kind] | undefined>;
   putRecord<Kind extends keyof Records>(kind: Kind, id: string, record: Records[Kind]): Awaitable<void>;
+  /** Without this, a record is emptied by putting null, and its id stays behind. */
+  deleteRecord?(kind: keyof Records, id: string): Awaitable<void>;
   /** In the order in which they were first put. */
   listRecords<Kind extends keyof Records>(kind: Kind): Awaitable<Records[Kind][]>;
 
@@ -75,10 +78,15 @@ export interface Entry {
   deadline: number | null;
   /** The claim that began the latest attempt, with this rollout's position in that claim's answer. */
   claim: { requestId: string | null; index: number; leaseMs: number | null } | null;
+  /** The hashes of the images that its task and its calls show. */
+  images?: string[];
 }
 
 export interface Records {
   resources: ResourcesRecord;
   worker: Worker;
   setting: string;
+  /** By its hash, as is the count of the rollouts that show it. */
+  image: Image | null;
+  imageUses: number | null;
 }

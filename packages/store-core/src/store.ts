@@ -1,6 +1,7 @@
 import { isFinished, type Store } from "@agl/types";
 import { joinCalls } from "@agl/types/internal";
 import { accept, acceptSpans, check, schemas } from "./arguments.js";
+import { getImages, putImages } from "./images.js";
 import { rolloutOf, UNFINISHED } from "./lifecycle.js";
 import { listResources, putResources } from "./resources.js";
 import {
@@ -150,6 +151,17 @@ export function createStore(open: () => Awaitable<Storage>): Store {
     listSpans: (rolloutId, query) => listStoredSpans(rolloutId, query).then(joinCalls),
 
     listStoredSpans,
+
+    async putImages(rolloutId, images) {
+      check("id", schemas.id, rolloutId);
+      const checked = check("images", schemas.images, images);
+      return write((tx) => putImages(tx, rolloutId, checked), { rolloutIds: [rolloutId] });
+    },
+
+    async getImages(hashes) {
+      const checked = check("hashes", schemas.ids, hashes);
+      return read((tx) => getImages(tx, checked));
+    },
 
     async putResources(resources, options = {}) {
       const checked = accept("resources", schemas.resources, resources);

@@ -1,5 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { AglError, isObject, type Logger, parseOptions, type Rollout, type Span, type Store } from "@agl/types";
+import {
+  AglError,
+  type Image,
+  isObject,
+  type Logger,
+  parseOptions,
+  type Rollout,
+  type Span,
+  type Store,
+} from "@agl/types";
 import { joinCalls } from "@agl/types/internal";
 import { z } from "zod";
 import { MAX_BODY_BYTES, MAX_ITEMS } from "./limits.js";
@@ -91,6 +100,13 @@ export function httpStore(options: HttpStoreOptions | string): Store {
     reserveSequence: (rolloutId) => call("reserveSequence", rolloutId),
     listSpans: (rolloutId, query) => call<Span[]>("listStoredSpans", rolloutId, query).then(joinCalls),
     listStoredSpans: (rolloutId, query) => call("listStoredSpans", rolloutId, query),
+    // One at a time, since two may be more than a request or an answer holds.
+    async putImages(rolloutId, images) {
+      await Promise.all(images.map((image) => call("putImages", rolloutId, [image])));
+    },
+    async getImages(hashes) {
+      return (await Promise.all([...new Set(hashes)].map((hash) => call<Image[]>("getImages", [hash])))).flat();
+    },
     putResources: (resources, options) =>
       call("putResources", resources, { ...options, id: options?.id ?? newId("rs") }),
     listResources: (query) => call("listResources", query),

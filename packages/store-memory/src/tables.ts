@@ -29,7 +29,13 @@ function positionIn(queue: Row[], row: Row): number {
 
 export class MemoryTables implements Tables {
   readonly #rows = new Map<string, Row>();
-  readonly #records = { resources: new Map(), worker: new Map(), setting: new Map() };
+  readonly #records = {
+    resources: new Map(),
+    worker: new Map(),
+    setting: new Map(),
+    image: new Map(),
+    imageUses: new Map(),
+  };
   #created = 0;
   // Indexes, so that the work in hand costs the same however much has finished.
   readonly #queues = new Map<string, Row[]>();
@@ -123,6 +129,10 @@ export class MemoryTables implements Tables {
 
   putRecord<Kind extends keyof Records>(kind: Kind, id: string, record: Records[Kind]): void {
     this.#records[kind].set(id, JSON.stringify(record));
+  }
+
+  deleteRecord(kind: keyof Records, id: string): void {
+    this.#records[kind].delete(id);
   }
 
   listRecords<Kind extends keyof Records>(kind: Kind): Records[Kind][] {

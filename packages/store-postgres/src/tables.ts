@@ -15,6 +15,7 @@ export class PostgresTables implements Tables {
   /** The front of each queue, read once for all of the transaction's claims. `isAll` if nothing waits behind it. */
   readonly #fronts = new Map<string | undefined, { ids: Set<string>; isAll: boolean }>();
   #otherClaims = 0;
+  #holdsImages = false;
 
   constructor(
     private readonly db: Connection,
@@ -117,6 +118,7 @@ export class PostgresTables implements Tables {
   }
 
   async getRecord<Kind extends keyof Records>(kind: Kind, id: string): Promise<Records[Kind] | undefined> {
+    if (kind === "imageUses") this.#holdImages();
     const isNew = (id: string) => !this.#records.has(`${kind} ${id}`);
     // When one attempt's end asks for its worker, the others that share the transaction are likely to ask next.
     if (isNew(id))
@@ -131,6 +133,12 @@ export class PostgresTables implements Tables {
     this.#changedRecords.set(`${kind} ${id}`, { kind, id, record });
   }
 
+  deleteRecord(kind: keyof Records, id: string): void {
+    this.#records.set(`${kind} ${id}`, undefined);
+    this.#changedRecords.delete(`${kind} ${id}`);
+    this.db.send("DELETE FROM records WHERE kind = $1 AND id = $2", kind, id);
+  }
+
   listRecords<Kind extends keyof Records>(kind: Kind): Promise<Records[Kind][]> {
     this.finish();
     return this.#parsed("SELECT record FROM records WHERE kind = $1 ORDER BY number", kind);
@@ -141,6 +149,12 @@ export class PostgresTables implements Tables {
       attempts: await this.#number("SELECT sum(attempts) FROM rollouts"),
       spans: await this.#number("SELECT count(*) FROM spans"),
     };
+  }
+
+  /** Servers count an image's uses in turn. A new image has no row to lock, so one lock stands for them all. */
+  #holdImages(): void {
+    if (!this.#holdsImages) this.db.send("SELECT pg_advisory_xact_lock(hashtext('agl images ' || current_schema()))");
+    this.#holdsImages = true;
   }
 
   #leaveQueue(id: string): void {

@@ -35,7 +35,8 @@ const SCHEMA = `
 
 // With a write-ahead log, NORMAL loses nothing when a process dies. A power cut can cost the last commits, not the file.
 // Moving the log into the file waits for the disk, so it is done every 32 MB in place of every 4.
-const SETTINGS = `PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+// What is deleted is overwritten, since someone may have asked for it to be gone.
+const SETTINGS = `PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
   PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864`;
 
 /** Sets up a new file. Any file that this release cannot use is refused before a byte is written. */

@@ -128,6 +128,10 @@ export class SqliteTables implements Tables {
     this.db.run(sql, kind, id, JSON.stringify(record));
   }
 
+  deleteRecord(kind: keyof Records, id: string): void {
+    this.db.run("DELETE FROM records WHERE kind = ? AND id = ?", kind, id);
+  }
+
   listRecords<Kind extends keyof Records>(kind: Kind): Records[Kind][] {
     return this.#parsed("SELECT record FROM records WHERE kind = ? ORDER BY number", kind);
   }

@@ -14,8 +14,8 @@ export type Image = {
   data?: string;
 };
 
-/** `at` is how many characters of its message's `content` come before it. */
-export type PlacedImage = Image & { at: number };
+/** `at` is how many characters of its message's `content` come before it. `detail` is for a hosted model, as OpenAI's. */
+export type PlacedImage = Image & { at: number; detail?: string };
 
 export type ChatMessage = {
   role: "system" | "user" | "assistant" | "tool";

@@ -1,11 +1,20 @@
 // Images in chats and tasks. Their bytes are large and repeat, so what is stored only names them, by their hash.
-import { AglError, type ChatMessage, type Image, isObject, type PlacedImage, type Store } from "@agl/types";
+import {
+  AglError,
+  type Call,
+  type Chat,
+  type ChatMessage,
+  type Image,
+  isObject,
+  type PlacedImage,
+  type Store,
+} from "@agl/types";
 import { parseImage } from "./image-file.js";
 
 /** As OpenAI's and Anthropic's APIs take an image. */
 export function imageUrl({ hash, mediaType, data }: Image): string {
   if (data !== undefined) return `data:${mediaType};base64,${data}`;
-  const problem = `The image ${hash.slice(0, 12)} comes from a stored call, which has no bytes.`;
+  const problem = `The image ${hash.slice(0, 8)} comes from a stored call, which has no bytes.`;
   throw new AglError("AGL_INVALID_INPUT", `${problem} Get them with \`withImages(chat, store)\`.`);
 }
 
@@ -20,7 +29,7 @@ export function messageParts({
 }
 
 /** A message for a reader of text. Each image is a mark such as `[image 3f2a9c1e, 640×480]`, which tells it from others. */
-export function messageText(message: Pick<ChatMessage, "content" | "images">): string {
+export function contentText(message: Pick<ChatMessage, "content" | "images">): string {
   const mark = ({ hash, width, height }: Image) => `[image ${hash.slice(0, 8)}, ${width}×${height}]`;
   return messageParts(message)
     .map((part) => (typeof part === "string" ? part : mark(part)))
@@ -31,32 +40,31 @@ export function messageText(message: Pick<ChatMessage, "content" | "images">): s
 export function toOpenAi({ images, ...message }: ChatMessage): Record<string, unknown> {
   if (!images?.length) return message;
   const content = messageParts({ ...message, images }).map((part) =>
-    typeof part === "string" ? { type: "text", text: part } : { type: "image_url", image_url: { url: imageUrl(part) } },
+    typeof part === "string"
+      ? { type: "text", text: part }
+      : { type: "image_url", image_url: { url: imageUrl(part), detail: part.detail } },
   );
   return { ...message, content };
 }
 
-/** What a stored task has in place of an image's data URL, before the hash. */
-const REFERENCE = "agl-image:";
-
-/** The hash of the image that a value of a stored task stands for, if it does. */
-export const referredHash = (value: unknown) =>
-  typeof value === "string" && value.startsWith(REFERENCE) ? value.slice(REFERENCE.length) : undefined;
+/** What a stored task has in place of an image's data URL. */
+const REFERENCE = /^agl-image:([\da-f]{64})$/;
 
 /** A task as a run stores it, with `agl-image:HASH` in place of each image's data URL, and those images. */
 export function withoutImages<Task>(task: Task): { task: Task; images: Image[] } {
   const images = new Map<string, Image>();
-  const stored = replaceIn(task, (value) => {
-    const image = typeof value === "string" && value.startsWith("data:image/") && exactImage(value);
-    if (!image) return value;
+  const stored = replaceIn(task, (part) => {
+    const url = isPlaced(part) && part.data ? imageUrl(part) : part;
+    const image = typeof url === "string" && url.startsWith("data:image/") && exactImage(url);
+    if (!image) return part;
     images.set(image.hash, image);
-    return REFERENCE + image.hash;
+    return isPlaced(part) ? withoutData(part) : `agl-image:${image.hash}`;
   });
   return { task: stored, images: [...images.values()] };
 }
 
-/** Any other text must reach the agent as it is, so only a URL that can be written again letter for letter is taken. */
-function exactImage(url: string): Image | undefined {
+/** A task must reach its agent as it is, so only a URL that can be written again letter for letter is taken out. */
+export function exactImage(url: string): Image | undefined {
   try {
     const image = parseImage(url);
     return imageUrl(image) === url ? image : undefined;
@@ -65,36 +73,58 @@ function exactImage(url: string): Image | undefined {
   }
 }
 
+export const imagesOf = (chat: Chat | null | undefined) => chat?.messages.flatMap(({ images = [] }) => images) ?? [];
+
+/** Puts a call's images in the store, but for those of a call that is there already, and gives the call to append. */
+export async function storeImages(call: Call, rolloutId: string, store: Store, earlier?: Call): Promise<Call> {
+  const shownIn = ({ request, sent }: Call) => [...imagesOf(request), ...imagesOf(sent)];
+  const shown = shownIn(call);
+  if (shown.length === 0 || !store.putImages) return call;
+  const known = new Set(earlier && shownIn(earlier).map(({ hash }) => hash));
+  const added = shown.filter(({ hash }) => !known.has(hash) && known.add(hash));
+  if (added.length > 0) await store.putImages(rolloutId, added);
+  const bare = (chat: Chat) => replaceIn(chat, (part) => (isPlaced(part) ? withoutData(part) : part));
+  return { ...call, request: call.request && bare(call.request), sent: call.sent && bare(call.sent) };
+}
+
+/** The hashes of the images that a stored chat or task names and lacks the bytes of. */
+export function namedImages(value: unknown): string[] {
+  const hash = hashNamedBy(value);
+  if (hash !== undefined) return [hash];
+  return typeof value === "object" && value !== null ? [...new Set(Object.values(value).flatMap(namedImages))] : [];
+}
+
 /** A stored chat or task, or a list of them, with the bytes of its images from the store. */
 export async function withImages<Value>(value: Value, store: Pick<Store, "getImages">): Promise<Value> {
-  const hashOf = (part: unknown) => (isStoredImage(part) ? part.hash : referredHash(part));
-  const hashes = new Set<string>();
-  replaceIn(value, (part) => {
-    const hash = hashOf(part);
-    if (hash !== undefined) hashes.add(hash);
-    return part;
-  });
-  if (hashes.size === 0) return value;
-  const found = new Map((await store.getImages?.([...hashes]))?.map((image) => [image.hash, image]));
+  const hashes = namedImages(value);
+  if (hashes.length === 0) return value;
+  const found = new Map<unknown, Image>((await store.getImages?.(hashes))?.map((image) => [image.hash, image]));
   return replaceIn(value, (part) => {
-    const hash = hashOf(part);
-    if (hash === undefined) return part;
-    const image = found.get(hash);
-    if (image) return isStoredImage(part) ? { ...part, data: image.data } : imageUrl(image);
-    const problem = `The store has no image ${hash.slice(0, 12)}, as an image goes with the last rollout that shows it.`;
-    throw new AglError("AGL_NOT_FOUND", `${problem} Read it from its own store, before its rollouts are deleted.`);
+    const image = found.get(hashNamedBy(part));
+    if (!isPlaced(part) || part.data) return image ? imageUrl(image) : part;
+    if (image) return { ...part, data: image.data };
+    const problem = `The store has no image ${part.hash.slice(0, 8)}, which goes with the last rollout that shows it.`;
+    throw new AglError("AGL_NOT_FOUND", `${problem} Read a chat's images from its own store, before that is pruned.`);
   });
 }
 
-const isStoredImage = (value: unknown): value is Image =>
-  isObject(value) && typeof value.hash === "string" && "mediaType" in value && "at" in value && !value.data;
+function hashNamedBy(part: unknown): string | undefined {
+  if (typeof part === "string") return REFERENCE.exec(part)?.[1];
+  return isPlaced(part) && !part.data ? part.hash : undefined;
+}
+
+const isPlaced = (part: unknown): part is PlacedImage =>
+  isObject(part) && typeof part.hash === "string" && "mediaType" in part && "at" in part;
+
+const withoutData = ({ data: _, ...image }: PlacedImage): PlacedImage => image;
 
 /** JSON with each of its parts put through `replace`, from the outside in. What has no change in it is not copied. */
 function replaceIn<Value>(value: Value, replace: (part: unknown) => unknown): Value {
   const replaced = replace(value);
   if (replaced !== value || typeof value !== "object" || value === null) return replaced as Value;
-  const [keys, before] = [Object.keys(value), Object.values(value)];
+  const before = Object.values(value);
   const after = before.map((member) => replaceIn(member, replace));
   if (after.every((member, index) => Object.is(member, before[index]))) return value;
-  return (Array.isArray(value) ? after : Object.fromEntries(keys.map((key, index) => [key, after[index]]))) as Value;
+  if (Array.isArray(value)) return after as Value;
+  return Object.fromEntries(Object.keys(value).map((key, index) => [key, after[index]])) as Value;
 }

@@ -6,7 +6,7 @@ import { AglError, type ChatMessage } from "@agl/types";
 import {
   imageUrl,
   messageParts,
-  messageText,
+  contentText,
   parseImage,
   readImage,
   toOpenAi,
@@ -109,7 +109,7 @@ const message: ChatMessage = { role: "user", content: " or ?", images };
 
 test("a message's images stand where they were sent", () => {
   expect(messageParts(message)).toEqual([images[0], " or ", images[1], "?"]);
-  expect(messageText(message)).toBe(`[image ${dark.hash.slice(0, 8)}, 3×2] or [image ${light.hash.slice(0, 8)}, 3×2]?`);
+  expect(contentText(message)).toBe(`[image ${dark.hash.slice(0, 8)}, 3×2] or [image ${light.hash.slice(0, 8)}, 3×2]?`);
   expect(toOpenAi(message)).toEqual({
     role: "user",
     content: [

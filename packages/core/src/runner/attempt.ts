@@ -22,7 +22,7 @@ import {
   type Tracer,
 } from "@agl/types";
 import { isLlmResource, redactSpan, rememberSecrets, rewardSpan } from "@agl/types/internal";
-import { deriveSeed } from "@agl/utils";
+import { deriveSeed, withImages } from "@agl/utils";
 import { untilAborted } from "@agl/utils/internal";
 import { z } from "zod";
 import type { Hooks } from "../config.js";
@@ -77,6 +77,7 @@ async function play(options: AttemptOptions, rollout: Claimed, signal: AbortSign
   const ref = { rolloutId: id, attemptId: attempt.attemptId };
   const [record] = await store.listResources(resourcesId === null ? { latest: true } : { id: resourcesId });
   const { main_llm: model, ...others } = record?.resources ?? {};
+  const task = await withImages(rollout.input, store);
   rememberSecrets(process.env);
   const appendSpans = (spans: NewSpan[]) => store.appendSpans(spans.map(redactSpan));
   const reports = new Reports(appendSpans, ref);
@@ -103,7 +104,7 @@ async function play(options: AttemptOptions, rollout: Claimed, signal: AbortSign
     await fire(hooks, "onTraceStart", { rollout, tracer }, logger);
     signal.throwIfAborted();
     // The tracer's run must end even if the agent never does.
-    const result = await untilAborted(Promise.resolve(agent(rollout.input, ctx)).finally(reports.close), signal);
+    const result = await untilAborted(Promise.resolve(agent(task, ctx)).finally(reports.close), signal);
     signal.throwIfAborted();
     await fire(hooks, "onTraceEnd", { rollout, tracer }, logger);
     return result;

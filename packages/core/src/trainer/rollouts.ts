@@ -14,7 +14,7 @@ import {
   readCall,
   type Store,
 } from "@agl/types";
-import { deriveSeed, withoutUndefined } from "@agl/utils";
+import { deriveSeed, withoutImages, withoutUndefined } from "@agl/utils";
 import { untilAborted } from "@agl/utils/internal";
 import type { Settings } from "../config.js";
 import type { Monitor } from "./monitor.js";
@@ -77,8 +77,10 @@ export class Rollouts {
 
     const enqueued = resources.id.then(async (resourcesId) => {
       signal.throwIfAborted();
+      const { task: input, images } = store.putImages ? withoutImages(task) : { task };
       const shared: RolloutRequest = {
-        input: task as Json,
+        input: input as Json,
+        images,
         mode,
         runId,
         queue: runId,

@@ -13,6 +13,7 @@ import { z } from "zod";
 import type { Body } from "../body.js";
 import type { Answer, Query } from "../models/model.js";
 import type { Visit } from "../sessions.js";
+import { checkImages, listOf } from "./content.js";
 
 /** One wire format: how to read its requests, and how to write the answer to each. */
 export interface Api {
@@ -66,32 +67,7 @@ export function recall<T>(issued: { get(id: string): T | undefined }, id: string
 export const unset = <Schema extends z.ZodType>(schema: Schema) =>
   schema.nullish().transform((value) => value ?? undefined);
 
-/** A list, or a string that stands for the one item that `wrap` makes of it. */
-export const listOf = <Item extends z.ZodType>(item: Item, wrap: (text: string) => unknown) =>
-  z.preprocess(
-    (value) => (typeof value === "string" ? [wrap(value)] : value),
-    z.array(item, "expected a string or a list"),
-  );
-
-export const TEXT_ONLY = "the gateway serves text only, so leave out images, audio and files";
 export const FUNCTIONS_ONLY = "the gateway serves only tools that are the agent's own functions";
-
-const textPartSchema = z.discriminatedUnion(
-  "type",
-  [
-    z.object({
-      type: z.enum(["text", "input_text", "output_text", "summary_text", "reasoning_text"]),
-      text: z.string(),
-    }),
-    z.object({ type: z.literal("refusal"), refusal: z.string() }),
-  ],
-  TEXT_ONLY,
-);
-
-/** A string, or a list of text parts in any API's spelling. */
-export const textSchema = listOf(textPartSchema, (text) => ({ type: "text", text })).transform((parts) =>
-  parts.map((part) => ("text" in part ? part.text : part.refusal)).join("\n"),
-);
 
 /** Each one is searched for after every sampled token. */
 export const stopSchema = unset(
@@ -161,6 +137,7 @@ export function checkedChat(chat: Chat): Chat {
   if (forced !== undefined && !tools.some((tool) => tool.function.name === forced)) {
     throw new AglError("AGL_INVALID_INPUT", `\`tool_choice\` names ${forced}, which is not in \`tools\`. Add it.`);
   }
+  checkImages(chat.messages);
   if (chat.continueFinalMessage) checkContinuation(chat);
   return { ...chat, tools: tools.length > 0 ? tools : undefined };
 }

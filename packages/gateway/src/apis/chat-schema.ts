@@ -1,16 +1,7 @@
 import { type Chat, type ChatMessage, isObject, type JsonObject, jsonSchema } from "@agl/types";
 import { z } from "zod";
-import {
-  checkedChat,
-  FUNCTIONS_ONLY,
-  functionFields,
-  parseRequest,
-  TEXT_ONLY,
-  textSchema,
-  toTool,
-  unset,
-  withOnlyTools,
-} from "./api.js";
+import { checkedChat, FUNCTIONS_ONLY, functionFields, parseRequest, toTool, unset, withOnlyTools } from "./api.js";
+import { contentSchema, TEXT_OR_IMAGE, textSchema } from "./content.js";
 import { ANY, any, type Fields, FUNCTION, only } from "./known-fields.js";
 import { chatShape, RESPONSE_FORMAT, responseFormatField, STRUCTURED, structuredField } from "./structured.js";
 
@@ -49,7 +40,7 @@ const assistantSchema = z
     reasoning: unset(z.string()).catch(undefined),
     tool_calls: unset(z.array(toolCallSchema)),
     function_call: z.null("this is the old form of `tool_calls`, which the gateway needs in its place").optional(),
-    audio: z.null(TEXT_ONLY).optional(),
+    audio: z.null(TEXT_OR_IMAGE).optional(),
     prefix: z.literal(false, "to continue a reply, set `continue_final_message`").nullish(),
   })
   .transform(
@@ -69,10 +60,12 @@ export const plainRole = <Role extends string>(role: Role | "developer") => (rol
 
 const messageSchema = z.discriminatedUnion("role", [
   z
-    .object({ role: z.enum(["system", "developer", "user"]), name, content: textSchema })
-    .transform((message): ChatMessage => ({ ...message, role: plainRole(message.role) })),
+    .object({ role: z.enum(["system", "developer", "user"]), name, content: contentSchema })
+    .transform(({ role, name, content }): ChatMessage => ({ role: plainRole(role), name, ...content })),
   assistantSchema,
-  z.object({ role: z.literal("tool"), name, content: textSchema, tool_call_id: unset(z.string()) }),
+  z
+    .object({ role: z.literal("tool"), name, content: contentSchema, tool_call_id: unset(z.string()) })
+    .transform(({ role, name, content, tool_call_id }): ChatMessage => ({ role, name, ...content, tool_call_id })),
 ]);
 
 export const toolModeSchema = z.enum(["auto", "none", "required"]);

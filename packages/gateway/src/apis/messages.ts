@@ -11,18 +11,25 @@ import {
   FUNCTIONS_ONLY,
   forcedTool,
   functionFields,
-  listOf,
   maxTokensSchema,
   parseRequest,
   recall,
   stopSchema,
   systemMessage,
-  TEXT_ONLY,
-  textSchema,
   toTool,
   toToolCall,
   unset,
 } from "./api.js";
+import {
+  type Content,
+  contentSchema,
+  imageBlockSchema,
+  joinParts,
+  listOf,
+  sizeOfImages,
+  TEXT_OR_IMAGE,
+  textSchema,
+} from "./content.js";
 import { ANY, any, checkFields, type Fields, FUNCTION, only } from "./known-fields.js";
 import { writeMessage } from "./messages-output.js";
 import { chatShape, STRUCTURED, structuredField } from "./structured.js";
@@ -31,6 +38,7 @@ const blockSchema = z.discriminatedUnion(
   "type",
   [
     z.object({ type: z.literal("text"), text: z.string() }),
+    imageBlockSchema,
     z.object({ type: z.literal("thinking"), thinking: z.string() }),
     // Only Anthropic can read this.
     z.object({ type: z.literal("redacted_thinking") }),
@@ -38,11 +46,11 @@ const blockSchema = z.discriminatedUnion(
     z.object({
       type: z.literal("tool_result"),
       tool_use_id: z.string(),
-      content: unset(textSchema),
+      content: unset(contentSchema),
       is_error: unset(z.boolean()),
     }),
   ],
-  TEXT_ONLY,
+  TEXT_OR_IMAGE,
 );
 
 const turnSchema = z.object({
@@ -107,7 +115,7 @@ const FIELDS: Fields = {
 
 /** A request that continues a thread, as the SDK's tool runner does, leaves out these parts of the chat so far. */
 type Thread = Pick<Chat, "messages" | "tools">;
-const threadsOf = perSession(recent<Thread>);
+const threadsOf = perSession(() => recent<Thread>(({ messages }) => sizeOfImages(messages)));
 
 /** Anthropic's messages. */
 export const messagesApi: Api = {
@@ -178,20 +186,22 @@ function readTurn(
   { role, content: blocks }: z.output<typeof turnSchema>,
   written: WrittenTurn | undefined,
 ): ChatMessage[] {
-  const texts = blocks.filter((block) => block.type === "text").map((block) => block.text);
+  const parts = blocks.filter((block) => block.type === "text" || block.type === "image");
   const thought = blocks.flatMap((block) => (block.type === "thinking" ? block.thinking : [])).join("\n") || undefined;
   const calls = blocks.flatMap((block, index) =>
     block.type === "tool_use" ? toToolCall(block.id, block.name, writeJson(written?.content[index]?.input)) : [],
   );
   const results = blocks
     .filter((block) => block.type === "tool_result")
-    .map((block): ChatMessage => ({ role: "tool", tool_call_id: block.tool_use_id, content: resultText(block) }));
-  if (results.length > 0 && texts.length === 0) return results;
+    .map((block): ChatMessage => ({ role: "tool", tool_call_id: block.tool_use_id, ...resultOf(block) }));
+  if (results.length > 0 && parts.length === 0) return results;
   const tool_calls = calls.length > 0 ? calls : undefined;
-  return [...results, { role, content: texts.join("\n"), reasoning_content: thought, tool_calls }];
+  return [...results, { role, ...joinParts(parts), reasoning_content: thought, tool_calls }];
 }
 
 /** A chat has no flag for a tool that failed, so the text must say it. */
-function resultText({ content = "", is_error: isError }: { content?: string; is_error?: boolean }): string {
-  return isError && !/^error\b/i.test(content) ? `Error: ${content}` : content;
+function resultOf({ content: result = { content: "" }, is_error }: { content?: Content; is_error?: boolean }): Content {
+  const mark = is_error && !/^error\b/i.test(result.content) ? "Error: " : "";
+  const images = result.images?.map((image) => ({ ...image, at: mark.length + image.at }));
+  return { content: mark + result.content, ...(images && { images }) };
 }

@@ -9,18 +9,17 @@ import {
   FUNCTIONS_ONLY,
   forcedTool,
   functionFields,
-  listOf,
   maxTokensSchema,
   parseRequest,
   recall,
   systemMessage,
-  textSchema,
   toTool,
   toToolCall,
   unset,
   withOnlyTools,
 } from "./api.js";
 import { plainRole, templateSettings, toolModeSchema } from "./chat-schema.js";
+import { contentSchema, listOf, sizeOfImages, textSchema } from "./content.js";
 import {
   ANY,
   any,
@@ -42,11 +41,11 @@ const itemSchema = z.preprocess(
     z.object({
       type: z.literal("message"),
       role: z.enum(["system", "developer", "user", "assistant"]),
-      content: textSchema,
+      content: contentSchema,
     }),
     z.object({ type: z.literal("reasoning"), summary: unset(textSchema), content: unset(textSchema) }),
     z.object({ type: z.literal("function_call"), call_id: z.string(), name: z.string(), arguments: z.string() }),
-    z.object({ type: z.literal("function_call_output"), call_id: z.string(), output: textSchema }),
+    z.object({ type: z.literal("function_call_output"), call_id: z.string(), output: contentSchema }),
     z.object({ type: z.literal("item_reference"), id: z.string() }),
   ]),
 );
@@ -110,7 +109,10 @@ const fieldsWith = (verbosity: Fields[string]): Fields => ({
 const FIELDS = { sampled: fieldsWith(VERBOSITY), hosted: fieldsWith(ANY) };
 
 /** What an attempt has been given, by id, since its later requests may refer to it and leave it out. */
-const issuedTo = perSession(() => ({ items: recent<Item>(), conversations: recent<Item[]>() }));
+const issuedTo = perSession(() => ({
+  items: recent<Item>(),
+  conversations: recent<Item[]>((items) => sizeOfImages(toMessages(items))),
+}));
 
 /** OpenAI's Responses. */
 export const responsesApi: Api = {
@@ -141,6 +143,15 @@ export const responsesApi: Api = {
     };
   },
 };
+
+/** The chat that the gateway would make of a Responses request that was kept in a file. */
+export function parseResponses(body: Record<string, unknown>): Chat {
+  const request = parseRequest(requestSchema, body);
+  if (request.previous_response_id || request.input.some(({ type }) => type === "item_reference")) {
+    throw new AglError("AGL_INVALID_INPUT", "The request refers to an earlier response. Keep the whole conversation.");
+  }
+  return readChat(request, request.input);
+}
 
 function readChat(request: Request, items: Item[]): Chat {
   const { instructions, tools, tool_choice: choice, text, reasoning } = request;
@@ -193,10 +204,10 @@ function toMessages(items: Item[]): ChatMessage[] {
       caller.tool_calls ??= [];
       caller.tool_calls.push(toToolCall(item.call_id, item.name, item.arguments));
     } else if (item.type === "function_call_output") {
-      add({ role: "tool", tool_call_id: item.call_id, content: item.output });
+      add({ role: "tool", tool_call_id: item.call_id, ...item.output });
     } else if (item.type === "message") {
-      if (item.role === "assistant" && reply?.content === null) reply.content = item.content;
-      else add({ role: plainRole(item.role), content: item.content });
+      if (item.role === "assistant" && reply?.content === null) Object.assign(reply, item.content);
+      else add({ role: plainRole(item.role), ...item.content });
     }
   }
   return messages;

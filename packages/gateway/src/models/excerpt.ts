@@ -12,8 +12,8 @@ const MAX_REPLACED = 32;
 /** A chat with the template's ids for it. */
 export interface Encoded {
   chat: Chat;
-  /** Not a plain array, which at this length is many times slower to copy and to collect. */
-  ids: Int32Array;
+  /** Not a plain array, which at this length is many times slower to copy and to collect. An image's ids need 53 bits. */
+  ids: Float64Array;
   /** How many messages it had when it was last rendered whole. */
   checkedAt: number;
   /** The ids of the messages before the first reply, which open every excerpt. */
@@ -28,7 +28,7 @@ export function encoderAfter(sampler: Sampler, earlier: Encoded | undefined) {
   /** By where the excerpt resumes. */
   const excerpts = new Map<number, Promise<Tokens>>();
 
-  async function predict(chat: Chat, generationPrompt: boolean): Promise<Int32Array | undefined> {
+  async function predict(chat: Chat, generationPrompt: boolean): Promise<Float64Array | undefined> {
     if (!earlier || unpredictable.has(sampler)) return undefined;
     const past = earlier.chat.messages;
     if (chat.messages.length < past.length) return undefined;
@@ -49,7 +49,7 @@ export function encoderAfter(sampler: Sampler, earlier: Encoded | undefined) {
     const { length } = chat.messages;
     // Checking each time that the chat has doubled keeps the cost linear.
     if (predicted && earlier && length < 2 * earlier.checkedAt) return { ...earlier, chat, ids: predicted };
-    const ids = new Int32Array(await sampler.encodeChat(chat, { generationPrompt }));
+    const ids = new Float64Array(await sampler.encodeChat(chat, { generationPrompt }));
     if (predicted && !bytesOf(predicted).equals(bytesOf(ids))) unpredictable.add(sampler);
     return { chat, ids, checkedAt: length };
   };
@@ -68,7 +68,7 @@ function startOfExcerpt(past: ChatMessage[], added: ChatMessage[]): number {
 }
 
 /** Does to `whole` what turned its excerpt `before` into `after`, if that only added to the end. */
-function extend(whole: Int32Array, seam: number, before: Tokens, after: Tokens): Int32Array | undefined {
+function extend(whole: Float64Array, seam: number, before: Tokens, after: Tokens): Float64Array | undefined {
   const omitted = whole.length - before.length;
   // A template that numbers its turns writes the end of the excerpt otherwise than the end of the whole.
   const isExcerpt = before.every((id, index) => id === whole[index < seam ? index : index + omitted]);
@@ -80,12 +80,12 @@ function extend(whole: Int32Array, seam: number, before: Tokens, after: Tokens):
 /** How many ids of a buffer are in use. They never change, so a conversation's prompts can all be views of one. */
 const filled = new WeakMap<ArrayBufferLike, number>();
 
-function append(ids: Int32Array, added: Tokens): Int32Array {
+function append(ids: Float64Array, added: Tokens): Float64Array {
   const [start, end] = [ids.length, ids.length + added.length];
-  let room = new Int32Array(ids.buffer);
+  let room = new Float64Array(ids.buffer);
   let used = filled.get(room.buffer) ?? room.length;
   if (end > room.length || added.some((id, index) => start + index < used && id !== room[start + index])) {
-    [room, used] = [new Int32Array(2 * end), start];
+    [room, used] = [new Float64Array(2 * end), start];
     room.set(ids);
   }
   room.set(added, start);
@@ -94,6 +94,6 @@ function append(ids: Int32Array, added: Tokens): Int32Array {
 }
 
 /** The first `count` ids, for Node's own routines to copy, compare and hash. */
-export function bytesOf(ids: Int32Array, count = ids.length): Buffer {
-  return Buffer.from(ids.buffer, ids.byteOffset, 4 * Math.min(count, ids.length));
+export function bytesOf(ids: Float64Array, count = ids.length): Buffer {
+  return Buffer.from(ids.buffer, ids.byteOffset, ids.BYTES_PER_ELEMENT * Math.min(count, ids.length));
 }

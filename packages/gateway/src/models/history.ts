@@ -72,7 +72,7 @@ export function createHistory(sampler: Sampler): { encode(chat: Chat): Promise<P
         remember(reply, sampled) {
           const length = templated.length - 1;
           const { length: start, checksum } = parent?.opening ?? { length: 0, checksum: 0 };
-          const opening = { length, checksum: crc32(bytesOf(templated, length).subarray(4 * start), checksum) };
+          const opening = { length, checksum: crc32(bytesOf(templated.subarray(start, length)), checksum) };
           const key = extendKey(known.at(-1)?.key ?? "", reply);
           turns.set(key, { reply, parent, added: fresh.concat(sampled), hashed: hashOf(sampled, hashed), opening });
         },
@@ -85,7 +85,7 @@ export function createHistory(sampler: Sampler): { encode(chat: Chat): Promise<P
  * What follows a turn's end token in `templated`, given the template's ids for the chat that ends with that turn.
  * Undefined if the template writes the past differently by now, as those that drop old reasoning do.
  */
-async function tokensAfter({ added, opening }: Turn, past: () => Promise<Int32Array>, templated: Int32Array) {
+async function tokensAfter({ added, opening }: Turn, past: () => Promise<Float64Array>, templated: Float64Array) {
   if (crc32(bytesOf(templated, opening.length)) !== opening.checksum) return undefined;
   const closed = await past();
   const end = closed.lastIndexOf(added.at(-1) ?? -1) + 1;
@@ -94,14 +94,18 @@ async function tokensAfter({ added, opening }: Turn, past: () => Promise<Int32Ar
 }
 
 /** `Array.from` takes ten times as long. */
-function plain(ids: Int32Array): Tokens {
+function plain(ids: Float64Array): Tokens {
   const tokens = new Array<number>(ids.length);
   for (let index = 0; index < ids.length; index++) tokens[index] = ids[index] as number;
   return tokens;
 }
 
+/** Seeds derive from this, so a change to it changes what every run samples. */
 function hashOf(tokens: Tokens, before?: Hash): Hash {
-  return (before?.copy() ?? createHash("sha256")).update(new Int32Array(tokens));
+  // Each id is one word, or two if it needs more: the high one goes first, as a negative number, which no id is.
+  const isWide = (id: number) => id >= 2 ** 31;
+  const words = tokens.some(isWide) ? tokens.flatMap((id) => (isWide(id) ? [~(id / 2 ** 31), id] : id)) : tokens;
+  return (before?.copy() ?? createHash("sha256")).update(new Int32Array(words));
 }
 
 export const promptOf = (tokens: Tokens): Prompt => ({ tokens, digest: hashOf(tokens).digest("base64") });
@@ -120,7 +124,8 @@ function restored(echo: ChatMessage, turn: Turn | undefined): ChatMessage {
 }
 
 /** Ignores what SDKs change when they send a reply back: outer whitespace, ids, reasoning and the spelling of JSON. */
-function extendKey(key: string, { role, content, tool_calls: calls = [] }: ChatMessage): string {
+function extendKey(key: string, { role, content, images = [], tool_calls: calls = [] }: ChatMessage): string {
   const called = calls.map(({ function: call }) => [call.name, parseJson(call.arguments) ?? call.arguments]);
-  return hash("sha256", JSON.stringify([key, role, content?.trim() ?? "", called]), "base64");
+  const shown = images.map((image) => [image.hash, image.at]);
+  return hash("sha256", JSON.stringify([key, role, content?.trim() ?? "", shown, called]), "base64");
 }

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { AglError, type Chat, type ChatMessage, type Logger, parseOptions } from "@agl/types";
-import { parseJson, parseOrRefuse } from "@agl/utils";
+import { parseJson, parseOrRefuse, toOpenAi } from "@agl/utils";
 import { hostedModelSchema, postToModel } from "@agl/utils/hosted";
 import { z } from "zod";
 import { assistantMessageSchema } from "../apis/chat-schema.js";
@@ -53,7 +53,7 @@ export function forwardingModel(
       const route = isChat(query.input) ? "/chat/completions" : "/completions";
       const replies = repliesTo(visit);
       const restore = ({ reasoning_content: _, ...message }: ChatMessage) =>
-        (message.role === "assistant" && replies.get(keyOf(message))) || message;
+        (message.role === "assistant" && replies.get(keyOf(message))) || toOpenAi(message);
       async function run() {
         const { message, ...answer } = readAnswer(await post(route, { ...writeRequest(query, restore), model }, visit));
         if (message) replies.set(keyOf(answer.reply), message);
@@ -97,11 +97,25 @@ function writeChat(chat: Chat, native: Record<string, unknown>, restore: Restore
   const { messages, tools, toolChoice, responseSchema } = chat;
   const format = responseSchema && { type: "json_schema", json_schema: { name: "response", schema: responseSchema } };
   return {
-    messages: messages.map(restore),
+    messages: withToolImagesApart(messages).map(restore),
     tools,
     tool_choice: toolChoice,
     response_format: native.response_format ?? (native.structured_outputs ? undefined : format),
   };
+}
+
+/** Chat completions take only text from a tool. Its images follow as the user's, once every call has its result. */
+function withToolImagesApart(messages: ChatMessage[]): ChatMessage[] {
+  const waiting: ChatMessage[] = [];
+  return messages.flatMap((message, index) => {
+    if (message.role !== "tool") return message;
+    const { images, ...result } = message;
+    if (images) {
+      const content = `The result of ${result.tool_call_id ?? "the tool"} showed:`;
+      waiting.push({ role: "user", content, images: images.map((image) => ({ ...image, at: content.length })) });
+    }
+    return [result, ...(messages[index + 1]?.role === "tool" ? [] : waiting.splice(0))];
+  });
 }
 
 /** The reasons, in OpenAI's, Mistral's, DeepSeek's and vLLM's words, for which a reply is not whole. */

@@ -1,5 +1,6 @@
 import { AglError, type Chat, type ChatMessage, isObject, type Sample, type Sampler } from "@agl/types";
 import { deriveSeed } from "@agl/utils";
+import { sizeOfImages } from "../apis/content.js";
 import { perSession, type Visit } from "../sessions.js";
 import { createHistory, type Prompt, promptOf } from "./history.js";
 import { isChat, type Model, type Query } from "./model.js";
@@ -89,7 +90,7 @@ export function sampledModel(sampler: Sampler): Model {
 
 /** Refuses text that is far past the context without tokenising it, which would block every other call for seconds. */
 export function checkEncodable(input: Query["input"], sampler: Sampler): void {
-  const length = isChat(input) ? lengthOfText(input) : input.length;
+  const length = isChat(input) ? lengthOfText(input) - sizeOfImages(input.messages) : input.length;
   const unit = Array.isArray(input) ? "tokens" : "characters";
   if (length > sampler.info.contextLength * MAX_TOKEN_LENGTH) throw overflow(`${length} ${unit}`, sampler);
 }

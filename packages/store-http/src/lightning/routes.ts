@@ -1,5 +1,5 @@
 import { AglError, type Attempt, isObject, jsonObjectSchema, type Store } from "@agl/types";
-import { type Exact, spellingAt } from "@agl/utils";
+import { type Exact, spellingAt, withImages } from "@agl/utils";
 import { z } from "zod";
 import { ingest } from "../ingest.js";
 import { type Call, type Handler, HttpError, json, Malformed, type Protocol, parse } from "../protocol.js";
@@ -85,7 +85,8 @@ function rolloutRoutes(store: Store): Routes {
     },
     "POST /queues/rollouts/dequeue": async (call) => {
       const { limit, worker_id } = await read(call, dequeueBody);
-      return json((await store.claim({ limit, workerId: worker_id ?? undefined })).map(attemptedRolloutOut));
+      const claimed = await store.claim({ limit, workerId: worker_id ?? undefined });
+      return json((await withImages(claimed, store)).map(attemptedRolloutOut));
     },
     "POST /rollouts": async (call) => {
       const { value, spelling } = await call.exactJson();
@@ -123,7 +124,7 @@ function attemptRoutes(store: Store): Routes {
     "POST /rollouts/:id/attempts": async (call) => {
       const workerId = (await read(call, worker)).worker_id ?? undefined;
       const claimed = await store.claim({ rolloutId: call.param("id"), workerId, force: true });
-      return json(claimed.map(attemptedRolloutOut)[0], 201);
+      return json((await withImages(claimed, store)).map(attemptedRolloutOut)[0], 201);
     },
     "GET /rollouts/:id/attempts": search,
     "POST /rollouts/:id/attempts/search": search,

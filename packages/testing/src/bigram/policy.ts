@@ -13,7 +13,7 @@ import { adamw, type Learner } from "./adamw.js";
 import { readCheckpoint, writeCheckpoint } from "./checkpoint.js";
 import { sample } from "./sample.js";
 import { backward, score, zeros } from "./table.js";
-import { decode, encode, encodeChat, VOCABULARY } from "./tokenizer.js";
+import { decode, encode, encodeChat, FIRST_IMAGE_TOKEN, VOCABULARY } from "./tokenizer.js";
 
 const optionsSchema = z.strictObject({
   learningRate: z.number().positive().default(2).describe("About how far one update moves a logit."),
@@ -41,7 +41,8 @@ function openBigram({ learningRate, contextLength }: z.output<typeof optionsSche
       const problem = `${length} tokens do not fit in a context of ${contextLength}.`;
       throw new AglError("AGL_CONTEXT_LENGTH", `${problem} Shorten the prompt, or raise \`contextLength\`.`);
     }
-    const stray = tokens.find((token) => !Number.isInteger(token) || token < 0 || token >= VOCABULARY);
+    const isKnown = (token: number) => (token >= 0 && token < VOCABULARY) || token >= FIRST_IMAGE_TOKEN;
+    const stray = tokens.find((token) => !Number.isInteger(token) || !isKnown(token));
     if (stray !== undefined) {
       throw new AglError("AGL_INVALID_INPUT", `${stray} is not a token of the bigram policy. Use bytes, 0 to 255.`);
     }

@@ -12,7 +12,10 @@ export const zeros = (): Table => new Float64Array(TABLE_SIZE);
 /** For indexes that are in range by construction. */
 export const at = (values: ArrayLike<number>, index: number) => values[index] as number;
 
-const rowOf = (table: Table, previous: number) => table.subarray(previous * VOCABULARY, (previous + 1) * VOCABULARY);
+function rowOf(table: Table, previous: number): Table {
+  const start = (previous % VOCABULARY) * VOCABULARY;
+  return table.subarray(start, start + VOCABULARY);
+}
 
 /** Finite, since an entropy multiplies it by a probability of 0. */
 const FORBIDDEN = -1e30;

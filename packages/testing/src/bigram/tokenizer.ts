@@ -1,4 +1,5 @@
-import type { Chat, ChatMessage, Tokens } from "@agl/types";
+import type { Chat, ChatMessage, Image, Tokens } from "@agl/types";
+import { messageParts } from "@agl/utils";
 
 export const VOCABULARY = 256;
 /** The byte that ends a reply. */
@@ -25,9 +26,16 @@ export function encodeChat({ messages, tools, responseSchema }: Chat): Tokens {
   return [...encodePlain(preamble), ...messages.flatMap(encodeMessage)];
 }
 
-function encodeMessage({ role, content, tool_calls: toolCalls = [] }: ChatMessage): Tokens {
-  const text = (content ?? "") + toolCalls.map((call) => JSON.stringify(call.function)).join("");
-  return role === "assistant" ? [...encodePlain(text), END] : encodePlain(`\n${role}: ${text}`);
+function encodeMessage(message: ChatMessage): Tokens {
+  const { role, tool_calls: toolCalls = [] } = message;
+  const parts = [...messageParts(message), ...toolCalls.map((call) => JSON.stringify(call.function))];
+  const tokens = parts.flatMap((part) => (typeof part === "string" ? encodePlain(part) : imageToken(part)));
+  return role === "assistant" ? [...tokens, END] : [...encodePlain(`\n${role}: `), ...tokens];
 }
+
+export const FIRST_IMAGE_TOKEN = 2 ** 52;
+
+/** An image is one token, made of its hash as a real policy's are. The model sees the last byte of that. */
+const imageToken = ({ hash }: Image) => FIRST_IMAGE_TOKEN + Number.parseInt(hash.slice(0, 13), 16);
 
 const encodePlain = (text: string) => encode(text, { specialTokens: false });

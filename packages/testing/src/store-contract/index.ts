@@ -2,6 +2,7 @@ import type { Store } from "@agl/types";
 import { loadVitest } from "../vitest.js";
 import { attemptCases } from "./attempts.js";
 import { deadlineCases } from "./deadlines.js";
+import { imageCases } from "./images.js";
 import { queueCases } from "./queue.js";
 import { recordCases } from "./records.js";
 import { spanCases } from "./spans.js";
@@ -27,6 +28,7 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
     waits: waitCases,
     spans: spanCases,
     records: recordCases,
+    images: imageCases,
   };
   describe(`${name} store`, () => {
     for (const [topic, cases] of Object.entries(topics)) describe(topic, () => cases({ it, expect }));
