@@ -1285,6 +1285,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       sharp:
         specifier: 0.35.6
         version: 0.35.6(@types/node@20.19.43)

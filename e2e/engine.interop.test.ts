@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { expectRecorded, fixture, given, open, scratch, tinyModel } from "../packages/policy-onnx/test/support.js";
+import { expectRecordedVision } from "../packages/policy-onnx/test/vision-support.js";
 import { available, python } from "./support/needs.js";
 
 const run = promisify(execFile);
@@ -17,6 +18,12 @@ describe.runIf(interpreter)("beside transformers and PEFT", () => {
     const [model, dir] = ["HuggingFaceTB/SmolLM2-360M-Instruct", scratch()];
     await record(model, dir);
     await expectRecorded(await open({ model, from: join(dir, "adapter") }), dir, 5e-4);
+  });
+
+  test("SmolVLM-256M-Instruct has the same prompts, log-probs and LoRA gradients, with one image and with two", async () => {
+    const [model, dir] = ["HuggingFaceTB/SmolVLM-256M-Instruct", scratch()];
+    await run(interpreter, [join(root, "packages/policy-onnx/test/record_vision.py"), model, dir, "512"]);
+    await expectRecordedVision(await open({ model, from: join(dir, "adapter"), imageSize: 512 }), dir, 5e-4);
   });
 
   test("PEFT loads a checkpoint, and transformers a merged model", async () => {
@@ -43,8 +50,11 @@ test.runIf(available("Mesa's software Vulkan driver (set AGL_TEST_VULKAN)", vulk
       LD_LIBRARY_PATH: join(vulkan, "lib"),
       VK_DRIVER_FILES: join(vulkan, "share/vulkan/icd.d"),
     };
-    const suites = ["gpu-core/test/gradients", "policy-onnx/test/families", "policy-onnx/test/gpu"];
+    const suites = [
+      "gpu-core/test/gradients",
+      ...["families", "vision", "gpu"].map((name) => `policy-onnx/test/${name}`),
+    ];
     const vitest = ["node_modules/vitest/vitest.mjs", "run", "--project=unit", "--testTimeout=300000", ...suites];
-    expect((await run(process.execPath, vitest, { cwd: root, env })).stdout).toMatch(/3 passed/);
+    expect((await run(process.execPath, vitest, { cwd: root, env })).stdout).toMatch(/4 passed/);
   },
 );

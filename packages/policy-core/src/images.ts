@@ -24,11 +24,17 @@ const REMEMBERED_BYTES = 512 * 2 ** 20;
 export const isImageId = (token: number) => token >= FIRST_ID;
 const idOf = ({ hash }: Image) => FIRST_ID + Number.parseInt(hash.slice(0, 13), 16);
 
+const invalid = (message: string) => new AglError("AGL_INVALID_INPUT", message);
+
 interface Seen {
   hash: string;
   file: Uint8Array;
-  expansion: Promise<string>;
+  expansion: Promise<Expansion>;
+  /** Known once it is expanded. */
+  positions?: number;
 }
+
+type Expansion = { text: string; positions: number };
 
 export function createImages(model: string, tokenizer: ChatTokenizer, vision: Vision | undefined) {
   const seen = new LRUCache<number, Seen>({
@@ -36,17 +42,21 @@ export function createImages(model: string, tokenizer: ChatTokenizer, vision: Vi
     sizeCalculation: ({ file }) => file.length + 1,
   });
 
-  function expansionOf(image: Image, { expand }: Vision): Promise<string> {
+  function expansionOf(image: Image, { expand, token }: Vision): Promise<Expansion> {
     const known = seen.get(idOf(image));
     if (known?.hash === image.hash) return known.expansion;
-    if (known) throw new AglError("AGL_INVALID_INPUT", "Two images' hashes start alike. Save one of them again.");
+    if (known) throw invalid("Two images' hashes start alike. Save one of them again.");
     if (image.data === undefined) {
-      throw new AglError("AGL_INVALID_INPUT", `Image ${image.hash} has no \`data\`. Fetch that from its store.`);
+      throw invalid(`Image ${image.hash} has no \`data\`. Fetch that from its store.`);
     }
     const file = new Uint8Array(Buffer.from(image.data, "base64"));
-    const expansion = expand(file);
+    const expansion = expand(file).then((text) => {
+      entry.positions = tokenizer.encode(text).filter((id) => id === token).length;
+      return { text, positions: entry.positions };
+    });
+    const entry: Seen = { hash: image.hash, file, expansion };
+    seen.set(idOf(image), entry);
     expansion.catch(() => seen.delete(idOf(image)));
-    seen.set(idOf(image), { hash: image.hash, file, expansion });
     return expansion;
   }
 
@@ -57,11 +67,9 @@ export function createImages(model: string, tokenizer: ChatTokenizer, vision: Vi
       const remedy = "Leave them out, or use a model that sees, such as HuggingFaceTB/SmolVLM-256M-Instruct.";
       throw new AglError("AGL_UNSUPPORTED", `${model} reads only text, and the chat has images. ${remedy}`);
     }
-    const texts = await Promise.all(images.map(async (image) => expansionOf(image, vision)));
-    const ids = images.flatMap((image, index) => {
-      const positions = tokenizer.encode(texts[index] as string).filter((token) => token === vision.token);
-      return positions.fill(idOf(image));
-    });
+    const expansions = await Promise.all(images.map(async (image) => expansionOf(image, vision)));
+    const ids = images.flatMap((image, i) => new Array<number>(expansions[i]?.positions ?? 0).fill(idOf(image)));
+    const texts = expansions.map(({ text }) => text);
     const tokens = tokenizer.encodeChat(chat, { ...options, images: { mark: vision.mark, texts } });
     let filled = 0;
     return tokens.map((token) => (token === vision.token ? (ids[filled++] ?? token) : token));
@@ -70,16 +78,20 @@ export function createImages(model: string, tokenizer: ChatTokenizer, vision: Vi
   /** Those that `sequences` show, if there are any. */
   function filesIn(sequences: Tokens[]): ImageFiles | undefined {
     const files: ImageFiles = new Map();
-    for (const id of new Set(sequences.flatMap((tokens) => tokens.filter(isImageId)))) {
-      const file = seen.get(id)?.file;
-      if (!file) {
-        const problem = `A prompt shows an image that is not among the last ${REMEMBERED_BYTES / 2 ** 20} MiB that this policy encoded.`;
-        throw new AglError(
-          "AGL_INVALID_INPUT",
-          `${problem} Encode its chat again, or train on fewer images in a step.`,
-        );
+    for (const shown of sequences.map((tokens) => tokens.filter(isImageId))) {
+      for (const id of new Set(shown)) {
+        const { file, positions } = seen.get(id) ?? {};
+        if (!file || !positions) {
+          const problem = `A prompt shows an image that is not among the last ${REMEMBERED_BYTES / 2 ** 20} MiB that this policy encoded.`;
+          throw invalid(`${problem} Encode its chat again, or train on fewer images in a step.`);
+        }
+        if (shown.filter((token) => token === id).length % positions !== 0) {
+          throw invalid(
+            `A prompt holds only a part of an image, which fills ${positions} positions. Cut it elsewhere.`,
+          );
+        }
+        files.set(id, file);
       }
-      files.set(id, file);
     }
     return files.size > 0 ? files : undefined;
   }

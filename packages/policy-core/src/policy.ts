@@ -49,7 +49,7 @@ export function createPolicy(parts: Parts): Policy {
     const plain = rows.map((row, index) => plainRow(row, index, limits));
     return engine.batches(plain).map((indices) => {
       const own = indices.map((index) => plain[index] as Row);
-      return { indices, rows: own, images: filesIn(own.flatMap(({ prompt, response }) => [prompt, response])) };
+      return { indices, rows: own, images: filesIn(own.map(({ prompt, response }) => prompt.concat(response))) };
     });
   }
 

@@ -11,7 +11,7 @@ const score = async (policy, chat) =>
 test.each(["", "onnx"])("SmolVLM has the prompts, log-probs and gradients of transformers (%s)", async (kernels) => {
   vi.stubEnv("AGL_CPU_KERNELS", kernels);
   onTestFinished(() => vi.unstubAllEnvs());
-  await expectRecordedVision(await open(smolvlm), fixture("smolvlm"), 1e-3);
+  await expectRecordedVision(await open(smolvlm), fixture("smolvlm"), 5e-5);
 });
 
 test("prompts that differ only in the image share nothing after it, together or one after the other", async () => {
@@ -77,5 +77,7 @@ test("what cannot be seen is refused by its cause", async () => {
   await expect(policy.encodeChat(showing({ data }))).rejects.toThrow(/cannot be decoded.*whole file/);
   await expect(policy.encodeChat(showing({ data: undefined }))).rejects.toThrow(/has no `data`/);
   const prompt = await policy.encodeChat(chat);
+  const cut = prompt.slice(prompt.findIndex((token) => token >= 2 ** 52) + 1);
+  await expect(policy.sample({ prompt: cut })).rejects.toThrow(/only a part of an image/);
   await expect(other.sample({ prompt })).rejects.toThrow(/not among the last 512 MiB.*Encode its chat again/);
 });

@@ -1,5 +1,7 @@
 // Cuts an image into the tower's square tiles, with the same pixels as transformers' processor.
+import { range } from "@agl/gpu-core/internal";
 import { AglError, failureOf } from "@agl/types";
+import { sum } from "@agl/utils";
 import sharp from "sharp";
 import type { Settings } from "./settings.js";
 
@@ -62,8 +64,8 @@ export function* tilesOf(image: Pixels, settings: Settings): Generator<Pixels> {
 }
 
 /**
- * Pillow's Lanczos filter: across and then down, rounding to bytes after each. sharp and @huggingface/transformers
- * enlarge with other filters, under which the model would not be the one that Python serves.
+ * torchvision's Lanczos filter, to the last bit: across and then down, in fixed point. A log-prob can move by 0.03 if
+ * a few pixels round the other way, and by 0.2 under the filters of sharp and @huggingface/transformers.
  */
 const resize = (image: Pixels, { width, height }: Size) => resizeAndFlip(resizeAndFlip(image, width), height);
 
@@ -71,24 +73,36 @@ const LOBES = 3;
 const sinc = (x: number) => (x === 0 ? 1 : Math.sin(Math.PI * x) / (Math.PI * x));
 const lanczos = (x: number) => (Math.abs(x) < LOBES ? sinc(x) * sinc(x / LOBES) : 0);
 
-/** Gives each row `length` pixels, and makes it a column. */
-function resizeAndFlip({ data, width, height }: Pixels, length: number): Pixels {
-  const result = new Uint8ClampedArray(3 * length * height);
+/** For each of `length` pixels, the first of the `width` that it is made from, and their weights. */
+function filtersOf(width: number, length: number): { from: number; weights: number[] }[] {
   const step = width / length;
   // In shrinking, the filter widens, so that every pixel counts.
   const spread = Math.max(1, step);
-  for (let x = 0; x < length; x++) {
+  return range(length).map((x) => {
     const centre = (x + 0.5) * step;
     const from = Math.max(0, Math.round(centre - LOBES * spread));
     const to = Math.min(width, Math.round(centre + LOBES * spread));
-    const weights = Float64Array.from({ length: to - from }, (_, i) => lanczos((from + i + 0.5 - centre) / spread));
-    const total = weights.reduce((sum, weight) => sum + weight);
+    const weights = range(to - from).map((i) => lanczos((from + i + 0.5 - centre) / spread));
+    const total = sum(weights);
+    return { from, weights: weights.map((weight) => weight / total) };
+  });
+}
+
+/** Gives each row `length` pixels, and makes it a column. */
+function resizeAndFlip({ data, width, height }: Pixels, length: number): Pixels {
+  const filters = filtersOf(width, length);
+  // Weights are 16-bit integers, with as many binary places as the largest leaves room for.
+  const largest = filters.reduce((most, { weights }) => weights.reduce((a, b) => Math.max(a, b), most), 0);
+  const places = range(22).find((bits) => Math.round(largest * 2 ** (bits + 1)) >= 2 ** 15) ?? 22;
+  const result = new Uint8ClampedArray(3 * length * height);
+  for (const [x, { from, weights }] of filters.entries()) {
+    const fixed = Int16Array.from(weights, (weight) => Math.sign(weight) * Math.round(Math.abs(weight) * 2 ** places));
     for (let y = 0; y < height; y++) {
       for (let channel = 0; channel < 3; channel++) {
         const first = 3 * (y * width + from) + channel;
-        let sum = 0;
-        for (let i = 0; i < weights.length; i++) sum += (weights[i] as number) * (data[first + 3 * i] as number);
-        result[3 * (x * height + y) + channel] = sum / total;
+        let total = 1 << (places - 1);
+        for (let i = 0; i < fixed.length; i++) total += (fixed[i] as number) * (data[first + 3 * i] as number);
+        result[3 * (x * height + y) + channel] = total >> places;
       }
     }
   }
