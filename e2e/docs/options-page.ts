@@ -44,6 +44,7 @@ const SECTIONS = [
   ["httpStore", "store-http", "../packages/store-http"],
   ["serveStore", "store-http", "../packages/store-http", ({ serveStore }) => serveStore({}, STRAY)],
   ["postgresStore", "store-postgres", "../packages/store-postgres"],
+  ["serveModel", "gateway", "../packages/gateway", ({ serveModel }) => serveModel({}, STRAY)],
   ["createRecorder", "recording", "../packages/recording", ({ createRecorder }) => createRecorder("", STRAY)],
   ["judge", "reward-judge", "../plugins/reward-judge"],
   ["tensorboard", "trackers", "../plugins/trackers"],

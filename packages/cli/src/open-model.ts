@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { parseConfig } from "@agl/core/internal";
 import { findCheckpoint, readRun } from "@agl/runs";
 import { checkSameBase, runOf } from "@agl/runs/internal";
 import { AglError, isObject, type JsonObject, type Policy, type PolicyPlugin } from "@agl/types";
@@ -25,6 +26,15 @@ interface Located {
 /** Opens the model in a folder: a run's best checkpoint, one checkpoint, a PEFT adapter or a whole model. */
 export async function openModel(dir: string, flags: Flags, session: Session): Promise<Policy> {
   return open(await locate(resolve(dir), flags, session), flags, session);
+}
+
+/** Opens a config's policy as training would find it, with the temperature at which that would be scored. */
+export async function openUntrained(config: string, flags: OverrideFlags, session: Session) {
+  const file = findConfig(config);
+  const { policy: plugin, valSamples, valTemperature } = await loadConfig(file, parseOverrides(flags));
+  if (!plugin) throw new AglError("AGL_INVALID_OPTION", `${file} has no \`policy\`. For a hosted model, give --llm.`);
+  const temperature = parseConfig({ valSamples, valTemperature }).valTemperature;
+  return { policy: await open({ plugin, root: dirname(file) }, flags, session), temperature };
 }
 
 /** How to open the model in a folder for export, and then what was exported. */

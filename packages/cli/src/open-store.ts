@@ -25,3 +25,7 @@ export async function openStore(location: string, { create = true } = {}): Promi
     throw new AglError("AGL_NOT_FOUND", `There is no store at ${path}. Check the path.`);
   return (await import("@agl/store-sqlite")).sqliteStore(path);
 }
+
+/** A URL may hold a password or a token, so only its server is named. */
+export const nameOfStore = (location: string) =>
+  URL.canParse(location) && new URL(location).host ? `the store on ${new URL(location).host}` : location;

@@ -166,14 +166,44 @@ export function createProgram(session: Session): Command {
       .option("--verbose", "also log the stacks of errors");
 
   listening(
-    openingModel(
+    command(
       "serve",
-      "Serve a trained model through the OpenAI and Anthropic APIs.",
+      "Serve trained or hosted models through the OpenAI and Anthropic APIs, and record their use.",
       "--run runs/long --port 8000",
-    ),
+      "--run old=runs/first --run new=runs/second",
+      "--llm https://api.openai.com/v1 --model my-model --record traffic",
+    )
+      .argument(
+        "[config]",
+        "alone, serves its untrained model; with --run, needed only if a policy of your own has moved",
+      )
+      .option(
+        "--run <[name=]dir>",
+        "a run folder (for its best checkpoint), a checkpoint or an export; may be repeated",
+        collect,
+      )
+      .addOption(hosted())
+      .addOption(hostedName())
+      .option("--record <dir>", "record chats and take feedback, in this folder or in the store at this URL")
+      .option(
+        "--keep-days <n>",
+        "delete episodes after this long (default: the recording's last limit, or 30)",
+        whole(1),
+      )
+      .option("--redact <file>", "a module whose default export rewrites each message before it is recorded"),
     8000,
   )
+    .option("--allow-origin <url>", "a site whose pages may call the server; may be repeated", collect)
+    .option("--max-queue <n>", "calls that may be running or waiting; further ones get a 429 (default: 256)", whole(1))
+    .option(
+      "--drain-seconds <n>",
+      "how long running calls have to end after SIGTERM or Ctrl-C (default: 25)",
+      whole(0, 86_400),
+    )
+    .option("--log-requests", "print a line of JSON for each request")
+    .option("--set <key=value>", "change an option, such as policy.device=webgpu; may be repeated", collect)
     .option("--seed <n>", "makes sampling repeatable", whole(0))
+    .option("--verbose", "also log the stacks of errors")
     .action(async (file, flags) => (await import("./commands/serve.js")).serve(file, flags, session));
 
   openingModel(

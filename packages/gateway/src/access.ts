@@ -53,7 +53,12 @@ export function identify(request: IncomingMessage, secret: string): { ref: Attem
   if (!sameSecret(key, attemptKey(secret, ref)) && !sameSecret(key, secret)) {
     throw new AglError("AGL_UNAUTHORIZED", `The API key is not that of rollout ${ref.rolloutId}. ${remedy}`);
   }
-  return { ref, agent: header("x-agl-agent") || path.agent || null };
+  return { ref, agent: agentOf(request) };
+}
+
+/** The role that a caller has named, if any. */
+export function agentOf(request: IncomingMessage): string | null {
+  return request.headers["x-agl-agent"]?.toString() || readPath(request).agent || null;
 }
 
 function readPath({ url = "" }: IncomingMessage) {

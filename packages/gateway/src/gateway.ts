@@ -3,7 +3,7 @@ import { isObject, type LlmResource, parseOptions, type Sampler } from "@agl/typ
 import { listenNode } from "@agl/utils/http";
 import { z } from "zod";
 import { identify } from "./access.js";
-import { createApp } from "./app.js";
+import { createApp, newId } from "./app.js";
 import { createRecorder, type RecorderOptions } from "./calls.js";
 import { type HostedModel, hostedModel } from "./models/hosted.js";
 import { type Model, withTemperature } from "./models/model.js";
@@ -64,17 +64,20 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 export function attemptsApp(model: Model, options: RecorderOptions) {
   const secret = randomBytes(32).toString("base64url");
   const sessions = createSessions(options.store);
+  const record = createRecorder(model, options);
   return {
     listener: createApp<AttemptVisit>({
-      model,
+      models: [model],
       log: options.log,
-      // A reply must be stored before an agent sees any of it.
-      isLive: false,
-      admit(request) {
+      admit({ request }) {
         const { ref, agent } = identify(request, secret);
         return { agent, visit: (abort, work) => sessions.visit(ref, abort, work) };
       },
-      call: createRecorder(model, options),
+      // A reply must be stored before an agent sees any of it, so nothing is told of its progress.
+      async call({ query, idPrefix }, visit) {
+        const id = newId(idPrefix);
+        return { ...(await record(id, query, visit)), id };
+      },
     }),
     resourceAt(url: string): LlmResource {
       const endpoint = url.replace(/(\/v1)?\/*$/, "/v1");

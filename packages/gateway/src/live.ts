@@ -6,13 +6,13 @@ import type { Answer } from "./models/model.js";
  * Streams a reply as it grows. Each API writes a whole answer as its opening events, one event of text and its
  * closing events, so a live stream is the same with the middle one sent in parts.
  */
-export function liveStream(eventsOf: (answer: Answer) => ServerEvent[], response: ServerResponse) {
+export function liveStream<A extends Answer>(eventsOf: (answer: A) => ServerEvent[], response: ServerResponse) {
   let sent = "";
   let count = 0;
   const spell = (events: ServerEvent[]) => events.map((event) => writeEvent(event, count++)).join("");
 
   /** The events that add what `answer` has beyond the text already sent. */
-  function news(answer: Answer): ServerEvent[] {
+  function news(answer: A): ServerEvent[] {
     const content = answer.reply.content?.slice(sent.length);
     if (!content) return [];
     const events = eventsOf({ ...answer, reply: { ...answer.reply, content } });
@@ -23,12 +23,12 @@ export function liveStream(eventsOf: (answer: Answer) => ServerEvent[], response
   }
 
   return {
-    extend(partial: Answer): void {
+    extend(partial: A): void {
       const text = spell(news(partial));
       if (text) response.write(text);
     },
     /** The rest of the body, which is all of it if nothing has been sent. */
-    finish(answer: Answer): string {
+    finish(answer: A): string {
       if (!sent) return spell(eventsOf(answer));
       const last = news(answer);
       const whole = eventsOf(answer);

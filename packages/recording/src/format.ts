@@ -1,7 +1,7 @@
 // A recording is made of a store's ordinary records, so any store can hold one:
 //
 //   an episode   a finished rollout of the run "recording", whose `groupId` is the key of its conversation so far
-//   a call       one of its `agl.call` spans, as in training but without the prompt's token ids
+//   a call       one of its `agl.call` spans, as in training but without token ids
 //   feedback     one of its `agl.feedback` spans, of which the later overrules the earlier
 //
 // A reply's id is a prefix, its episode's id and its span's id. So feedback finds its call with no index of replies.
@@ -37,7 +37,7 @@ export interface RecordedEpisode {
   calls: RecordedCall[];
 }
 
-export interface RecordedCall extends Pick<Call, "id" | "agent" | "sampling" | "sample" | "usage">, Required<Feedback> {
+export interface RecordedCall extends Pick<Call, "id" | "agent" | "sampling" | "usage">, Required<Feedback> {
   time: number;
   model: string;
   checkpoint: string | null;
@@ -127,11 +127,11 @@ export function episodeOf(rollout: Rollout, spans: Span[]): RecordedEpisode {
   const calls = spans.flatMap((span): RecordedCall[] => {
     const call = readCall(span);
     if (!call?.request || !call.reply) return [];
-    const { id, agent, request, reply, finish = "end", sampling, sample, usage } = call;
+    const { id, agent, request, reply, finish = "end", sampling, usage } = call;
     const { [MODEL]: model, [CHECKPOINT]: checkpoint } = span.attributes;
     const source = { time: span.startTime ?? 0, model: String(model), checkpoint: checkpoint?.toString() ?? null };
     const feedback = feedbackOn(span.spanId, spans);
-    return [{ id, ...source, agent, request, reply, finish, sampling, sample, usage, ...feedback }];
+    return [{ id, ...source, agent, request, reply, finish, sampling, usage, ...feedback }];
   });
   const reward = calls.findLast((call) => call.reward !== null)?.reward ?? null;
   return { id: rollout.id, name, startTime: rollout.startTime, reward, calls };

@@ -19,7 +19,7 @@ import {
   type RolloutQuery,
   type Store,
 } from "@agl/types";
-import { hideKnown, type StoredCall } from "@agl/types/internal";
+import type { StoredCall } from "@agl/types/internal";
 import { withoutUndefined } from "@agl/utils";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
@@ -214,11 +214,9 @@ class StoreRecorder implements Recorder {
     const { id, episodeId, spanId, name, agent, time, size } = open;
     const { model, checkpoint, finish, sampling = {}, usage } = answered;
     const [request, reply] = await Promise.all([open.request, this.#redact(structuredClone(answered.reply))]);
-    // Token ids would spell out what has been taken from the text.
-    const isVerbatim =
-      !this.options.redact && answered.sample && hideKnown(answered.sample.text) === answered.sample.text;
-    const sample = (isVerbatim && answered.sample) || null;
-    const call: Call = { id, agent, outcome: "ok", request, reply, finish, sampling, usage, prompt: null, sample };
+    // Token ids would spell out what was redacted, and are of no use to a model with another tokenizer.
+    const tokens = { prompt: null, sample: null };
+    const call: Call = { id, agent, outcome: "ok", request, reply, finish, sampling, usage, ...tokens };
     const keepDays = await this.#limit();
     if (open.isDropped) return;
 

@@ -25,7 +25,7 @@ export interface Asked {
   idPrefix?: string;
 }
 
-export interface Answered extends Partial<Pick<Call, "sampling" | "sample" | "usage">> {
+export interface Answered extends Partial<Pick<Call, "sampling" | "usage">> {
   model: string;
   /** Which of the model's weights answered, if that is known. */
   checkpoint?: string;

@@ -95,8 +95,14 @@ export function sameSecret(a: string, b: string): boolean {
  *
  * Beyond loopback there must be a token. Without one, a request must call the server as localhost and come from no
  * other site, since any web page can make its reader's browser call loopback, by address or by a name that leads there.
+ * The sites in `allowOrigins` are trusted.
  */
-export function createGuard({ host, token }: { host?: string; token?: string }): (request: IncomingMessage) => string {
+export function createGuard(options: {
+  host?: string;
+  token?: string;
+  allowOrigins?: string[];
+}): (request: IncomingMessage) => string {
+  const { host, token, allowOrigins = [] } = options;
   const remedy = "with --token or AGL_TOKEN";
   if (!token && !isLoopback(host)) {
     throw new AglError(
@@ -118,7 +124,8 @@ export function createGuard({ host, token }: { host?: string; token?: string }):
     }
     const { origin, host: called = "localhost" } = headers;
     const name = called.replace(/:\d+$|[[\]]/g, "").toLowerCase();
-    if (isLoopback(name) && (origin === undefined || origin === `http://${called}`)) return rest;
+    const isTrusted = origin === undefined || origin === `http://${called}` || allowOrigins.includes(origin);
+    if (isLoopback(name) && isTrusted) return rest;
     const problem = "A server with no token answers only programs that call it as localhost.";
     throw new AglError("AGL_UNAUTHORIZED", `${problem} Start it ${remedy}.`);
   };

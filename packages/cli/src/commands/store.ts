@@ -1,5 +1,5 @@
 import { serveStore } from "@agl/store-http";
-import { openStore } from "../open-store.js";
+import { nameOfStore, openStore } from "../open-store.js";
 import type { Session } from "../session.js";
 
 interface Flags {
@@ -18,7 +18,7 @@ export async function store({ db = "store.sqlite", host, port, token }: Flags, s
     try {
       // A store opens on first use, and one that cannot be used should say so now.
       await backend.listResources({ latest: true });
-      log.info(`Serving ${nameOf(db)} at ${server.url}. Ctrl-C stops it.`);
+      log.info(`Serving ${nameOfStore(db)} at ${server.url}. Ctrl-C stops it.`);
       await session.stopped();
     } finally {
       await server.close();
@@ -27,6 +27,3 @@ export async function store({ db = "store.sqlite", host, port, token }: Flags, s
     await backend.close();
   }
 }
-
-/** A URL may hold a password or a token, so only its server is named. */
-const nameOf = (db: string) => (URL.canParse(db) && new URL(db).host ? `the store on ${new URL(db).host}` : db);

@@ -29,7 +29,7 @@ export interface ApiRequest extends Body {
   isHosted: boolean;
 }
 
-export type Served = Answer & { id: string; model: string; created: number };
+export type Served = Answer & { id: string; model: string; checkpoint?: string; created: number };
 
 export interface ServerEvent {
   name?: string;

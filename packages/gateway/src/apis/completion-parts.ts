@@ -21,10 +21,11 @@ export const topLogprobsSchema = unset(z.int().min(0).max(20));
 export const COMPLETION: Fields = { ...any(...Object.keys(completionFields)), ...SAMPLING, ...BOOKKEEPING };
 
 /** A hosted model's own fields, which go back to the agent as they came: those of its answer, and of its one choice. */
-export function nativeParts({ native = {} }: Served) {
+export function nativeParts({ native = {}, checkpoint }: Served) {
   const { choices, id: _id, object: _object, model: _model, created: _created, usage: _usage, ...answer } = native;
   const { finish_reason: _reason, ...choice } = Array.isArray(choices) && isObject(choices[0]) ? choices[0] : {};
-  return { answer, choice };
+  // OpenAI's name for whatever besides the model's name decides its answers.
+  return { answer: { system_fingerprint: checkpoint, ...answer }, choice };
 }
 
 export function finishReason({ finish, reply }: Served): string {

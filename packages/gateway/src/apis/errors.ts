@@ -11,6 +11,7 @@ const STATUSES: Record<string, number> = {
   // Not 409, which SDKs retry.
   AGL_CANCELLED: 410,
   AGL_TOO_LARGE: 413,
+  AGL_BUSY: 429,
   AGL_UPSTREAM: 502,
   AGL_UNAVAILABLE: 503,
 };
@@ -19,6 +20,7 @@ const TYPES: Record<number, string> = {
   401: "authentication_error",
   404: "not_found_error",
   413: "request_too_large",
+  429: "rate_limit_error",
 };
 
 const statusOf = ({ code }: Failure) => STATUSES[code] ?? 500;

@@ -10,8 +10,8 @@ import { readMessages } from "./messages.js";
 
 // The routes that sample nothing, and so record nothing.
 
-export function describeModel({ name, sampler }: Model): object {
-  return { id: name, object: "model", created: 0, owned_by: "agl", max_model_len: sampler?.info.contextLength };
+export function describeModel({ name: id, sampler, checkpoint }: Model): object {
+  return { id, object: "model", created: 0, owned_by: "agl", max_model_len: sampler?.info.contextLength, checkpoint };
 }
 
 const chatSchema = z.object({ ...chatFields, add_generation_prompt: z.boolean().default(true) });

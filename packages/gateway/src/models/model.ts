@@ -26,6 +26,8 @@ export interface Answer extends Pick<Call, "prompt" | "sample" | "usage"> {
 
 export interface Model {
   name: string;
+  /** Names the weights of a model that is served. */
+  checkpoint?: string;
   /** Unset for a hosted model. */
   sampler?: Sampler;
   /** Settles what will be asked apart from asking it, so that a call which then fails is still recorded in full. */
