@@ -25,6 +25,8 @@ export interface Matcher {
   allowed(): Promise<TokenSet>;
   /** False if the token is not allowed. */
   accept(token: number): boolean;
+  /** What was allowed at each of these tokens, as it accepts them. Null from the first one that was not. */
+  follow(tokens: Tokens): Promise<(TokenSet | null)[]>;
   /** Its memory is WebAssembly's, which no collector frees. */
   close(): void;
 }
@@ -46,14 +48,24 @@ export function createMatchers(
         library = undefined;
         throw error;
       });
+      async function allowed() {
+        const words = await matcher.getNextTokenBitmask();
+        if (words.some(Boolean)) return spelledAsUsual(packBits(new Uint8Array(words.buffer)), matcher);
+        const problem = "No token of this model continues the reply within its grammar.";
+        throw new AglError("AGL_INVALID_INPUT", `${problem} Check that every rule can end.`);
+      }
       return {
-        async allowed() {
-          const words = await matcher.getNextTokenBitmask();
-          if (words.some(Boolean)) return spelledAsUsual(packBits(new Uint8Array(words.buffer)), matcher);
-          const problem = "No token of this model continues the reply within its grammar.";
-          throw new AglError("AGL_INVALID_INPUT", `${problem} Check that every rule can end.`);
-        },
+        allowed,
         accept: (token) => matcher.acceptToken(token),
+        async follow(tokens) {
+          const sets: TokenSet[] = [];
+          for (const token of tokens) {
+            const set = matcher.isTerminated() ? null : await allowed();
+            if (!set || !allows(set, token) || !matcher.acceptToken(token)) break;
+            sets.push(set);
+          }
+          return tokens.map((_, index) => sets[index] ?? null);
+        },
         close: () => matcher.dispose(),
       };
     });

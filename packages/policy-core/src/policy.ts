@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { allows, replyGrammar } from "@agl/grammar";
+import { allows, createMatchers, replyGrammar } from "@agl/grammar";
 import type { ChatTokenizer } from "@agl/tokenizer";
 import {
   AglError,
@@ -9,6 +9,7 @@ import {
   type Policy,
   parseOptions,
   type Row,
+  type SampleRequest,
   type Scores,
   type Tokens,
 } from "@agl/types";
@@ -42,8 +43,15 @@ export function createPolicy(parts: Parts): Policy {
   // Sampling overlaps with anything, but the learner's verbs run in the order in which they were called.
   const inTurn = takingTurns();
   const { encodeChat, filesIn } = createImages(info.model, tokenizer, engine.vision);
+  const startMatcher = createMatchers(() => tokenizer);
   let version = 0;
   let unseeded = 0;
+
+  function grammarOf({ chat, constraint }: Pick<SampleRequest, "chat" | "constraint">) {
+    // Nothing in a prompt asks for a forced call, so that always takes a grammar.
+    const isForced = chat?.toolChoice === "required" || typeof chat?.toolChoice === "object";
+    return parts.constrain === false && !isForced ? undefined : replyGrammar({ chat, constraint }, tokenizer);
+  }
 
   function batchesOf(rows: Row[]) {
     const plain = rows.map((row, index) => plainRow(row, index, limits));
@@ -72,13 +80,16 @@ export function createPolicy(parts: Parts): Policy {
       const settings = { temperature, topP, topK, maxTokens, seed, stop, reasoning, endTokens: tokenizer.endTokens };
       const pieceOf = tokenizer.piecer();
       const report = onToken && ((token: number) => onToken(token, pieceOf(token)));
-      // Nothing in a prompt asks for a forced call, so that always takes a grammar.
-      const isForced = chat?.toolChoice === "required" || typeof chat?.toolChoice === "object";
-      const grammar =
-        parts.constrain === false && !isForced ? undefined : replyGrammar({ chat, constraint }, tokenizer);
+      const grammar = grammarOf({ chat, constraint });
       const images = filesIn([prompt]);
       const reply = await engine.sample({ prompt, images, grammar, topLogprobs, ...settings }, signal, report);
       return withText(reply, settings, tokenizer);
+    },
+
+    async allowed(chat, tokens) {
+      const grammar = grammarOf({ chat });
+      const matcher = grammar === undefined ? undefined : await startMatcher(grammar);
+      return matcher?.follow(tokens).finally(matcher.close);
     },
 
     logprobs: (rows, { weights = "learner", signal } = {}) =>

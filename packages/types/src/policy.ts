@@ -87,6 +87,11 @@ export interface Policy extends Sampler {
   readonly info: Sampler["info"] & { learningRate: number };
   /** Counts publishes. */
   readonly version: number;
+  /**
+   * The `allowed` that `sample` would give, had it answered the chat with these tokens: unset where the chat asks for no
+   * grammar, and null from the first token that leaves it.
+   */
+  allowed?(chat: Chat, tokens: Tokens): Promise<Row["allowed"]>;
   logprobs(rows: Row[], options?: { weights?: "learner" | "published" | "initial" } & Abortable): Promise<Scores[]>;
   /** Adds to the gradient. It sums over rows and never averages, and so do the returned loss and metrics. */
   forwardBackward<R extends Row>(

@@ -65,6 +65,7 @@ export class Gate {
         return policy.version;
       },
       sample: (request) => this.#sample([this.#swapping], () => policy.sample({ signal, ...request })),
+      allowed: policy.allowed?.bind(policy),
       logprobs: (rows, options) => policy.logprobs(rows, { signal, ...options }),
       forwardBackward: (rows, loss, options) => {
         onLearn();

@@ -11,7 +11,7 @@ import { randomStream, sum } from "@agl/utils";
 import { z } from "zod";
 import { adamw, type Learner } from "./adamw.js";
 import { readCheckpoint, writeCheckpoint } from "./checkpoint.js";
-import { sample } from "./sample.js";
+import { allowedAlong, sample } from "./sample.js";
 import { backward, score, zeros } from "./table.js";
 import { decode, encode, encodeChat, FIRST_IMAGE_TOKEN, VOCABULARY } from "./tokenizer.js";
 
@@ -69,6 +69,8 @@ function openBigram({ learningRate, contextLength }: z.output<typeof optionsSche
       const random = request.seed === undefined ? unseeded : randomStream("bigram", request.seed);
       return { version, ...(await sample(published, { ...request, maxTokens }, random)) };
     },
+
+    allowed: allowedAlong,
 
     async logprobs(rows, { weights = "learner", signal } = {}) {
       checkWanted(signal);

@@ -1,5 +1,5 @@
 import { createMatchers, type Matcher, replyGrammar, tokenSet } from "@agl/grammar";
-import type { Sample, SampleRequest, Sampling, TokenSet } from "@agl/types";
+import type { Chat, Sample, SampleRequest, Sampling, TokenSet, Tokens } from "@agl/types";
 import { at, nextLogprobs, type Table } from "./table.js";
 import { decode, END, VOCABULARY } from "./tokenizer.js";
 
@@ -12,9 +12,18 @@ const startMatcher = createMatchers(() => ({
 type Request = SampleRequest & { maxTokens: number };
 
 export async function sample(table: Table, request: Request, random: () => number): Promise<Omit<Sample, "version">> {
-  const grammar = replyGrammar(request);
-  const matcher = grammar === undefined ? undefined : await startMatcher(grammar);
+  const matcher = await matcherFor(request);
   return sampleWithin(matcher, table, request, random).finally(matcher?.close);
+}
+
+export async function allowedAlong(chat: Chat, tokens: Tokens) {
+  const matcher = await matcherFor({ chat });
+  return matcher?.follow(tokens).finally(matcher.close);
+}
+
+function matcherFor(request: Pick<SampleRequest, "chat" | "constraint">) {
+  const grammar = replyGrammar(request);
+  return grammar === undefined ? undefined : startMatcher(grammar);
 }
 
 async function sampleWithin(matcher: Matcher | undefined, table: Table, request: Request, random: () => number) {
