@@ -40,8 +40,8 @@ export async function loadConfig(file: string, { params, ...overrides }: JsonObj
       : `did not load: ${message.split("\nRequire stack")[0]}`;
     throw invalid(file, detail, cause);
   }
-  if (hasAgent(config)) return applyOverrides(config, overrides);
-  throw invalid(file, "has no `agent`. End it with `export default defineConfig({ agent, … })`.");
+  if (isConfig(config)) return applyOverrides(config, overrides);
+  throw invalid(file, "has no `agent` or `algorithm`. End it with `export default defineConfig({ agent, … })`.");
 }
 
 function failOnlyItsRollout(error: Error): void {
@@ -54,7 +54,7 @@ function failOnlyItsRollout(error: Error): void {
 }
 
 /** The Trainer checks the rest. */
-const hasAgent = (value: unknown): value is Config => isObject(value) && typeof value.agent === "function";
+const isConfig = (value: unknown): value is Config => isObject(value) && Boolean(value.agent ?? value.algorithm);
 
 const invalid = (file: string, problem: string, cause?: unknown) =>
   new AglError("AGL_INVALID_OPTION", `${file} ${problem}`, { cause });

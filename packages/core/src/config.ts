@@ -210,7 +210,9 @@ const settingsSchema = z.strictObject({
 const rewardFunction = aFunction<RewardFunction<unknown>>();
 const configSchema = settingsSchema
   .extend({
-    agent: aFunction<Agent<unknown>>().optional().describe("Plays one task, and gives its reward."),
+    agent: aFunction<Agent<unknown>>()
+      .optional()
+      .describe("Plays one task, and gives its reward. Learning from data needs one only to be scored."),
     algorithm: having<Algorithm>("run", "an algorithm, such as grpo()").optional(),
     rewards: z
       .record(
@@ -250,7 +252,7 @@ export type TrainerOptions<Task> = z.input<typeof settingsSchema> &
     /** Functions of a finished group, summed with the agent's own reward and logged by name. */
     rewards?: Record<string, RewardFunction<Task> | { fn: RewardFunction<Task>; weight?: number }>;
   };
-export type Config<Task = unknown> = TrainerOptions<Task> & { agent: Agent<Task> };
+export type Config<Task = unknown> = TrainerOptions<Task>;
 
 /** A checked config, with every default filled in. */
 export type Settings = Omit<z.output<typeof configSchema>, "adapter"> & { adapter: Adapter<Triplet[]>; logger: Logger };
@@ -269,6 +271,12 @@ export function noPolicy(): AglError {
   const remedy = "Set `policy`, such as onnxPolicy({ model }); a hosted `llm` can only be evaluated or prompted.";
   return new AglError("AGL_INVALID_OPTION", `This algorithm needs a model that it can train. ${remedy}`);
 }
+
+export const noAgent = (purpose: string) =>
+  new AglError(
+    "AGL_INVALID_OPTION",
+    `There is no \`agent\` ${purpose}. Give a function (task, ctx) that returns a reward.`,
+  );
 
 /** Gives an agent's `ctx` its type. */
 export function defineAgent<Task>(agent: Agent<Task>): Agent<Task> {

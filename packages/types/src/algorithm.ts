@@ -27,6 +27,8 @@ export interface Plan {
   sampling?: Sampling;
   /** Has a config with no `policy` refused before any rollout is paid for. */
   needsPolicy?: boolean;
+  /** False for an algorithm that launches no rollouts, so that a config with nothing to score may have no `agent`. */
+  needsAgent?: boolean;
   /** False lets the agent give no reward. */
   needsReward?: boolean;
 }

@@ -17,6 +17,7 @@ export async function runner(argument: string | undefined, flags: Flags, { signa
   const file = findConfig(argument);
   const config = await loadConfig(file, parseOverrides(flags));
   const { agent, tracer, logger = log } = config;
+  if (!agent) throw new AglError("AGL_INVALID_OPTION", `${file} has no \`agent\` to run. Name a config that has one.`);
   const store = flags.store === undefined ? config.store : await openStore(flags.store);
   if (!store) throw new AglError("AGL_INVALID_OPTION", "A runner needs the trainer's store. Give it as --store URL.");
   // A config's `concurrency: 0` is meant for the trainer.

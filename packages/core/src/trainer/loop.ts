@@ -38,7 +38,7 @@ export class Loop {
   /** Has the agent prove itself before a phase spends time on it. A warm start is spared: its model may not yet cope. */
   async checkAgent(): Promise<void> {
     const phase = this.#phase;
-    const launches = phase === this.phases.at(-1) || phase.sampling !== undefined;
+    const launches = this.services.settings.agent && (phase === this.phases.at(-1) || phase.sampling !== undefined);
     const isOver = this.#step >= (phase.steps ?? Infinity) || this.#hasStalled;
     if (launches && !isOver && phase.algorithm.learns !== false && phase.train.length > 0) {
       await preflight(this.services, phase, this.state.resources);

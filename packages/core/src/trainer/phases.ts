@@ -4,7 +4,7 @@ import { describePlugin, type TrainerState } from "@agl/runs/internal";
 import { AglError, type Algorithm, isObject, type JsonObject, type Plan, parseOptions } from "@agl/types";
 import { mergeOptions } from "@agl/types/internal";
 import { z } from "zod";
-import { having, noPolicy, type Settings } from "../config.js";
+import { having, noAgent, noPolicy, type Settings } from "../config.js";
 import type { TaskSource } from "../tasks/load.js";
 import { hashTask, type TaskSets } from "./record.js";
 
@@ -100,7 +100,8 @@ export async function planPhases(
   settings: Settings,
   { root, tasks, load }: { root: string; tasks: TaskSets; load(source: TaskSource<unknown>): Promise<unknown[]> },
 ): Promise<Phase[]> {
-  const { adapter, resources, llm, policy } = settings;
+  const { agent, adapter, resources, llm, policy } = settings;
+  if (!agent && tasks.val.length + tasks.test.length > 0) throw noAgent("to play the tasks of `val` or `test`");
   const phases: Phase[] = [];
   const given: (PhaseOptions<unknown> & { name?: string })[] = isSequence(algorithm)
     ? algorithm.phases
@@ -109,6 +110,7 @@ export async function planPhases(
     const train = source === undefined ? tasks.train : withoutScored(await load(source), tasks, name, settings);
     const plan = (await algorithm.plan?.({ train, val: tasks.val, adapter, resources, llm, root })) ?? {};
     if (plan.needsPolicy && !policy) throw noPolicy();
+    if (plan.needsAgent !== false && !agent) throw noAgent(`for ${algorithm.name}() to run`);
     phases.push({ ...plan, name, algorithm, train, valEvery, steps: plan.steps ?? algorithm.steps });
   }
   return phases;

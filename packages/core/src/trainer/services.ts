@@ -4,7 +4,6 @@ import { findCheckpoint } from "@agl/runs";
 import type { Checkpoint } from "@agl/runs/internal";
 import { memoryStore } from "@agl/store-memory";
 import {
-  type Agent,
   AglError,
   type AlgorithmContext,
   type OpenOptions,
@@ -41,7 +40,6 @@ export interface Services {
 
 interface ServiceOptions {
   runId: string;
-  agent: Agent<unknown>;
   settings: Settings;
   root: string;
   signal?: AbortSignal;
@@ -73,11 +71,11 @@ export async function withServices<T>(options: ServiceOptions, work: (services: 
 }
 
 async function start(
-  { runId, agent, settings, root, signal, restore, resuming, onResult }: ServiceOptions & { signal: AbortSignal },
+  { runId, settings, root, signal, restore, resuming, onResult }: ServiceOptions & { signal: AbortSignal },
   fail: (error: unknown) => void,
   cleanups: (() => unknown)[],
 ): Promise<Services> {
-  const { logger: log, seed, concurrency, tracer, hooks } = settings;
+  const { agent, logger: log, seed, concurrency, tracer, hooks } = settings;
   const monitor = new Monitor(settings);
   const gate = new Gate();
   const rewrites = new Set<Rewrite>();
@@ -125,7 +123,7 @@ async function start(
 
   rollouts.gateway = gateway;
   cleanups.push(() => rollouts.abandon());
-  if (concurrency > 0) {
+  if (agent && concurrency > 0) {
     // This runner lives as long as the run, so it needs no lease. The monitor sums up its failures.
     const shared = { queue: runId, leaseSeconds: null, store: watchedStore, logger: log, quiet: true };
     const runner = new Runner({ ...shared, agent, concurrency, tracer, hooks, root });

@@ -26,7 +26,7 @@ import {
 } from "@agl/types";
 import { redact, rememberSecrets } from "@agl/types/internal";
 import { z } from "zod";
-import { parseConfig, type Settings, type TrainerOptions } from "../config.js";
+import { noAgent, parseConfig, type Settings, type TrainerOptions } from "../config.js";
 import { loadTasks, type TaskSource, type TaskSources } from "../tasks/load.js";
 import { Loop } from "./loop.js";
 import { checkSamePhases, outlineOf, type Phase, planPhases } from "./phases.js";
@@ -111,17 +111,18 @@ export class Trainer {
     this.#options = options;
   }
 
-  /** Trains. Tasks given here replace the config's. */
-  async fit<Task>(agent: Agent<Task>, options: FitOptions<Task> = {}): Promise<RunSummary> {
+  /** Trains. An agent or tasks given here replace the config's. */
+  async fit<Task>(agent?: Agent<Task>, options: FitOptions<Task> = {}): Promise<RunSummary> {
     const { algorithm } = this.#settings;
     if (algorithm) return this.#run(agent, algorithm, parseOptions("fit()", fitSchema, options));
     throw new AglError("AGL_INVALID_OPTION", "There is no `algorithm` to train with. Set one, such as grpo().");
   }
 
   /** A dry run that logs each rollout and learns nothing. It uses the config's algorithm only if that does the same. */
-  async dev<Task>(agent: Agent<Task>, options: DevOptions<Task> = {}): Promise<DryRun> {
+  async dev<Task>(agent?: Agent<Task>, options: DevOptions<Task> = {}): Promise<DryRun> {
     const { onResult, quiet, ...given } = parseOptions("dev()", devSchema, options);
     const { algorithm } = this.#settings;
+    if (!this.#settingsWith(agent).agent) throw noAgent("to try");
     const wiring = new WiringCheck(this.#settings, { trains: true });
     const dry = algorithm?.learns === false ? algorithm : quiet ? PLAY_ALL : baseline();
     const { runId } = await this.#run(agent, dry, given, (result) => {
@@ -132,13 +133,14 @@ export class Trainer {
   }
 
   /** Scores the model on the validation tasks: as it comes, or with the best checkpoint of `run`. */
-  async evaluate<Task>(agent: Agent<Task>, options: EvaluateOptions<Task> = {}): Promise<Score> {
+  async evaluate<Task>(agent?: Agent<Task>, options: EvaluateOptions<Task> = {}): Promise<Score> {
     const given = parseOptions("evaluate()", evaluateSchema, options);
     const { run, split, root, signal, origin, limit, samples = this.#settings.valSamples } = given;
     const { valSamples, valTemperature } = parseConfig({ ...this.#options, valSamples: samples });
-    const settings = { ...this.#settings, algorithm: undefined, valSamples, valTemperature };
+    const settings = { ...this.#settingsWith(agent), algorithm: undefined, valSamples, valTemperature };
+    if (!settings.agent) throw noAgent("to score the model with");
     const log = settings.logger;
-    const loaded = await this.#load(agent, given);
+    const loaded = await this.#load(given);
     const trained = run === undefined ? null : await recall(runOf(run), await readRun(runOf(run)), settings.store);
     const tasks = firstOf(holdOutAgain(loaded, trained), limit)[split];
     if (tasks.length === 0) throw new AglError("AGL_INVALID_OPTION", `There are no tasks to score. Set \`${split}\`.`);
@@ -161,7 +163,7 @@ export class Trainer {
       if (previous) checkSameRun(previous, record);
       const caveat = trained && split === "val" && limit === undefined && whyIncomparable(trained.record, record);
       if (caveat) log.warn(caveat);
-      const parts = { runId: record.id, agent: agent as Agent<unknown>, settings, root, signal, restore };
+      const parts = { runId: record.id, settings, root, signal, restore };
 
       return withServices({ ...parts, resuming: Boolean(previous), onResult: wiring.see }, async (services) => {
         await folder?.writeRecord(record);
@@ -175,18 +177,18 @@ export class Trainer {
   }
 
   async #run<Task>(
-    agent: Agent<Task>,
+    agent: Agent<Task> | undefined,
     algorithm: Algorithm,
     given: z.output<typeof fitSchema>,
     onResult?: (result: RolloutResult) => void,
   ): Promise<RunSummary> {
     const { root, signal, origin, limit } = given;
-    const settings = { ...this.#settings, algorithm };
+    const settings = { ...this.#settingsWith(agent), algorithm };
     const { logger: log, store } = settings;
     const { task = settings.task } = given;
     const load = async (train: TaskSource<unknown>) =>
       (await loadTasks({ train, task }, { root, log })).train.slice(0, limit);
-    const loaded = await this.#load(agent, given);
+    const loaded = await this.#load(given);
 
     return inFolder(given, async (folder) => {
       const earlier = folder?.previous ? await recall(folder.dir, folder.previous, store) : null;
@@ -203,7 +205,7 @@ export class Trainer {
       const changes = previous && checkSameRun(previous, record);
       if (changes) log.info(changes);
       const restore = async (policy: Policy | null) => (await folder?.checkpoints.restore(policy, log)) ?? null;
-      const options = { runId: record.id, agent: agent as Agent<unknown>, root, signal, restore };
+      const options = { runId: record.id, root, signal, restore };
 
       return withTrackers({ settings, record, folder, root, signal }, (settings) =>
         withServices({ ...options, settings, resuming: Boolean(previous), onResult }, async (services) => {
@@ -220,13 +222,12 @@ export class Trainer {
     });
   }
 
-  async #load(agent: unknown, given: z.output<typeof fitSchema>): Promise<TaskSets> {
-    if (typeof agent !== "function") {
-      throw new AglError(
-        "AGL_INVALID_OPTION",
-        "There is no `agent`. Give a function (task, ctx) that returns a reward.",
-      );
-    }
+  #settingsWith(agent: unknown = this.#settings.agent): Settings {
+    if (agent !== undefined && typeof agent !== "function") throw noAgent("in the first argument");
+    return { ...this.#settings, agent: agent as Settings["agent"] };
+  }
+
+  async #load(given: z.output<typeof fitSchema>): Promise<TaskSets> {
     const config = this.#settings;
     const { train = config.train, val = config.val, test = config.test, task = config.task, root } = given;
     const sets = await loadTasks({ train, val, test, task }, { root, log: config.logger });
