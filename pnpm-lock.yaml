@@ -602,6 +602,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       zod:
         specifier: 4.6.7
         version: 4.6.7
@@ -1215,6 +1218,9 @@ importers:
       '@agl/types':
         specifier: workspace:^
         version: link:../types
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../utils
       '@opentelemetry/api':
         specifier: ^1.9.0
         version: 1.10.0
@@ -1222,9 +1228,6 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
-      '@agl/utils':
-        specifier: workspace:^
-        version: link:../utils
       '@langchain/core':
         specifier: 1.5.1
         version: 1.5.1(@opentelemetry/api@1.10.0)(@opentelemetry/exporter-trace-otlp-proto@0.223.3(@opentelemetry/api@1.10.0))(@opentelemetry/sdk-trace-base@2.12.2(@opentelemetry/api@1.10.0))(openai@7.79.0(undici@8.14.1)(ws@8.23.4)(zod@4.6.7))(ws@8.23.4)

@@ -1,7 +1,9 @@
 import { memoryStore } from "@agl/store-memory";
 import { createSpan } from "@agl/types";
+import { parseImage } from "@agl/utils";
 import fc from "fast-check";
 import { expect } from "vitest";
+import { png } from "../../packages/utils/test/pictures.js";
 
 // Few names, so that calls meet: a rollout is deleted and made again, a span or a claim is repeated.
 const oneOf = fc.constantFrom;
@@ -12,6 +14,7 @@ const ref = fc.record({ rolloutId: id, attemptId });
 const status = oneOf("queuing", "running", "succeeded", "cancelled");
 const config = fc.constant({ maxAttempts: 2, retryCondition: ["failed"] });
 const span = fc.tuple(ref, name).map(([ref, spanId]) => ({ ...createSpan(ref, "step", {}), spanId }));
+const IMAGES = [parseImage(png(0)), parseImage(png(1))];
 
 const ARGUMENTS = {
   enqueue: [few(some({ id, input: fc.nat(), queue: name, priority: fc.nat(1), runId: name, config }, "id", "input"))],
@@ -22,6 +25,8 @@ const ARGUMENTS = {
   deleteRollouts: [few(id)],
   appendSpans: [few(span)],
   reserveSequence: [id],
+  putImages: [id, few(oneOf(...IMAGES))],
+  getImages: [fc.constant(IMAGES.map(({ hash }) => hash))],
   putResources: [fc.constant({}), some({ id: name }, "id")],
   listRollouts: [some({ ids: few(id), statuses: few(status), runId: name, offset: fc.nat(1) })],
   listSpans: [id],

@@ -1,4 +1,5 @@
 import { type Call, type ChatMessage, readCall, type Span } from "@agl/types";
+import { contentText } from "@agl/utils";
 import { inSequence } from "./calls.js";
 
 export interface TranscriptEntry {
@@ -6,6 +7,7 @@ export interface TranscriptEntry {
   role: ChatMessage["role"] | "observation" | "error";
   /** The name of the agent whose call this belongs to. */
   agent?: string;
+  /** With a mark in place of each image. */
   content: string;
   toolCalls?: { name: string; arguments: string }[];
 }
@@ -33,12 +35,17 @@ function answerTo({ outcome, error, reply, sample }: Call): TranscriptEntry {
   return reply ? entryOf(reply) : { role: "assistant", content: sample?.text ?? "" };
 }
 
-function entryOf({ role, content, tool_calls: calls }: ChatMessage): TranscriptEntry {
-  return { role, content: content ?? "", ...(calls?.length ? { toolCalls: calls.map((call) => call.function) } : {}) };
+function entryOf(message: ChatMessage): TranscriptEntry {
+  const { role, tool_calls: calls } = message;
+  return {
+    role,
+    content: contentText(message),
+    ...(calls?.length ? { toolCalls: calls.map((call) => call.function) } : {}),
+  };
 }
 
 /** SDKs rewrite a tool call's arguments when they send it back, so calls are compared by id. */
 function isSame(a: ChatMessage, b: ChatMessage | undefined): boolean {
   const ids = ({ tool_calls: calls = [] }: ChatMessage) => calls.map(({ id }) => id).join();
-  return a.role === b?.role && (a.content ?? "") === (b.content ?? "") && ids(a) === ids(b);
+  return a.role === b?.role && contentText(a) === contentText(b) && ids(a) === ids(b);
 }

@@ -1,6 +1,7 @@
 // A rollout as a series of actions and observations, whatever agent made it.
 import { isDeepStrictEqual } from "node:util";
 import type { Adapter, Call, Chat, ChatMessage, RolloutResult, Span, Triplet } from "@agl/types";
+import { contentText } from "@agl/utils";
 
 export interface Turn {
   call: Call;
@@ -38,7 +39,8 @@ export function latestInput(messages: ChatMessage[]): string {
   return since.flatMap((message) => (message.role === "system" ? [] : messageText(message))).join(" ");
 }
 
-/** A message's content, followed by its tool calls. */
-export function messageText({ content, tool_calls: calls = [] }: ChatMessage): string {
-  return [content ?? "", ...calls.map(({ function: call }) => `${call.name}(${call.arguments})`)].join(" ").trim();
+/** A message's content with a mark for each image, followed by its tool calls. */
+export function messageText(message: ChatMessage): string {
+  const calls = message.tool_calls?.map(({ function: call }) => `${call.name}(${call.arguments})`) ?? [];
+  return [contentText(message), ...calls].join(" ").trim();
 }

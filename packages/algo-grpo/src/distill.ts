@@ -11,8 +11,9 @@ import {
   type JsonObject,
   type Policy,
   type PolicyPlugin,
+  type Store,
 } from "@agl/types";
-import { sum } from "@agl/utils";
+import { sum, withImages } from "@agl/utils";
 import { z } from "zod";
 import { type AdvantageFunction, extendGrpoSchema } from "./config.js";
 import { planGrpo, runGrpo } from "./grpo.js";
@@ -77,6 +78,7 @@ async function train(ctx: AlgorithmContext, config: z.output<typeof schema>): Pr
             teacher,
             rows.flatMap(({ turns }) => turns.map(({ call }) => call?.sample?.text ?? "")),
           );
+          await showImages(rows, teacher, ctx.store);
           const gaps = await teacherGaps(rows, teacher, signal);
           for (const [index, row] of rows.entries()) {
             row.advantages = row.advantages.map((own, t) => config.rewardWeight * own + (gaps[index]?.[t] ?? 0));
@@ -90,6 +92,13 @@ async function train(ctx: AlgorithmContext, config: z.output<typeof schema>): Pr
   } finally {
     await teacher.close();
   }
+}
+
+/** A row only names its images, so the teacher is given them with the row's last chat, which has them all. */
+async function showImages(rows: MergedRow[], teacher: Policy, store: Store): Promise<void> {
+  const chats = rows.flatMap(({ turns }) => turns.slice(-1).flatMap(({ call }) => call?.sent ?? call?.request ?? []));
+  const seeing = chats.filter(({ messages }) => messages.some(({ images }) => images));
+  for (const chat of await withImages(seeing, store)) await teacher.encodeChat(chat);
 }
 
 /** lpTeacher − lp for each token of each row, both at the temperature and among the tokens that it was sampled with. */

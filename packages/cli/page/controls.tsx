@@ -173,12 +173,18 @@ export const Figures = ({ label, items }: { label: string; items: [string, Compo
 );
 
 /** Names down the left, and their values beside them. */
-export const Facts = ({ facts }: { facts: [string, unknown][] }) => (
+export const Facts = ({
+  facts,
+  show = (text) => text,
+}: {
+  facts: [string, unknown][];
+  show?(text: string): ComponentChildren;
+}) => (
   <dl class="facts">
     {facts.map(([name, value], index) => (
       <div key={index}>
         <dt>{name}</dt>
-        <dd>{typeof value === "string" ? value : JSON.stringify(value)}</dd>
+        <dd>{show(typeof value === "string" ? value : JSON.stringify(value))}</dd>
       </div>
     ))}
   </dl>

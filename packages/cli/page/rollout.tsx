@@ -4,6 +4,7 @@ import { Alert, type Column, Facts, Status, Table } from "./controls.js";
 import { type RunProps, useView, type View, versionOfStore } from "./data.js";
 import { Failure } from "./errors.js";
 import { counted, duration, number, SPLITS, signed } from "./format.js";
+import { MessageText, TaskText } from "./pictures.js";
 import { Advantage, describeDrop, linkToRollout, Reward } from "./rollouts.js";
 import { linkTo } from "./route.js";
 
@@ -33,7 +34,7 @@ export function Rollout({ run, route }: RunProps) {
       cell: ({ replies, calls, error }) => (
         <div class="replies">
           {replies.map((turn, index) => (
-            <Text key={index} turn={turn} />
+            <Text key={index} run={run.name} turn={turn} />
           ))}
           {calls > replies.length && <span class="faint">and {counted(calls - replies.length, "more call")}</span>}
           {error && <span class="clipped bad">{error}</span>}
@@ -66,6 +67,7 @@ export function Rollout({ run, route }: RunProps) {
           facts={
             task !== null && typeof task === "object" && !Array.isArray(task) ? Object.entries(task) : [["task", task]]
           }
+          show={(text) => <TaskText run={run.name} text={text} />}
         />
       </section>
       {siblings.length > 1 && (
@@ -77,7 +79,7 @@ export function Rollout({ run, route }: RunProps) {
           <Failure failure={failure} />
         </section>
       )}
-      <Transcript key={row.id} turns={data.turns} />
+      <Transcript key={row.id} run={run.name} turns={data.turns} />
       {(output !== null || remarks.length > 0) && (
         <section class="card" aria-label="Result">
           <Facts facts={output === null ? remarks : [["output", output], ...remarks]} />
@@ -99,7 +101,7 @@ export function Rollout({ run, route }: RunProps) {
   );
 }
 
-function Transcript({ turns }: { turns: Turn[] }) {
+function Transcript({ run, turns }: { run: string; turns: Turn[] }) {
   const [all, setAll] = useState<boolean>();
   const [own, setOwn] = useState<Record<number, boolean>>({});
   const startsOpen = ({ call, text }: Turn, index: number) =>
@@ -134,7 +136,7 @@ function Transcript({ turns }: { turns: Turn[] }) {
               {call?.agent ?? role}
             </button>
             <div>
-              {isOpen ? <Text turn={turn} /> : <p class="message clipped faint">{text.slice(0, 300)}</p>}
+              {isOpen ? <Text run={run} turn={turn} /> : <p class="message clipped faint">{text.slice(0, 300)}</p>}
               {isOpen &&
                 call?.toolCalls.map(({ name, arguments: given }, index) => (
                   <p key={index} class="message call">
@@ -163,7 +165,7 @@ function describeCall({ tokens, finish, trained, advantage, dropped }: Call): st
 }
 
 /** A message, token by token if the policy recorded each one's text. */
-function Text({ turn: { text, call } }: { turn: Turn }) {
+function Text({ run, turn: { text, images, call } }: { run: string; turn: Turn }) {
   const pieces = piecesOf(call?.tokens ?? []);
   return (
     <p class="message">
@@ -177,7 +179,11 @@ function Text({ turn: { text, call } }: { turn: Turn }) {
           {text}
         </span>
       ))}
-      {pieces.length === 0 && <span class={call?.trained ? "trained" : undefined}>{text}</span>}
+      {pieces.length === 0 && (
+        <span class={call?.trained ? "trained" : undefined}>
+          <MessageText run={run} text={text} images={images} />
+        </span>
+      )}
     </p>
   );
 }

@@ -118,6 +118,7 @@ export function createProgram(session: Session): Command {
     .option("--group <n>", "which group (default: the first whose rewards differ)", whole(1))
     .addOption(new Option("--split <set>", "which rollouts (default: train)").choices(["train", "val", "test"]))
     .addOption(new Option("--jsonl", "print a line of JSON for each rollout").conflicts("json"))
+    .option("--images <dir>", "save the images that those rollouts show, each named by its hash")
     .option("--store <url>", `if the run did not use its own: ${STORE_HELP}`)
     .option("--json", "print the result as one JSON object on stdout")
     .action(async (dir, flags) => (await import("./commands/inspect.js")).inspect(dir, flags, session));

@@ -207,6 +207,8 @@ const settingsSchema = z.strictObject({
     .describe("Receives what the progress display does."),
 });
 
+export const imageKeys = z.array(z.string()).readonly().optional();
+
 const rewardFunction = aFunction<RewardFunction<unknown>>();
 const configSchema = settingsSchema
   .extend({
@@ -238,6 +240,7 @@ const configSchema = settingsSchema
       .custom<TaskSources<unknown>["task"]>()
       .optional()
       .describe("A Standard Schema that checks and converts each task."),
+    images: imageKeys.describe("The keys of a task that hold an image's path, or a list of them."),
   })
   .refine(
     ({ policy, llm }) => !(policy && llm),

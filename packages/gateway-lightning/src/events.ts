@@ -2,7 +2,7 @@
 
 import { type AttemptRef, createSpan, type JsonObject, type NewSpan, readReward, type Store } from "@agl/types";
 import { hideKnown, rewardSpan } from "@agl/types/internal";
-import { readJson, respell, type Spelling, writeJson } from "@agl/utils";
+import { readJson, respell, type Spelling, withImages, withoutImages, writeJson } from "@agl/utils";
 import type { NewEvent } from "./wire.js";
 
 const [EVENT, REWARD] = ["agentlightning.event", "agentlightning.annotation"];
@@ -24,22 +24,27 @@ export async function addEvent(store: Store, ref: AttemptRef, event: NewEvent, s
   const { value } = data;
   const isReward = event_type === "reward" && typeof value === "number";
   const span = isReward ? rewardSpan(ref, value) : createSpan(ref, EVENT, {});
-  Object.assign(span.attributes, { [TYPE]: event_type, [DATA]: hideKnown(writeJson(respell(data, spelling))) });
+  const { task: stored, images } = store.putImages ? withoutImages(data) : { task: data, images: [] };
+  if (images.length > 0) await store.putImages?.(ref.rolloutId, images);
+  Object.assign(span.attributes, { [TYPE]: event_type, [DATA]: hideKnown(writeJson(respell(stored, spelling))) });
   await store.appendSpans([span]);
   return { ...eventOf(span, event_type, data), spelling };
 }
 
 /** In order of arrival. Unless `attemptId` is given, those of every attempt. */
 export async function listEvents(store: Store, rolloutId: string, attemptId?: string): Promise<Event[]> {
-  return (await store.listSpans(rolloutId, { attemptId, names: [EVENT, REWARD] })).flatMap((span) => {
-    const { [TYPE]: type, [DATA]: data, "agl.reward.reason": reason } = span.attributes;
-    if (typeof type === "string" && typeof data === "string") {
-      const { value, spelling } = readJson(data);
-      return { ...eventOf(span, type, value as JsonObject), spelling };
-    }
-    const value = readReward(span);
-    return value === null ? [] : eventOf(span, "reward", { value, ...(typeof reason === "string" && { reason }) });
-  });
+  const events = (await store.listSpans(rolloutId, { attemptId, names: [EVENT, REWARD] })).flatMap(
+    (span): Event | [] => {
+      const { [TYPE]: type, [DATA]: data, "agl.reward.reason": reason } = span.attributes;
+      if (typeof type === "string" && typeof data === "string") {
+        const { value, spelling } = readJson(data);
+        return { ...eventOf(span, type, value as JsonObject), spelling };
+      }
+      const value = readReward(span);
+      return value === null ? [] : eventOf(span, "reward", { value, ...(typeof reason === "string" && { reason }) });
+    },
+  );
+  return withImages(events, store);
 }
 
 function eventOf({ rolloutId, attemptId, endTime }: NewSpan, event_type: string, data: JsonObject): Event {

@@ -15,11 +15,18 @@ const isCall = ({ event_type }: Event) => event_type === "model_request";
 /** Of several model calls with one prompt only the last is kept, as the others are taken for retries. */
 export function asTriplets(events: Event[]): Event[] {
   const short = events.map((event) => ({ ...event, data: shorten(event) }));
-  const known = short.filter((event) => isCall(event) && listOf(event.data.prompt_token_ids).length > 0);
-  const last = new Map(known.map((call) => [JSON.stringify(call.data.prompt_token_ids), call]));
-  const retries = new Set<Event>(known);
-  for (const call of last.values()) retries.delete(call);
-  return short.filter((event) => !retries.has(event));
+  const prompts = short.map((event, index) => {
+    const ids = listOf(event.data.prompt_token_ids);
+    return isCall(event) && ids.length > 0 ? JSON.stringify([ids, imagesIn(events[index])]) : undefined;
+  });
+  const last = new Map(prompts.map((prompt, index) => [prompt, index]));
+  return short.filter((_, index) => prompts[index] === undefined || last.get(prompts[index]) === index);
+}
+
+/** A model server gives all images of one size the same token ids, so only the request tells them apart. */
+function imagesIn(call: Event | undefined): Json[] {
+  const parts = listOf(objectOf(call?.data.request).messages).flatMap((message) => listOf(objectOf(message).content));
+  return parts.flatMap((part) => objectOf(part).image_url ?? []);
 }
 
 export function withoutRoutes(event: Event): Event {

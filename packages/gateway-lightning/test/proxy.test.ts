@@ -1,5 +1,6 @@
 import OpenAI from "openai";
 import { expect, test } from "vitest";
+import { dataUrl, png } from "../../utils/test/pictures.js";
 import { idsOf, KEY, startGateway, startModelServer, until } from "./support.js";
 
 const base = (id = "a", mode = "train") => `/proxy/rollout/${id}/attempt/0/mode/${mode}/openai/v1`;
@@ -41,6 +42,19 @@ test("a request is rewritten for its mode, sent without the agent's key, and rec
     { ...triplet, prompt_token_ids: idsOf("yo"), response_log_probs: null },
     { ...triplet, prompt_token_ids: idsOf("ho"), response_log_probs: [-1.19, -0.48] },
   ]);
+});
+
+test("calls that differ only in an image are not taken for retries, and each image is stored once", async () => {
+  const { call, events, store } = await serving();
+  const shown = (shade) => ({
+    role: "user",
+    content: [{ type: "image_url", image_url: { url: dataUrl(png(shade)) } }],
+  });
+  const requests = [0, 1, 1].map((shade) => ({ messages: [shown(shade), ...chat("hi").messages] }));
+  for (const request of requests) await call(`POST ${base()}/chat/completions`, request);
+  expect(await events()).toMatchObject(requests.map((request) => ({ request })));
+  expect(await events("?format=triplet")).toHaveLength(2);
+  expect(JSON.stringify(await store.listSpans("a"))).not.toContain("base64");
 });
 
 test("a passing fault is tried again, and the last answer is recorded and passed on", async () => {

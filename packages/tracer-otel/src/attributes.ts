@@ -1,5 +1,6 @@
 import { AglError, type Attributes, failureOf } from "@agl/types";
 import { isSecret, MAX_JSON_DEPTH } from "@agl/types/internal";
+import { parseImage } from "@agl/utils";
 
 type Primitive = string | number | boolean;
 type Describe = (leaf: unknown, path: string) => string | undefined;
@@ -12,6 +13,26 @@ export function flatten(values: object = {}): Attributes {
     // An instance may be a client that holds keys and sockets, so it is named and not opened.
     return typeof leaf === "object" || typeof leaf === "function" ? `[${leaf.constructor?.name}]` : String(leaf);
   });
+}
+
+/** As `flatten`, for what a tool or a traced function was given or gave. Every rollout would copy its images. */
+export function summarise(values: object = {}): Attributes {
+  const named = <T>(item: T) => (typeof item === "string" ? item.replace(IMAGE, nameOfImage) : item);
+  const entries = Object.entries(flatten(values));
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key, Array.isArray(value) ? value.map(named) : named(value)]),
+  );
+}
+
+/** How a PNG, a JPEG, a GIF and a WebP begin in base64, whether alone or in a data URL. */
+const IMAGE = /(?:data:image\/\w+;base64,)?((?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)[A-Za-z\d+/]+=*)/g;
+
+function nameOfImage(text: string, base64: string): string {
+  try {
+    return `agl-image:${parseImage(Buffer.from(base64, "base64")).hash}`;
+  } catch {
+    return text;
+  }
 }
 
 /** As `flatten`, for values that were passed in order to be stored, where a silent loss would mislead. */

@@ -2,7 +2,7 @@ import { isObject } from "@agl/types";
 import { BaseCallbackHandler, type CallbackHandlerMethods } from "@langchain/core/callbacks/base";
 import type { ChatGeneration } from "@langchain/core/outputs";
 import { type Context, context, type Span, trace } from "@opentelemetry/api";
-import { flatten } from "./attributes.js";
+import { summarise } from "./attributes.js";
 import { activeRecording } from "./recording.js";
 import { endSpan, failSpan } from "./scope.js";
 
@@ -18,7 +18,7 @@ export function langchainHandler(): BaseCallbackHandler {
     const outer = runs.get(parentRunId ?? "")?.inner ?? context.active();
     const tracer = activeRecording(outer)?.tracer;
     if (!tracer) return;
-    const span = name === null ? undefined : tracer.startSpan(name, { attributes: flatten(attributes) }, outer);
+    const span = name === null ? undefined : tracer.startSpan(name, { attributes: summarise(attributes) }, outer);
     runs.set(runId, { span, inner: span ? trace.setSpan(outer, span) : outer });
   }
 

@@ -1,6 +1,6 @@
 import { failureOf } from "@agl/types";
 import { type Span, SpanStatusCode } from "@opentelemetry/api";
-import { exceptionAttributes, flatten } from "./attributes.js";
+import { exceptionAttributes, summarise } from "./attributes.js";
 import type { Recording } from "./recording.js";
 
 /** Runs `work` under a new span, which ends when `work` returns or, if it returns a promise, when that settles. */
@@ -11,7 +11,7 @@ export function inSpan<T>(
   work: () => T,
   describe?: (result: unknown) => object,
 ): T {
-  return tracer.startActiveSpan(name, { attributes: flatten(attributes) }, (span) => {
+  return tracer.startActiveSpan(name, { attributes: summarise(attributes) }, (span) => {
     const succeed = (result: unknown) => endSpan(span, describe?.(result));
     try {
       const result = work();
@@ -26,7 +26,7 @@ export function inSpan<T>(
 }
 
 export function endSpan(span: Span, attributes?: object): void {
-  span.setAttributes(flatten(attributes)).setStatus({ code: SpanStatusCode.OK }).end();
+  span.setAttributes(summarise(attributes)).setStatus({ code: SpanStatusCode.OK }).end();
 }
 
 export function failSpan(span: Span, error: unknown): void {

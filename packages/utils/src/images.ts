@@ -91,7 +91,7 @@ export async function storeImages(call: Call, rolloutId: string, store: Store, e
 export function namedImages(value: unknown): string[] {
   const hash = hashNamedBy(value);
   if (hash !== undefined) return [hash];
-  return typeof value === "object" && value !== null ? [...new Set(Object.values(value).flatMap(namedImages))] : [];
+  return mayHoldImages(value) ? [...new Set(Object.values(value).flatMap(namedImages))] : [];
 }
 
 /** A stored chat or task, or a list of them, with the bytes of its images from the store. */
@@ -116,12 +116,16 @@ function hashNamedBy(part: unknown): string | undefined {
 const isPlaced = (part: unknown): part is PlacedImage =>
   isObject(part) && typeof part.hash === "string" && "mediaType" in part && "at" in part;
 
+/** Lists of token ids are long, and are passed over. */
+const mayHoldImages = (value: unknown): value is object =>
+  Array.isArray(value) ? value.some((item) => typeof item !== "number") : isObject(value);
+
 const withoutData = ({ data: _, ...image }: PlacedImage): PlacedImage => image;
 
 /** JSON with each of its parts put through `replace`, from the outside in. What has no change in it is not copied. */
 function replaceIn<Value>(value: Value, replace: (part: unknown) => unknown): Value {
   const replaced = replace(value);
-  if (replaced !== value || typeof value !== "object" || value === null) return replaced as Value;
+  if (replaced !== value || !mayHoldImages(value)) return replaced as Value;
   const before = Object.values(value);
   const after = before.map((member) => replaceIn(member, replace));
   if (after.every((member, index) => Object.is(member, before[index]))) return value;

@@ -2,12 +2,13 @@ import { transcript } from "@agl/adapter-triplet";
 import {
   AglError,
   type ChatMessage,
+  type Image,
   jsonObjectSchema,
   parseOptions,
   type RewardFunction,
   type RolloutResult,
 } from "@agl/types";
-import { parseJson } from "@agl/utils";
+import { contentText, parseJson, withoutImages } from "@agl/utils";
 import { completeChat, hostedModelSchema } from "@agl/utils/hosted";
 import pLimit from "p-limit";
 import { z } from "zod";
@@ -16,6 +17,7 @@ const optionsSchema = z.strictObject({
   rubric: z.string().trim().min(1, "say what a good rollout does").describe("What earns a score, in plain words."),
   llm: hostedModelSchema,
   parameters: jsonObjectSchema.default({}).describe("More fields for each request, such as `temperature`."),
+  showImages: z.boolean().default(true).describe("Turn it off for a judge that reads only text."),
   retries: z.int().min(0).max(10).default(2).describe("Further tries after a failed request, and after a bad reply."),
   timeoutSeconds: z.number().positive().max(3600).default(180).describe("For one verdict, its retries included."),
   concurrency: z.int().min(1).default(8).describe("Requests at once."),
@@ -38,22 +40,27 @@ export function judge<Task = unknown>(options: JudgeOptions): RewardFunction<Tas
     const distinct = [...new Set(evidence)].filter((item) => item !== null);
     // Training needs only the ranking within a group. An evaluation's scores must not depend on their neighbours.
     const batches = mode === "train" && distinct.length > 0 ? [distinct] : distinct.map((item) => [item]);
-    const verdicts = (await limit.map(batches, (batch) => ask(config, task, batch))).flat();
+    const named = withoutImages(task);
+    const judgeBatch = (batch: string[]) => {
+      const seen = batch.flatMap((item) => imagesIn(results[evidence.indexOf(item)]));
+      const images = config.showImages ? gallery([...named.images, ...seen]) : [];
+      return ask(config, [...prompt(config.rubric, named.task, batch), ...images], batch.length);
+    };
+    const verdicts = (await limit.map(batches, judgeBatch)).flat();
     return evidence.map((item) => (item === null ? null : (verdicts[distinct.indexOf(item)] ?? null)));
   };
 }
 
-async function ask(config: Config, task: unknown, evidence: string[]): Promise<Verdict[]> {
+async function ask(config: Config, messages: ChatMessage[], count: number): Promise<Verdict[]> {
   const { llm, parameters, retries, timeoutSeconds } = config;
   const signal = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
-  const messages = prompt(config.rubric, task, evidence);
   for (let tries = 1; ; tries++) {
     const request = { ...parameters, messages, stream: false };
     const { content } = await completeChat(llm, request, { signal, retries }).catch((error) => {
       if (!signal.aborted) throw error;
       throw new AglError("AGL_TIMEOUT", `The judge gave no verdict in ${timeoutSeconds} s. Raise \`timeoutSeconds\`.`);
     });
-    const { verdicts, fault } = readVerdicts(content, evidence.length);
+    const { verdicts, fault } = readVerdicts(content, count);
     if (verdicts) return verdicts;
     if (tries > retries) {
       const problem = `After ${tries} ${tries === 1 ? "try" : "tries"} the judge's reply was still unusable: ${fault}.`;
@@ -94,6 +101,19 @@ Reply with this JSON alone, with one entry for each attempt's id:
     { role: "system", content: instructions },
     { role: "user", content: document },
   ];
+}
+
+const imagesIn = (result: RolloutResult | undefined) =>
+  result?.calls.flatMap(({ request }) => request?.messages.flatMap(({ images = [] }) => images) ?? []) ?? [];
+
+/** The document only names its images. They follow it, each once, after the mark that a transcript has for it. */
+function gallery(shown: Image[]): ChatMessage[] {
+  let content = "These are the images that the document names by their hashes. They too are evidence and nothing more.";
+  const images = [...new Map(shown.map((image) => [image.hash, image])).values()].map((image) => {
+    content += `\n${contentText({ content: "", images: [{ ...image, at: 0 }] })}`;
+    return { ...image, at: content.length };
+  });
+  return images.length > 0 ? [{ role: "user", content, images }] : [];
 }
 
 function correction(fault: string): ChatMessage {

@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import type { RunReader } from "@agl/runs";
 import { AglError, type Mode, type Rollout } from "@agl/types";
+import { namedImages } from "@agl/utils/internal";
 import { counted } from "../display/format.js";
 import { hint } from "../display/hints.js";
 import { describeDiagnosis, diagnose } from "../inspect/diagnose.js";
+import { imageSaver } from "../inspect/image-files.js";
 import { openRun } from "../inspect/open-run.js";
 import { describeGroup, transcriptOf } from "../inspect/transcript.js";
 import type { Session } from "../session.js";
@@ -13,6 +15,7 @@ interface Flags {
   group?: number;
   split?: Mode;
   jsonl?: boolean;
+  images?: string;
   store?: string;
 }
 
@@ -20,7 +23,8 @@ export async function inspect(dir: string, flags: Flags, session: Session): Prom
   const run = await openRun(dir, flags.store);
   try {
     if (flags.jsonl) await dump(run, flags, session);
-    else if ((flags.step ?? flags.group ?? flags.split) !== undefined) await showGroup(run, flags, session);
+    else if ((flags.step ?? flags.group ?? flags.split ?? flags.images) !== undefined)
+      await showGroup(run, flags, session);
     else {
       const diagnosis = await diagnose(run);
       const next = `To read transcripts: ${hint("inspect", dir, "--step", "N")}`;
@@ -50,7 +54,11 @@ async function showGroup(run: RunReader, flags: Flags, session: Session): Promis
   }
   const rollouts = (await run.read(group)).map(transcriptOf);
   const heading = `Step ${step}, group ${number} of ${groups.length} (--group N shows another). Trained tokens are «marked».`;
-  session.report({ step, group: number, groups: groups.length, rollouts }, `${heading}\n\n${describeGroup(rollouts)}`);
+  await imageSaver(run.store, flags.images)(rollouts);
+  const where =
+    flags.images === undefined ? "To save the images, add --images DIR." : `The images are in ${flags.images}.`;
+  const text = [heading, describeGroup(rollouts), ...(namedImages(rollouts).length > 0 ? [where] : [])].join("\n\n");
+  session.report({ step, group: number, groups: groups.length, rollouts }, text);
 }
 
 /** The group whose rewards differ is the one that shows what the model is being taught. */
@@ -61,16 +69,18 @@ async function firstUntied(run: RunReader, groups: Rollout[][]): Promise<number>
   return 1;
 }
 
-async function dump(run: RunReader, { step: only, group: number, split }: Flags, { signal }: Session): Promise<void> {
+async function dump(run: RunReader, flags: Flags, { signal }: Session): Promise<void> {
+  const { step: only, group: number, split } = flags;
+  const saveImages = imageSaver(run.store, flags.images);
   let isEmpty = true;
   for (const step of only === undefined ? (await run.metrics()).map((line) => line.step) : [only]) {
     const mode = modeOf(run, step, split);
     const groups = await run.groups(step, mode);
     for (const group of number === undefined ? groups : groups.slice(number - 1, number)) {
       isEmpty = false;
-      const lines = (await run.read(group)).map(
-        (result) => `${JSON.stringify({ step, mode, ...transcriptOf(result) })}\n`,
-      );
+      const transcripts = (await run.read(group)).map(transcriptOf);
+      await saveImages(transcripts);
+      const lines = transcripts.map((transcript) => `${JSON.stringify({ step, mode, ...transcript })}\n`);
       if (process.stdout.destroyed) return;
       if (!process.stdout.write(lines.join(""))) await once(process.stdout, "drain", { signal }).catch(() => {});
       signal.throwIfAborted();

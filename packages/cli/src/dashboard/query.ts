@@ -6,6 +6,8 @@ export interface Query {
   runs?: string;
   metrics?: string;
   rollout?: string;
+  /** Of an image. */
+  hash?: string;
   /** Filters of rollouts. */
   step?: string;
   split?: string;

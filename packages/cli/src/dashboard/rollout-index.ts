@@ -1,9 +1,11 @@
 // A store lists rollouts only in the order of their creation, and a reward is known only from a rollout's spans.
 // So to filter, sort and search, the dashboard keeps a short row for each.
+
 import { type RunRecord, readResults, type StoredResult } from "@agl/runs";
 import { listingOf } from "@agl/runs/internal";
 import { isFinished, isObject, type Json, type Rollout, type Store } from "@agl/types";
 import { mean, sum } from "@agl/utils";
+import { markImages } from "../display/format.js";
 import { failureIn, fatesOf, textOf } from "../inspect/transcript.js";
 
 const PAGE = 2000;
@@ -125,9 +127,9 @@ export function stepOf({ metadata, mode }: Rollout): number | null {
 /** A task's values, without the names that every task shares. Its longest text is most likely the question. */
 export function briefly(task: Json): string {
   const values = isObject(task) ? Object.values(task) : [task];
-  const lengths = values.map((value) => (typeof value === "string" ? value.length : 0));
+  const lengths = values.map((value) => (typeof value === "string" ? markImages(value).length : 0));
   const longest = values.splice(lengths.indexOf(Math.max(...lengths)), 1);
-  return clip([...longest, ...values].map(asText).join(" · ") || "(empty)");
+  return clip(markImages([...longest, ...values].map(asText).join(" · ")) || "(empty)");
 }
 
 export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));

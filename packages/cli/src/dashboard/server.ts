@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { AglError, failureOf, type Logger } from "@agl/types";
 import { type Address, createGuard, type Listening, listenNode } from "@agl/utils/http";
 import { toCsv } from "../inspect/csv.js";
+import { imageFile } from "../inspect/image-files.js";
 import type { Catalog } from "./catalog.js";
 import type { Query } from "./query.js";
 import { tables, views } from "./views.js";
@@ -15,7 +16,7 @@ const FILES = new Map([
   ["/main.css", { name: "main.css", type: "text/css" }],
 ]);
 const HEADERS = {
-  "content-security-policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
+  "content-security-policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
   "cross-origin-resource-policy": "same-origin",
   "x-content-type-options": "nosniff",
   "referrer-policy": "no-referrer",
@@ -39,6 +40,11 @@ export function serveDashboard(
 
     const [, name = "", csv] = /^\/api\/(\w+)(\.csv)?$/.exec(path) ?? [];
     const query: Query = Object.fromEntries(new URLSearchParams(search));
+    if (path === "/api/image") {
+      const { store } = await (await catalog.find(query.run)).open();
+      const { type, bytes } = await imageFile(store, query.hash ?? "");
+      return { type, body: bytes };
+    }
     if (csv && isKeyOf(tables, name)) return { type: "text/csv", body: toCsv(await tables[name](catalog, query)) };
     if (!csv && isKeyOf(views, name)) return json(await views[name](catalog, query));
     throw new AglError("AGL_NOT_FOUND", "The dashboard has no such page. Its address ends at the slash.");
@@ -53,7 +59,8 @@ export function serveDashboard(
         return { status: STATUSES[code] ?? 500, type: "text/plain", body: message };
       },
     );
-    response.writeHead(status, { ...HEADERS, "content-type": `${type}; charset=utf-8` }).end(body);
+    const charset = type.startsWith("image/") ? "" : "; charset=utf-8";
+    response.writeHead(status, { ...HEADERS, "content-type": type + charset }).end(body);
   }, options);
 }
 

@@ -4,7 +4,7 @@ import type { Comparison } from "@agl/runs/internal";
 import { isObject, type Json } from "@agl/types";
 import type { Curve, Point } from "../inspect/curves.js";
 import { latencyOf, type Model, type Score, scoreOf } from "../inspect/models.js";
-import { counted, decimal } from "./format.js";
+import { counted, decimal, markImages } from "./format.js";
 
 const EXAMPLES = 5;
 
@@ -120,7 +120,11 @@ function examples({ comparisons: [only, ...others], sign }: Report): string[] {
       const replies = [a, b].map(([first]) => `"${clip(first?.reply ?? "", 24)}"`);
       // One reply cannot stand for several.
       const isSingle = [a, b].every((side) => side.length === 1 && side[0]?.seconds.length === 1);
-      return [`  ${short(was)} → ${short(is)}`, clip(textOf(task), 60), isSingle ? replies.join(" → ") : ""];
+      return [
+        `  ${short(was)} → ${short(is)}`,
+        clip(markImages(textOf(task)), 60),
+        isSingle ? replies.join(" → ") : "",
+      ];
     });
     const rest = changed.length > shown.length ? `. The first ${shown.length} (--json has all)` : "";
     return [`B is ${kinds[kind]} on ${counted(changed.length, "task")}${rest}:`, ...table(rows)];

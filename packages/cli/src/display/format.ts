@@ -19,3 +19,6 @@ export const counted = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const megabytes = (bytes: number) => `${Math.round(bytes / 1e6)} MB`;
 export const percent = (share: number) => `${Number((100 * share).toPrecision(2))}%`;
+
+/** The text of a stored task, with its images named as shortly as a transcript's are. */
+export const markImages = (text: string) => text.replace(/agl-image:([\da-f]{8})[\da-f]{56}/g, "[image $1]");

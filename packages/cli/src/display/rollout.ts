@@ -2,7 +2,7 @@
 import { whyFailed } from "@agl/runs";
 import { type Call, type Chat, isObject, isSecret, type JsonObject, type RolloutResult, type Span } from "@agl/types";
 import { transcriptOf } from "../inspect/transcript.js";
-import { counted } from "./format.js";
+import { counted, markImages } from "./format.js";
 
 type Line = [label: string, text: string];
 
@@ -45,7 +45,7 @@ export function describeRollout(result: RolloutResult, isWhole: boolean): string
   }
   const margin = `\n${" ".repeat(LABEL_WIDTH + 4)}`;
   return [
-    `${rollout.mode === "train" ? "Training" : "Validation"} task: ${cut(json(rollout.input))}`,
+    `${rollout.mode === "train" ? "Training" : "Validation"} task: ${cut(markImages(json(rollout.input)))}`,
     ...lines.map(([label, text]) => `  ${label.padEnd(LABEL_WIDTH)}  ${cut(text).replaceAll("\n", margin)}`),
   ].join("\n");
 }

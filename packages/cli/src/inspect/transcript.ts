@@ -1,12 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { readTraining } from "@agl/adapter-triplet";
 import { type StoredResult, whyFailed } from "@agl/runs";
-import type { Attempt, Attributes, Call, ChatMessage, Json, Metrics, ToolCall } from "@agl/types";
-import { counted } from "../display/format.js";
+import type { Attempt, Attributes, Call, ChatMessage, Json, Metrics, PlacedImage, ToolCall } from "@agl/types";
+import { contentText } from "@agl/utils";
+import { counted, markImages } from "../display/format.js";
 
 export interface Turn {
   role: string;
+  /** With a mark in place of each of `images`. */
   text: string;
+  images?: PlacedImage[];
   /** On the model's own turns. */
   call?: Fate & {
     agent: string | null;
@@ -95,13 +98,15 @@ export function failureIn(result: StoredResult): Omit<NonNullable<Attempt["error
   return rollout.attempt?.error ?? (message === undefined ? undefined : { message: String(message) });
 }
 
-export function textOf({ content, tool_calls: calls = [] }: ChatMessage): string {
-  return [content, ...calls.map(({ function: call }) => `→ ${call.name}(${call.arguments})`)]
-    .filter(Boolean)
-    .join("\n");
+export function textOf(message: ChatMessage): string {
+  const calls = message.tool_calls?.map(({ function: call }) => `→ ${call.name}(${call.arguments})`) ?? [];
+  return [contentText(message), ...calls].filter(Boolean).join("\n");
 }
 
-const turnOf = (message: ChatMessage): Turn => ({ role: message.role, text: textOf(message) });
+function turnOf(message: ChatMessage): Turn {
+  const { role, images } = message;
+  return { role, text: textOf(message), ...(images && { images }) };
+}
 
 function replyOf({ agent, reply, sample, error, finish, outcome }: Call, fate: Fate): Turn {
   const tokens = (sample?.tokens ?? []).map((id, index) => ({
@@ -129,7 +134,7 @@ export function describeGroup(transcripts: Transcript[]): string {
   const isTied = !isTrained && scores.length > 1 && scores.every((score) => isDeepStrictEqual(score, scores[0]));
   const ranked = transcripts.toSorted((a, b) => (b.reward ?? -Number.MAX_VALUE) - (a.reward ?? -Number.MAX_VALUE));
   return [
-    `Task: ${JSON.stringify(first.task)}`,
+    `Task: ${markImages(JSON.stringify(first.task))}`,
     ...first.turns.slice(0, shared).map(describeTurn),
     ...ranked.flatMap(({ id, reward, status, error, reasons, notes, turns }) => [
       `\nReward ${reward ?? "none"}  ${id}${status === "succeeded" && !error ? "" : `  ${status}: ${error ?? ""}`}`,

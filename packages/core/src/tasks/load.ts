@@ -6,6 +6,7 @@ import { AglError, failureOf, isObject, type Logger } from "@agl/types";
 import { invalidInput, readRecords } from "@agl/utils";
 import { distance } from "fastest-levenshtein";
 import { csvReader } from "./csv.js";
+import { checkImageKey, loadImages } from "./images.js";
 import { readParquet } from "./parquet.js";
 import { checkTasks, keysOf, type TaskSchema } from "./schema.js";
 import { excerpt, keyLabel, MAX_BYTES, overLimit, type Reader, type ReadOptions, type Table } from "./table.js";
@@ -20,6 +21,8 @@ export interface TaskSources<Task> {
   test?: TaskSource<Task>;
   /** Checks and converts each task. */
   task?: TaskSchema<Task>;
+  /** The keys of a task that hold an image's path, or a list of them. The agent gets data URLs there. */
+  images?: readonly string[];
 }
 
 /** Reads and checks the tasks of a config. Paths are relative to `root`, and an absent source gives no tasks. */
@@ -28,13 +31,12 @@ export async function loadTasks<Task>(
   { root, log }: { root: string; log: Logger },
 ): Promise<{ train: Task[]; val: Task[]; test: Task[] }> {
   checkSources(sources);
-  const keys = sources.task ? await keysOf(sources.task) : [];
   const loaded = new Map<TaskSource<Task>, Task[]>();
 
   async function load(name: string, given: TaskSource<Task> | undefined): Promise<Task[]> {
     if (given === undefined) return [];
     const source = typeof given === "string" ? resolve(root, given) : given;
-    const tasks = loaded.get(source) ?? (await checkTasks(await read(name, source, { keys, log }), keys, sources.task));
+    const tasks = loaded.get(source) ?? (await loadSource(name, source, sources, { root, log }));
     loaded.set(source, tasks);
     return tasks;
   }
@@ -43,6 +45,7 @@ export async function loadTasks<Task>(
   const { train, val } =
     typeof sources.val === "number" ? holdOut(all, sources.val) : { train: all, val: await load("val", sources.val) };
   const test = await load("test", sources.test);
+  for (const key of sources.images ?? []) checkImageKey(key, [...loaded.values()].flat());
   if (typeof sources.val !== "number") warnOfOverlap("validation", val, train, log);
   warnOfOverlap("test", test, train, log);
   checkUnseen(test, val, log);
@@ -50,9 +53,22 @@ export async function loadTasks<Task>(
 }
 
 /** Reads one task file as the Trainer would, for a config that samples, filters or converts its tasks. */
-export async function readTasks<Task>(path: string, task?: TaskSchema<Task>): Promise<Task[]> {
+export function readTasks<Task>(path: string, task?: TaskSchema<Task>, images?: readonly string[]): Promise<Task[]> {
+  return loadSource("readTasks()", resolve(path), { task, images }, { root: ".", log: console });
+}
+
+async function loadSource<Task>(
+  name: string,
+  source: TaskSource<Task>,
+  { task, images = [] }: TaskSources<Task>,
+  { root, log }: { root: string; log: Logger },
+): Promise<Task[]> {
   const keys = task ? await keysOf(task) : [];
-  return checkTasks(await readTaskFile("readTasks()", resolve(path), { keys, log: console }), keys, task);
+  const table = await read(name, source, { keys, log });
+  const tasks = await checkTasks(table, keys, task);
+  return images.length > 0
+    ? loadImages(tasks, images, typeof source === "string" ? dirname(source) : root, table)
+    : tasks;
 }
 
 function checkSources({ train, val, task }: TaskSources<unknown>): void {

@@ -91,14 +91,15 @@ export class WiringCheck {
 
     if (ran.length === 0) {
       const error = results.at(-1)?.rollout.attempt?.error?.message ?? "No attempt finished.";
-      const hint =
-        (policy || llm) && calls.length === 0 ? `\nNo model call reached AGL. If it made one: ${wiring}` : "";
+      // A request that is refused for its form or its images did arrive, though it leaves no call.
+      const isLost = (policy || llm) && calls.length === 0 && !/\b(400|413)\b/.test(error.replace(/:\d+/g, ""));
+      const hint = isLost ? `\nNo model call reached AGL. If it made one: ${wiring}` : "";
       return `The agent failed in all ${tried}. The last error: ${error}${hint}`;
     }
     if ((policy || llm) && !calls.some(({ outcome }) => outcome === "ok")) {
       const refusal = calls.findLast(({ error }) => error)?.error?.message;
       if (refusal) return `Every model call in ${tried} failed. The last error: ${refusal}`;
-      return `The agent never called the model endpoint in ${tried}, so there is nothing to measure or train. ${wiring}`;
+      return `The agent never called the model endpoint in ${tried}, so there is nothing to measure or train. ${wiring} If it catches errors, print them: a refused request may leave no record.`;
     }
     if (this.purpose.trains && policy && !ran.some(({ spans }) => adapter.adapt(spans).length > 0)) {
       const names = [...new Set(calls.map(({ agent }) => agent ?? "(unnamed)"))].join(", ");

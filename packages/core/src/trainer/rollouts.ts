@@ -15,7 +15,7 @@ import {
   type Store,
 } from "@agl/types";
 import { deriveSeed, withoutImages, withoutUndefined } from "@agl/utils";
-import { untilAborted } from "@agl/utils/internal";
+import { imagesOf, untilAborted } from "@agl/utils/internal";
 import type { Settings } from "../config.js";
 import type { Monitor } from "./monitor.js";
 
@@ -194,13 +194,15 @@ export class Rollouts {
     await this.discard(stale);
   }
 
-  async #isReusable({ id, status, attempt, metadata }: Rollout, step: number): Promise<boolean> {
+  async #isReusable({ id, mode, status, attempt, metadata }: Rollout, step: number): Promise<boolean> {
     const launchedAt = Number(metadata["agl.step"]);
     if (launchedAt < step) return status === "succeeded" || status === "failed";
     if (launchedAt > step || status !== "succeeded") return false;
     const { store, version } = this.options;
     const spans = await store.listSpans(id, { attemptId: attempt?.attemptId, names: ["agl.call"] });
     const calls = spans.flatMap((span) => readCall(span) ?? []);
+    // A policy can train only on images that it has encoded, and this one has just been opened.
+    if (mode === "train" && calls.some(({ request, sent }) => imagesOf(sent ?? request).length > 0)) return false;
     // An agent that swallows errors "succeeds" with a dead gateway, so a rollout must show its calls.
     return (
       calls.length > 0 && calls.every(({ outcome, sample }) => outcome === "ok" && (sample?.version ?? 0) === version())

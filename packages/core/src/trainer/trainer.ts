@@ -26,7 +26,7 @@ import {
 } from "@agl/types";
 import { redact, rememberSecrets } from "@agl/types/internal";
 import { z } from "zod";
-import { noAgent, parseConfig, type Settings, type TrainerOptions } from "../config.js";
+import { imageKeys, noAgent, parseConfig, type Settings, type TrainerOptions } from "../config.js";
 import { loadTasks, type TaskSource, type TaskSources } from "../tasks/load.js";
 import { Loop } from "./loop.js";
 import { checkSamePhases, outlineOf, type Phase, planPhases } from "./phases.js";
@@ -38,6 +38,7 @@ import { validate } from "./validation.js";
 
 const fitSchema = z.strictObject({
   ...{ train: z.any().optional(), val: z.any().optional(), test: z.any().optional(), task: z.any().optional() },
+  images: imageKeys,
   out: z.string().optional().describe("The run folder. Without one, nothing is written."),
   limit: z.int().min(1).optional().describe("Uses only the first so many tasks of each set."),
   root: z.string().default(() => process.cwd()),
@@ -185,9 +186,9 @@ export class Trainer {
     const { root, signal, origin, limit } = given;
     const settings = { ...this.#settingsWith(agent), algorithm };
     const { logger: log, store } = settings;
-    const { task = settings.task } = given;
+    const { task = settings.task, images = settings.images } = given;
     const load = async (train: TaskSource<unknown>) =>
-      (await loadTasks({ train, task }, { root, log })).train.slice(0, limit);
+      (await loadTasks({ train, task, images }, { root, log })).train.slice(0, limit);
     const loaded = await this.#load(given);
 
     return inFolder(given, async (folder) => {
@@ -230,7 +231,8 @@ export class Trainer {
   async #load(given: z.output<typeof fitSchema>): Promise<TaskSets> {
     const config = this.#settings;
     const { train = config.train, val = config.val, test = config.test, task = config.task, root } = given;
-    const sets = await loadTasks({ train, val, test, task }, { root, log: config.logger });
+    const { images = config.images } = given;
+    const sets = await loadTasks({ train, val, test, task, images }, { root, log: config.logger });
     return { ...sets, share: typeof val === "number" ? val : undefined };
   }
 }

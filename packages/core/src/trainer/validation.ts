@@ -19,7 +19,7 @@ import {
   type Validation,
 } from "@agl/runs/internal";
 import { AglError, type ChatMessage, type Metrics, type Resources } from "@agl/types";
-import { deriveSeed, mean, sum } from "@agl/utils";
+import { contentText, deriveSeed, mean, sum } from "@agl/utils";
 import type { Settings } from "../config.js";
 import { isDefaultBest } from "./record.js";
 import type { Services } from "./services.js";
@@ -147,10 +147,14 @@ function checkBestMetric(metrics: Metrics, { best: { metric } }: Settings): void
 }
 
 function glimpseOf({ rollout, calls, reward }: ScoredResult): Glimpse {
-  const question = calls[0]?.request?.messages.findLast(({ role }) => role === "user")?.content;
+  const question = calls[0]?.request?.messages.findLast(({ role }) => role === "user");
   const replies = calls.slice(-3).map(({ reply }) => textOf(reply));
   const clip = (text: string) => text.slice(0, GLIMPSE_CHARACTERS);
-  return { prompt: clip(question ?? JSON.stringify(rollout.input)), replies: replies.map(clip), reward };
+  return {
+    prompt: clip(question ? contentText(question) : JSON.stringify(rollout.input)),
+    replies: replies.map(clip),
+    reward,
+  };
 }
 
 function textOf(reply: ChatMessage | null): string {
