@@ -5,7 +5,16 @@ import { sqliteStore } from "@agl/store-sqlite";
 import { describe, expect, test } from "vitest";
 import { agl, aglJson, readMetrics } from "../support/agl.js";
 import { RELEASES, restore } from "./formats/fixtures.js";
-import { askGateway, behaviourOf, checkpointOf, contentsOf, filesIn, POLICIES, readJson } from "./formats/observe.js";
+import {
+  askGateway,
+  behaviourOf,
+  checkpointOf,
+  contentsOf,
+  extendRecording,
+  filesIn,
+  POLICIES,
+  readJson,
+} from "./formats/observe.js";
 
 const resume = (run) => ["train", "--out", run, "--resume", "--set", "algorithm.steps=3"];
 const storeOf = (run) => contentsOf(sqliteStore(join(run, "store.sqlite")));
@@ -41,6 +50,14 @@ describe.each(RELEASES)("what release %s wrote", (release) => {
   test("Agent Lightning's gateway shows its rollout as it did", async () => {
     const dir = restore(release);
     expect(await askGateway(dir, "GET", "/api/rollouts/a")).toMatchObject(readJson(dir, "gateway.expected.json"));
+  });
+
+  // Recordings came later.
+  test.skipIf(release === "0.1.0")("the recording reads as it did, and its conversation carries on", async () => {
+    const dir = restore(release);
+    const [{ calls, reward: _, ...episode }] = readJson(dir, "recording.expected.json");
+    const extended = { ...episode, calls: [...calls, { reward: 2 }] };
+    expect(await extendRecording(join(dir, "recording"), 2)).toMatchObject([extended]);
   });
 });
 

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { serveLightningGateway } from "@agl/gateway-lightning";
 import { onnxPolicy } from "@agl/policy-onnx";
+import { createRecorder, readEpisodes } from "@agl/recording";
 import { sqliteStore } from "@agl/store-sqlite";
 import { bigramPolicy } from "@agl/testing";
 import { readCall } from "@agl/types";
@@ -68,4 +69,25 @@ export async function askGateway(dir, method, path, body = undefined) {
     await close();
     await store.close();
   }
+}
+
+/** Adds a turn, with feedback, to the one conversation in a recording, and gives all its episodes. */
+export async function extendRecording(dir, turn) {
+  const recorder = createRecorder(dir);
+  const messages = Array.from({ length: 2 * turn + 2 }, (_, at) => ({
+    role: at % 2 ? "assistant" : "user",
+    content: `Café ${at}`,
+  }));
+  const reply = messages.pop();
+  const { id } = await recorder.record({ request: { messages } }, async (id) => ({
+    id,
+    model: "m",
+    reply,
+    finish: "end",
+  }));
+  await recorder.feedback(id, { reward: turn, correction: { ...reply, content: "Tea" } });
+  await recorder.close();
+  const episodes = [];
+  for await (const episode of readEpisodes(dir)) episodes.push(episode);
+  return episodes;
 }

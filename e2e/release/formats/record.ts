@@ -10,7 +10,7 @@ import { postgresStore } from "@agl/store-postgres";
 import { sqliteStore } from "@agl/store-sqlite";
 import { startPostgres } from "../../support/postgres.js";
 import { AGL } from "../../support/servers.js";
-import { askGateway, behaviourOf, contentsOf, filesIn, POLICIES, readJson } from "./observe.js";
+import { askGateway, behaviourOf, contentsOf, extendRecording, filesIn, POLICIES, readJson } from "./observe.js";
 
 const LARGE_BYTES = 20_000;
 /** A worker's id holds the name of its machine. */
@@ -46,6 +46,9 @@ try {
   ]);
   await askGateway(dir, "PATCH", "/api/rollouts/a", { status: { state: "failed", error_message: "No." } });
   keep("gateway.expected.json", await askGateway(dir, "GET", "/api/rollouts/a"));
+
+  await extendRecording(join(dir, "recording"), 0);
+  keep("recording.expected.json", await extendRecording(join(dir, "recording"), 1));
 
   for (const path of filesIn(dir).filter((name) => !/(\.ts|-shm|-wal)$/.test(name))) {
     const bytes = readFileSync(path);

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { parseConfig } from "@agl/core/internal";
 import { findCheckpoint, readRun } from "@agl/runs";
 import { checkSameBase, runOf } from "@agl/runs/internal";
-import { AglError, isObject, type JsonObject, type Policy, type PolicyPlugin } from "@agl/types";
+import { AglError, isObject, type JsonObject, type OpenOptions, type Policy, type PolicyPlugin } from "@agl/types";
 import { mergeOptions } from "@agl/types/internal";
 import { readText } from "@agl/utils";
 import { Progress } from "./display/progress.js";
@@ -15,7 +15,7 @@ import type { Session } from "./session.js";
 
 const ADAPTER_CONFIG = "adapter_config.json";
 
-type Flags = OverrideFlags & { config?: string };
+type Flags = OverrideFlags & { config?: string } & Pick<OpenOptions, "beside">;
 
 interface Located {
   plugin: PolicyPlugin;
@@ -55,8 +55,9 @@ async function open({ plugin, root, checkpoint }: Located, flags: Flags, { log, 
   const progress = new Progress(terminal);
   const onDownload = (download: { file: string; bytes: number; totalBytes: number }) =>
     progress.show({ type: "download", ...download });
+  const { seed = Date.now(), beside } = flags;
   const policy = await plugin
-    .open({ seed: flags.seed ?? Date.now(), log, signal, root, findCheckpoint, onDownload, sampleOnly: true })
+    .open({ seed, beside, log, signal, root, findCheckpoint, onDownload, sampleOnly: true })
     .finally(() => progress.stop());
   if (checkpoint) await policy.load(checkpoint);
   return policy;

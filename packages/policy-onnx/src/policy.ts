@@ -26,7 +26,7 @@ import { gigabytes, type MemoryPlan, machineBytes, planMemory } from "./engine/m
 import { microBatches } from "./engine/prefix-tree.js";
 import { architectureOf, storedBytes } from "./models/config.js";
 import { targetsOf } from "./models/lora.js";
-import { EngineThread } from "./thread.js";
+import { EngineThread, type RemoteEngine } from "./thread.js";
 
 const optionsSchema = z
   .strictObject({
@@ -84,6 +84,9 @@ function exportCheck(options: Options): PolicyPlugin["exportCheck"] {
   };
 }
 
+/** Where each policy runs, for another adapter on the same weights to join it. */
+const hosts = new WeakMap<Policy, { thread: EngineThread; loaded: string }>();
+
 /** Whatever can be refused is refused before the weights are downloaded. */
 async function open(options: Options, context: OpenOptions): Promise<Policy> {
   const { model, revision, toolFormat, thinking, weights, samplerPrecision, threads, arithmetic } = options;
@@ -111,11 +114,17 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
     ),
   };
 
-  const thread = new EngineThread();
-  const stop = () => thread.close();
+  // Everything that decides what a thread loads, and how it computes.
+  const loaded = JSON.stringify([dir, weights, samplerPrecision, options.device, threads, arithmetic, vision]);
+  const host = context.beside
+    ?.map((other) => hosts.get(other))
+    .find((found) => found?.loaded === loaded && found.thread.isOpen);
+  const thread = host?.thread ?? new EngineThread();
+  const remote = thread.join();
+  const stop = () => remote.close();
   signal?.addEventListener("abort", stop);
   try {
-    const device = await thread.method("chooseDevice")({ device: options.device, threads, arithmetic });
+    const device = await remote.method("chooseDevice")({ device: options.device, threads, arithmetic });
     const memory = planMemory(
       architecture,
       lora,
@@ -124,7 +133,7 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
       options,
     );
     const { contextLength } = memory;
-    if (device.fallback) log.info(`The engine runs on ONNX Runtime, which is slower. ${device.fallback}`);
+    if (device.fallback && !host) log.info(`The engine runs on ONNX Runtime, which is slower. ${device.fallback}`);
     const placement = `${model} runs on the ${device.name} device (${device.description}), with a context of ${contextLength} tokens, in up to about ${gigabytes(memory.bytes + (vision?.bytes ?? 0))}.`;
     log[options.device === "auto" ? "info" : "debug"](placement);
     await Promise.all(TOKENIZER_FILES.map(source.fetch));
@@ -146,15 +155,15 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
       seed,
     };
     const [, tokenizer] = await Promise.all([
-      thread.method("open")({ ...settings, weightFiles: files }),
+      remote.method("open")({ ...settings, weightFiles: files }),
       openTokenizer(dir, { toolFormat, thinking }, context.log),
     ]);
     const info = { model, contextLength, learningRate: LORA_LEARNING_RATE };
     const engine = withFingerprints(
-      { ...engineIn(thread, memory), vision: vision && plugin?.visionOf(vision) },
+      { ...engineIn(remote, memory), vision: vision && plugin?.visionOf(vision) },
       identity,
     );
-    return createPolicy({
+    const policy = createPolicy({
       // Other programs would put an adapter on the unrounded weights, so a quantised model is exported whole.
       engine: weights ? { ...engine, export: (target) => engine.export(target, true) } : engine,
       tokenizer,
@@ -163,6 +172,8 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
       seed,
       constrain: options.constrain,
     });
+    hosts.set(policy, { thread, loaded });
+    return policy;
   } catch (error) {
     await stop();
     throw error;
@@ -171,8 +182,8 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
   }
 }
 
-function engineIn(thread: EngineThread, memory: MemoryPlan): Engine {
-  const remote = [
+function engineIn(remote: RemoteEngine, memory: MemoryPlan): Engine {
+  const verbs = [
     "sample",
     "score",
     "learn",
@@ -185,8 +196,8 @@ function engineIn(thread: EngineThread, memory: MemoryPlan): Engine {
     "export",
   ] as const;
   return {
-    ...(Object.fromEntries(remote.map((name) => [name, thread.method(name)])) as DeviceEngine),
+    ...(Object.fromEntries(verbs.map((name) => [name, remote.method(name)])) as DeviceEngine),
     batches: (rows) => microBatches(rows, memory),
-    close: () => thread.close(),
+    close: remote.close,
   };
 }

@@ -13,12 +13,23 @@ export interface Methods extends DeviceEngine {
   open(options: EngineOptions): Promise<void>;
 }
 
+export interface RemoteEngine {
+  /** One of the worker's methods. After an abort, it rejects once the engine has let go of the work. */
+  method<Name extends keyof Methods>(name: Name): Methods[Name];
+  close(): Promise<void>;
+}
+
 /** A signal or a function cannot cross to a thread, so the worker makes one that stands for it. */
 type Argument = "signal" | "callback" | { value: unknown };
 
 export interface EngineSide {
   /** An error would lose its code on the way, so it comes back as a value. */
-  run(id: number, method: keyof Methods, args: Argument[]): Promise<{ result: unknown } | { failure: Failure }>;
+  run(
+    id: number,
+    engine: number,
+    method: keyof Methods,
+    args: Argument[],
+  ): Promise<{ result: unknown } | { failure: Failure }>;
   abort(id: number): void;
 }
 
@@ -29,7 +40,7 @@ export interface CallerSide {
 /** Longer than one operation of a device takes. */
 const EXIT_WAIT_MS = 5000;
 
-/** The engine in a worker thread, where it can block without holding up HTTP or heartbeats. */
+/** A worker thread, where engines can block without holding up HTTP or heartbeats. They share one model and device. */
 export class EngineThread {
   /** The worker sets this to 1 as it ends. */
   readonly #left = new Int32Array(new SharedArrayBuffer(4));
@@ -46,6 +57,7 @@ export class EngineThread {
       timeout: -1,
     },
   );
+  readonly #engines = new Set<number>();
   #nextId = 0;
   #ended: AglError | undefined;
 
@@ -63,12 +75,29 @@ export class EngineThread {
     this.#worker.on("error", (cause) => this.#end(stopped(cause)));
   }
 
-  /** One of the worker's methods. After an abort, it rejects once the engine has let go of the work. */
-  method<Name extends keyof Methods>(name: Name): Methods[Name] {
-    return ((...args: unknown[]) => this.#call(name, args)) as Methods[Name];
+  get isOpen(): boolean {
+    return !this.#ended;
   }
 
-  async close(): Promise<void> {
+  /** A place for one more engine. The thread ends when the last is closed. */
+  join(): RemoteEngine {
+    const engine = this.#nextId++;
+    this.#engines.add(engine);
+    const call = async (name: keyof Methods, args: unknown[]) => {
+      const result = this.#engines.has(engine) && (await this.#call(engine, name, args));
+      if (this.#engines.has(engine)) return result;
+      throw closed();
+    };
+    return {
+      method: <Name extends keyof Methods>(name: Name) => ((...args: unknown[]) => call(name, args)) as Methods[Name],
+      close: async () => {
+        this.#engines.delete(engine);
+        await (this.#engines.size > 0 ? this.#call(engine, "close", []).catch(() => {}) : this.#close());
+      },
+    };
+  }
+
+  async #close(): Promise<void> {
     this.#end(closed());
     // To terminate the thread in the middle of a native call would abort the whole process, so it ends itself.
     this.#worker.postMessage("exit");
@@ -76,7 +105,7 @@ export class EngineThread {
     await this.#exited;
   }
 
-  async #call(method: keyof Methods, args: unknown[]): Promise<unknown> {
+  async #call(engine: number, method: keyof Methods, args: unknown[]): Promise<unknown> {
     const signal = args.find((arg) => arg instanceof AbortSignal);
     const callback = args.find((arg) => typeof arg === "function");
     if (this.#ended) throw this.#ended;
@@ -99,7 +128,7 @@ export class EngineThread {
       const sent = args.map((value) =>
         !value ? { value } : value === signal ? "signal" : value === callback ? "callback" : { value },
       );
-      const answer = await this.#remote.run(id, method, sent);
+      const answer = await this.#remote.run(id, engine, method, sent);
       if (thrown) throw thrown.error;
       if ("result" in answer) return answer.result;
       throw new AglError(answer.failure.code as ErrorCode, answer.failure.message);

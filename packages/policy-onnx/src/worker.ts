@@ -1,35 +1,45 @@
 // The engine's thread. thread.ts is the other end.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import type { Device } from "@agl/gpu-core/internal";
 import { failureOf } from "@agl/types";
 import { createBirpc } from "birpc";
-import { chooseDevice } from "./engine/devices.js";
-import { openEngine } from "./engine/engine.js";
+import { chooseDevice, type Opened } from "./engine/devices.js";
+import { type DeviceEngine, type Frozen, loadFrozen, openEngine } from "./engine/engine.js";
 import type { CallerSide, EngineSide, Methods } from "./thread.js";
 
 const port = parentPort as MessagePort;
 const running = new Map<number, AbortController>();
-let device: Device;
+const engines = new Map<number, DeviceEngine>();
+// The first engine sets these, and only one that is open can be joined by another.
+let opened: Opened;
+let frozen: Frozen;
 
 process.once("exit", () => {
   Atomics.store(workerData, 0, 1);
   Atomics.notify(workerData, 0);
 });
 
-/** `open` adds the engine's own. */
-const methods: Partial<Methods> = {
-  async chooseDevice(options) {
-    const opened = await chooseDevice(options);
-    device = opened.device;
-    const { name, description, widensWeights } = device;
-    return { name, description, widensWeights, fallback: opened.fallback };
-  },
-  open: async (options) => void Object.assign(methods, await openEngine(device, options)),
-};
+function methodsOf(engine: number): Partial<Methods> {
+  return {
+    ...engines.get(engine),
+    async chooseDevice(options) {
+      opened ??= await chooseDevice(options);
+      const { name, description, widensWeights } = opened.device;
+      return { name, description, widensWeights, fallback: opened.fallback };
+    },
+    async open(options) {
+      frozen ??= await loadFrozen(opened.device, options);
+      engines.set(engine, await openEngine(opened.device, options, frozen));
+    },
+    async close() {
+      await engines.get(engine)?.close();
+      engines.delete(engine);
+    },
+  };
+}
 
 const caller = createBirpc<CallerSide, EngineSide>(
   {
-    async run(id, method, sent) {
+    async run(id, engine, method, sent) {
       const controller = new AbortController();
       running.set(id, controller);
       // A stream's tokens are not awaited, and its caller may have gone.
@@ -38,7 +48,7 @@ const caller = createBirpc<CallerSide, EngineSide>(
         arg === "signal" ? controller.signal : arg === "callback" ? callBack : arg.value,
       );
       try {
-        return { result: await (methods[method] as (...args: unknown[]) => unknown)(...args) };
+        return { result: await (methodsOf(engine)[method] as (...args: unknown[]) => unknown)(...args) };
       } catch (error) {
         return { failure: failureOf(error) };
       } finally {

@@ -19,8 +19,9 @@ import {
   type RolloutQuery,
   type Store,
 } from "@agl/types";
-import type { StoredCall } from "@agl/types/internal";
+import { commonLength, type StoredCall } from "@agl/types/internal";
 import { withoutUndefined } from "@agl/utils";
+import { storeImages } from "@agl/utils/internal";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { Backlog } from "./backlog.js";
@@ -216,7 +217,7 @@ class StoreRecorder implements Recorder {
     const [request, reply] = await Promise.all([open.request, this.#redact(structuredClone(answered.reply))]);
     // Token ids would spell out what was redacted, and are of no use to a model with another tokenizer.
     const tokens = { prompt: null, sample: null };
-    const call: Call = { id, agent, outcome: "ok", request, reply, finish, sampling, usage, ...tokens };
+    const made: Call = { id, agent, outcome: "ok", request, reply, finish, sampling, usage, ...tokens };
     const keepDays = await this.#limit();
     if (open.isDropped) return;
 
@@ -224,8 +225,10 @@ class StoreRecorder implements Recorder {
     if (!episode?.attempt) throw new AglError("AGL_STORAGE", "The store did not start the episode's rollout.");
     const { attempt } = episode;
     const key = episodeId + attempt.attemptId;
+    const earlier = this.#latest.get(key);
+    const call = await storeImages(made, episodeId, store, earlier?.call);
     await Promise.all([
-      store.appendSpans([spanOfCall(attempt, { spanId, call }, { model, checkpoint, time }, this.#latest.get(key))]),
+      store.appendSpans([spanOfCall(attempt, { spanId, call }, { model, checkpoint, time }, earlier)]),
       !name && store.updateRollout(episodeId, { groupId: conversationKey([...request.messages, reply]) }),
       !isFinished(episode) && store.updateAttempt(attempt, { status: "succeeded" }),
     ]);
@@ -267,9 +270,19 @@ class StoreRecorder implements Recorder {
   /** The hook may change `message` in place, so it must be a copy. */
   async #redact(message: ChatMessage): Promise<ChatMessage> {
     if (!this.options.redact) return message;
+    const { role, content } = message;
     const redacted = await this.options.redact(message);
-    if (redacted?.role === message.role && redacted.content !== undefined) return redacted;
+    if (redacted?.role === role && redacted.content !== undefined) return withImagesMoved(redacted, content ?? "");
     const remedy = "Return the message, changed or not, with its `role` and its `content`.";
     throw new AglError("AGL_INVALID_OPTION", `\`redact\` returned something other than a message. ${remedy}`);
   }
+}
+
+/** An image's place counts characters, so one that follows a change in the text stays as far from the end as it was. */
+function withImagesMoved(message: ChatMessage, before: string): ChatMessage {
+  const after = message.content ?? "";
+  if (!message.images || after === before) return message;
+  const unchanged = commonLength(before.split(""), after.split(""));
+  const moved = (at: number) => (at <= unchanged ? at : Math.max(unchanged, at + after.length - before.length));
+  return { ...message, images: message.images.map((image) => ({ ...image, at: moved(image.at) })) };
 }

@@ -3,8 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createRecorder, readEpisodes } from "@agl/recording";
 import { memoryStore } from "@agl/store-memory";
+import { contentText, parseImage, withImages } from "@agl/utils";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { png } from "../../utils/test/pictures.js";
 
 const DAY = 86_400_000;
 const user = (content) => ({ role: "user", content });
@@ -143,6 +145,19 @@ describe("deleting", () => {
     await expect(recorder.feedback(gone, { reward: 1 })).rejects.toMatchObject({ code: "AGL_NOT_FOUND" });
   });
 
+  test("frees an image with the last episode that shows it", async () => {
+    const { store, ask, recorder } = setUp();
+    const image = parseImage(png(1, 4, 4));
+    const messages = [{ ...user("What is this?"), images: [{ ...image, at: 0 }] }];
+    const ids = [await ask(messages), await ask(messages)];
+    await recorder.deleteEpisode(ids[0]);
+    const [{ calls }] = await episodesIn(store);
+    expect(JSON.stringify(calls)).not.toContain(image.data);
+    expect(await withImages(calls[0].request, store)).toEqual({ messages });
+    await recorder.deleteEpisode(ids[1]);
+    expect(await store.getImages([image.hash])).toEqual([]);
+  });
+
   test("is not undone by a call that was being answered", async () => {
     const { store, ask, recorder } = setUp();
     await ask([user("Hi")], "Hello", "ticket");
@@ -176,7 +191,7 @@ describe("redact", () => {
     const redact = async (message) =>
       Object.assign(message, { content: message.content.replaceAll("Ada", "[name]"), images: undefined });
     const { store, ask, recorder } = setUp(memoryStore(), { redact });
-    const images = [{ hash: "a".repeat(64), mediaType: "image/png", width: 1, height: 1, data: "QWRh", at: 0 }];
+    const images = [{ ...parseImage(png(1, 4, 4)), at: 0 }];
     const opening = { ...user("I am Ada"), images };
     await ask([opening], "Hi Ada");
     const id = await ask([opening, said("Hi Ada"), user("Bye")], "Bye Ada");
@@ -185,7 +200,17 @@ describe("redact", () => {
     expect(opening).toEqual({ ...user("I am Ada"), images });
     const [episode] = await episodesIn(store);
     expect(episode.calls[1]).toMatchObject({ reply: said("Bye [name]"), correction: said("Goodbye [name]") });
-    expect(JSON.stringify(await store.listSpans(episode.id))).not.toMatch(/Ada|QWRh|image/);
+    expect(JSON.stringify(await store.listSpans(episode.id))).not.toMatch(/Ada|image/);
+    expect(await store.getImages([images[0].hash])).toEqual([]);
+  });
+
+  test("that shortens the text leaves images between the same words", async () => {
+    const redact = (message) => ({ ...message, content: message.content.replace("Ada Lovelace", "X") });
+    const { store, ask } = setUp(memoryStore(), { redact });
+    const images = [5, 18].map((at) => ({ ...parseImage(png(1, 4, 4)), at }));
+    await ask([{ ...user("I am Ada Lovelace. Am I not?"), images }]);
+    const [{ calls }] = await episodesIn(store);
+    expect(contentText(calls[0].request.messages[0])).toMatch(/^I am \[image.*\]X\.\[image.*\] Am I not\?$/);
   });
 
   test.each([

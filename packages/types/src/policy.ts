@@ -26,6 +26,8 @@ export interface OpenOptions extends Abortable {
   findCheckpoint?(dir: string): Promise<string>;
   /** The policy will only be served or scored, so it need keep nothing for learning. */
   sampleOnly?: boolean;
+  /** Open policies whose frozen weights this one may share, if it is another adapter on the same model. */
+  beside?: readonly Policy[];
   onDownload?(progress: { file: string; bytes: number; totalBytes: number }): void;
 }
 

@@ -82,7 +82,7 @@ async function openModels(config: string | undefined, flags: Flags, session: Ses
     // A sweep's folders have "=" in their names.
     const [, given, source = argument] = (!existsSync(argument) && /^([^=]+)=(.+)$/s.exec(argument)) || [];
     const dir = resolve(await findCheckpoint(source, session.log));
-    const model = await openModel(dir, { ...flags, config }, session);
+    const model = await openModel(dir, { ...flags, config, beside: policies }, session);
     policies.push(model);
     const name = given ?? (isAlone ? model.info.model : labelOf(resolve(source)));
     add({ name, source, model, temperature: await temperatureOf(dir), checkpoint: checkpointName(dir) });

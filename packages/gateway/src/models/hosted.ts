@@ -56,7 +56,8 @@ export function forwardingModel(
         (message.role === "assistant" && replies.get(keyOf(message))) || toOpenAi(message);
       async function run() {
         const { message, ...answer } = readAnswer(await post(route, { ...writeRequest(query, restore), model }, visit));
-        if (message) replies.set(keyOf(answer.reply), message);
+        // A served model's users share a session, and only the ids of tool calls tell whose reply a text is.
+        if (message && (visit.rollout || answer.reply.tool_calls)) replies.set(keyOf(answer.reply), message);
         return answer;
       }
       return { prompt: null, sampling, run };

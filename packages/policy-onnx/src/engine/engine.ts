@@ -36,21 +36,36 @@ export interface EngineOptions {
 }
 
 /** What runs beside the device. The caller's thread does the rest. */
-export type DeviceEngine = Omit<Engine, "vision" | "batches" | "close">;
+export type DeviceEngine = Omit<Engine, "vision" | "batches">;
 
 type Batch = { rows: Row[]; images?: ImageFiles };
 
-export async function openEngine(device: Device, options: EngineOptions): Promise<DeviceEngine> {
-  const { base, dir, lora, memory, from } = options;
-  const architecture = architectureOf(base.model, options.config);
+export type Frozen = Awaited<ReturnType<typeof loadFrozen>>;
+
+/** What does not depend on an adapter, and so is loaded once for all the engines of a thread. */
+export async function loadFrozen(device: Device, options: EngineOptions) {
+  const architecture = architectureOf(options.base.model, options.config);
   const stored = await findWeights(architecture, options.weightFiles);
-  const frozen = options.weights ? quantized(architecture, stored, options.weights) : stored;
-  const model = await loadModel(device, architecture, frozen);
+  const weights = options.weights ? quantized(architecture, stored, options.weights) : stored;
+  const model = await loadModel(device, architecture, weights);
   const samplersModel =
     options.samplerPrecision === "int8"
       ? await loadModel(device, architecture, quantized(architecture, stored, "int8"))
       : model;
   const sight = options.vision && (await openSight(device, architecture, { ...options, vision: options.vision }));
+  // Only stop strings and grammars need text in this thread.
+  let loaded: Promise<ChatTokenizer> | undefined;
+  const tokenizer = () => (loaded ??= loadTokenizer(options.dir));
+  /** Each engine's way to its present sampler. */
+  const samplers = new Set<() => Sampler>();
+  return { weights, model, samplersModel, sight, tokenizer, startMatcher: createMatchers(tokenizer), samplers };
+}
+
+export async function openEngine(device: Device, options: EngineOptions, shared?: Frozen): Promise<DeviceEngine> {
+  const { base, lora, memory, from } = options;
+  const frozen = shared ?? (await loadFrozen(device, options));
+  const { model, samplersModel, sight, tokenizer, startMatcher, samplers } = frozen;
+  const { architecture } = model;
 
   const shapes = loraShapes(architecture, lora);
   const optimizer = new Optimizer(device, shapes);
@@ -65,18 +80,19 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
   // A GPU repeats a forward pass sooner than it gathers one's activations.
   const shares = options.learns && samplersModel === model && device.name === "cpu";
   const retired = new Set<Sampler>();
+  // Keys and values depend on the adapter, so the engines of a thread divide the room for a cache among them.
+  const share = () => Math.floor(memory.cacheTokens / Math.max(1, samplers.size));
+  const newCache = () => new PrefixCache(samplersModel, { ...memory, cacheTokens: share() });
   // A new sampler starts with an empty cache. The old one finishes its requests on its own snapshot of the weights.
   function serve(version: number, previous?: Sampler): Sampler {
     const records = shares && !previous?.overlapped;
     previous?.retire();
     if (previous) retired.add(previous);
-    return new Sampler(() => new PrefixCache(samplersModel, memory), learner, version, records);
+    return new Sampler(newCache, learner, version, records);
   }
   let sampler = serve(0);
-  // Only stop strings and grammars need text in this thread.
-  let loaded: Promise<ChatTokenizer> | undefined;
-  const tokenizer = () => (loaded ??= loadTokenizer(dir));
-  const startMatcher = createMatchers(tokenizer);
+  const current = () => sampler;
+  samplers.add(current);
 
   /** A cache that the sampler filled with the learner's own weights. */
   let inherited: PrefixCache | undefined;
@@ -126,6 +142,7 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
       };
       const matcher = request.grammar === undefined ? undefined : await startMatcher(request.grammar);
       if (isLearning || inherited) sampler.overlapped = true;
+      for (const other of samplers) if (other !== current) other().trim(share());
       return sampler.sample({ ...request, features, matcher, finished, signal }).finally(matcher?.close);
     },
 
@@ -185,9 +202,15 @@ export async function openEngine(device: Device, options: EngineOptions): Promis
     async export(target, whole) {
       const adapter = await optimizer.download("adapter");
       await (whole
-        ? writeModel(target, merged({ ...frozen, ...sight?.weights }, adapter, lora), options)
+        ? writeModel(target, merged({ ...frozen.weights, ...sight?.weights }, adapter, lora), options)
         : writeAdapter(target, adapter, lora, base));
       await sight?.writeProcessor(target);
+    },
+
+    async close() {
+      samplers.delete(current);
+      inherit(undefined);
+      sampler.retire();
     },
   };
 }

@@ -50,6 +50,10 @@ export class PrefixCache {
     return Math.max(this.memory.cacheTokens, this.#longest + Math.floor(this.memory.cacheTokens / 2));
   }
 
+  get size(): number {
+    return this.#slots;
+  }
+
   /** How many more nodes can be held. A lone sequence or a micro-batch may take more. */
   get room(): number {
     return this.#capacity - this.#slots + this.#idle.size;

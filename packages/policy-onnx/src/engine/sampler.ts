@@ -86,6 +86,11 @@ export class Sampler {
     return undefined;
   }
 
+  /** Frees its cache if that is idle, and a long sequence has made it hold more than `tokens`. */
+  trim(tokens: number): void {
+    if (!this.#busy && this.#cache && this.#cache.size > tokens) this.handOver()?.free();
+  }
+
   /** Frees its cache once its requests have ended. */
   retire(): void {
     this.#retired = true;

@@ -1,4 +1,4 @@
-// `agl serve --record`, as an operator runs it.
+// `agl serve`, as an operator runs it.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { serveModel } from "@agl/gateway";
@@ -8,7 +8,8 @@ import { memoryStore } from "@agl/store-memory";
 import { expect, onTestFinished, test } from "vitest";
 import { heldScript } from "../packages/gateway/test/harness.js";
 import { saying } from "../packages/gateway/test/serving.js";
-import { agl, project, start, toyProject } from "./support/agl.js";
+import { agl, aglJson, project, start, toyProject } from "./support/agl.js";
+import { tinyProject } from "./support/tiny-run.js";
 
 const [KEY, TOKEN] = ["provider-key-0123", "server-token-4567"];
 const env = { AGL_LLM_API_KEY: KEY, AGL_TOKEN: TOKEN };
@@ -28,7 +29,8 @@ async function serve(dir, ...args) {
     const response = await fetch(url + path, { method: "POST", headers, body: JSON.stringify(body) });
     return { status: response.status, ...(await response.json()) };
   }
-  const ask = (content) => post("/chat/completions", { messages: [{ role: "user", content }], max_tokens: 20 });
+  const ask = (content, model = "any") =>
+    post("/chat/completions", { model, messages: [{ role: "user", content }], max_tokens: 20 });
   return { ...server, url, post, ask };
 }
 
@@ -101,6 +103,25 @@ test("two servers share a store by its URL, and one takes feedback on the other'
   const { id } = await one.ask("Hi");
   await other.post("/feedback", { id, reward: 1 });
   expect(await callsIn(store)).toMatchObject([{ id, reward: 1, sampling: { temperature: 0 } }]);
+});
+
+test("several runs are served together, each under its name and as it is alone", async () => {
+  const dir = tinyProject();
+  await aglJson(dir, ["train", "--out", "first", "--set", "keepCheckpoints=3"]);
+  const [early, late] = ["first/checkpoints/step-000001", "first/checkpoints/step-000003"];
+  const [together, alone] = await Promise.all([
+    serve(dir, "--run", early, "--run", `late=${late}`, "--run", "model"),
+    serve(dir, "--run", late),
+  ]);
+  const replies = await Promise.all(["first/step-000001", "late", "model"].map((name) => together.ask("Go.", name)));
+  expect(replies.map((reply) => reply.system_fingerprint)).toEqual([
+    expect.stringMatching(/^first\/step-000001@[\da-f]{8}$/),
+    expect.stringMatching(/^first\/step-000003@[\da-f]{8}$/),
+    "model",
+  ]);
+  const { choices, system_fingerprint } = await alone.ask("Go.");
+  expect(replies[1]).toMatchObject({ model: "late", choices, system_fingerprint });
+  expect(replies[0].choices).not.toEqual(choices);
 });
 
 test.each([
