@@ -160,9 +160,8 @@ test.each(RELEASES)("a store of release %s takes images as it is", async (releas
   expect(await store.getImages([DARK.hash])).toEqual([]);
 });
 
-test("an agent that sends a path is told of `images`, and not that it is wired wrongly", async () => {
+test("an agent that sends a path is told of `images`", async () => {
   const { trainer } = setUp({ ...SEEING, images: [] });
   const { problem } = await trainer.dev(looker, { root: project(SEEING_FILES), limit: 1, quiet: true });
   expect(problem).toContain("list that key in `images`");
-  expect(problem).not.toContain("No model call");
 });

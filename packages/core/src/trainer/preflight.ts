@@ -91,9 +91,9 @@ export class WiringCheck {
 
     if (ran.length === 0) {
       const error = results.at(-1)?.rollout.attempt?.error?.message ?? "No attempt finished.";
-      // A request that is refused for its form or its images did arrive, though it leaves no call.
-      const isLost = (policy || llm) && calls.length === 0 && !/\b(400|413)\b/.test(error.replace(/:\d+/g, ""));
-      const hint = isLost ? `\nNo model call reached AGL. If it made one: ${wiring}` : "";
+      // A request that is refused for its form or its images leaves no call.
+      const unseen = `\nAGL recorded no model call. If it made one that AGL did not refuse: ${wiring}`;
+      const hint = (policy || llm) && calls.length === 0 ? unseen : "";
       return `The agent failed in all ${tried}. The last error: ${error}${hint}`;
     }
     if ((policy || llm) && !calls.some(({ outcome }) => outcome === "ok")) {
