@@ -103,8 +103,8 @@ Reply with this JSON alone, with one entry for each attempt's id:
   ];
 }
 
-const imagesIn = (result: RolloutResult | undefined) =>
-  result?.calls.flatMap(({ request }) => request?.messages.flatMap(({ images = [] }) => images) ?? []) ?? [];
+const imagesIn = ({ calls = [] }: Partial<RolloutResult> = {}) =>
+  calls.flatMap(({ request }) => request?.messages.flatMap(({ images = [] }) => images) ?? []);
 
 /** The document only names its images. They follow it, each once, after the mark that a transcript has for it. */
 function gallery(shown: Image[]): ChatMessage[] {
