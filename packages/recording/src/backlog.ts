@@ -33,10 +33,14 @@ export class Backlog {
     this.#size -= size;
   }
 
-  /** For what a call can do without: undefined if `work` fails or is slow. While any is overdue, no more is tried. */
-  async optional<T>(work: () => Promise<T> | undefined): Promise<T | undefined> {
-    if (this.#overdue > 0) return undefined;
-    const result = Promise.resolve(work()).catch(() => undefined);
+  get isBehind(): boolean {
+    return this.#overdue > 0;
+  }
+
+  /** For what a call can do without: undefined if it fails or is slow. No call waits for a store that is behind. */
+  async optional<T>(work: Promise<T>): Promise<T | undefined> {
+    const result = work.catch(() => undefined);
+    if (this.isBehind) return within(0, result).catch(() => undefined);
     return within(PATIENCE_MS, result).catch(() => {
       this.#overdue++;
       void result.then(() => this.#overdue--);

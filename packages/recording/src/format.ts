@@ -84,6 +84,12 @@ export function conversationKey(messages: ChatMessage[]): string {
   return digest(JSON.stringify(essence));
 }
 
+/** The key of the conversation that a request carries on, unless it opens one. */
+export function keyOfPast({ messages }: Chat): string | undefined {
+  const past = messages.slice(0, messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  return past.length > 0 ? conversationKey(past) : undefined;
+}
+
 const headerSchema = z.object({ format: z.literal(FORMAT), name: z.string().nullable(), keepDays: z.number() });
 type Header = Omit<z.output<typeof headerSchema>, "format">;
 

@@ -7,7 +7,6 @@ import {
   type Asked,
   type Call,
   type Chat,
-  type ChatMessage,
   type Feedback,
   failureOf,
   isFinished,
@@ -19,7 +18,7 @@ import {
   type RolloutQuery,
   type Store,
 } from "@agl/types";
-import { commonLength, type StoredCall } from "@agl/types/internal";
+import type { StoredCall } from "@agl/types/internal";
 import { withoutUndefined } from "@agl/utils";
 import { storeImages } from "@agl/utils/internal";
 import { LRUCache } from "lru-cache";
@@ -31,6 +30,7 @@ import {
   feedbackOn,
   headerOf,
   idOfEpisodeNamed,
+  keyOfPast,
   newEpisodeId,
   newReply,
   type ReplyRef,
@@ -41,8 +41,8 @@ import {
   storeFileIn,
   writeReplyId,
 } from "./format.js";
-
-type Redact = (message: ChatMessage) => ChatMessage | Promise<ChatMessage>;
+import { CANDIDATES, History } from "./history.js";
+import { type Redact, redactChat, redactMessage } from "./redact.js";
 
 const optionsSchema = z.strictObject({
   keepDays: z
@@ -62,8 +62,6 @@ const DEFAULT_KEEP_DAYS = 30;
 const SWEEP_EVERY_MS = 600_000;
 /** Episodes to delete in one transaction, which calls have to wait for. */
 const SWEEP_SIZE = 200;
-/** Of the episodes that have had the same conversation so far, how many of the latest a call may carry on. */
-const CANDIDATES = 64;
 /** Characters of the calls that are remembered so that the next of each episode can be stored as what it adds. */
 const REMEMBERED_SIZE = 16_000_000;
 
@@ -91,6 +89,8 @@ interface OpenCall extends ReplyRef, Pick<Call, "id" | "agent"> {
   request: Promise<Chat>;
   /** Of the request, in characters. */
   size: number;
+  /** The key under which its episode was found, if that was by its history. */
+  carriesOn: string | undefined;
   /** Its episode has been deleted, and storing the call would bring the whole conversation back. */
   isDropped?: boolean;
   written?: Promise<void>;
@@ -98,6 +98,7 @@ interface OpenCall extends ReplyRef, Pick<Call, "id" | "agent"> {
 
 class StoreRecorder implements Recorder {
   readonly #open = new Set<OpenCall>();
+  readonly #history = new History((key) => this.#storedUnder(key));
   /** By attempt, since an episode that is deleted and begun again has the same id and none of its calls. */
   readonly #latest = new LRUCache<string, StoredCall>({ max: 2000, maxSize: REMEMBERED_SIZE });
   readonly #backlog: Backlog;
@@ -123,19 +124,21 @@ class StoreRecorder implements Recorder {
     const open = await this.#begin(asked);
     const answered = await answer(open.id).catch((error) => {
       this.#open.delete(open);
+      // The caller may well try again.
+      if (open.carriesOn) this.#history.add(open.carriesOn, open.episodeId);
       throw error;
     });
     open.written = this.#backlog
       .add(open.size, () => this.#write(open, answered))
       .finally(() => this.#open.delete(open));
     // The reply waits for the write, so that whoever has its id can give feedback on it, whatever happens next.
-    await this.#backlog.optional(() => open.written);
+    await this.#backlog.optional(open.written);
     return answered;
   }
 
   async feedback(id: string, feedback: Feedback): Promise<void> {
     const ref = readReplyId(id);
-    const correction = feedback.correction && (await this.#redact(structuredClone(feedback.correction)));
+    const correction = feedback.correction && (await redactMessage(feedback.correction, this.options.redact));
     const change = withoutUndefined({ reward: feedback.reward, correction });
     const isStored = await this.#backlog.required(async () => {
       if (!ref) return false;
@@ -187,25 +190,15 @@ class StoreRecorder implements Recorder {
   }
 
   /** Finds the call's episode, which its id must name. */
-  async #begin({ request: original, episode: name, agent = null, idPrefix = "" }: Asked): Promise<OpenCall> {
-    const time = Date.now() / 1000;
-    const json = JSON.stringify(original);
-    const request = this.#redactChat(JSON.parse(json));
+  async #begin({ request: original, episode, agent = null, idPrefix = "" }: Asked): Promise<OpenCall> {
+    const [time, name, json] = [Date.now() / 1000, episode || null, JSON.stringify(original)];
+    const request = redactChat(JSON.parse(json), this.options.redact);
     request.catch(() => {}); // The write reports it.
-    const candidates = name
-      ? [idOfEpisodeNamed(name)]
-      : await this.#backlog.optional(() => request.then((chat) => this.#episodesLeadingTo(chat)));
-    // Two users may have had the same conversation so far, and each must carry on an episode of their own.
-    const ref = newReply(candidates?.findLast((id) => name || this.#callsOf(id).length === 0) ?? newEpisodeId());
-    const open = {
-      ...ref,
-      id: writeReplyId(idPrefix, ref),
-      name: name || null,
-      agent,
-      time,
-      request,
-      size: json.length,
-    };
+    const past = name ? undefined : await this.#backlog.optional(request.then(keyOfPast));
+    const known = name ? idOfEpisodeNamed(name) : past && (await this.#history.take(past));
+    const ref = newReply(known || newEpisodeId());
+    const id = writeReplyId(idPrefix, ref);
+    const open = { ...ref, id, name, agent, time, request, size: json.length, carriesOn: known && past };
     this.#open.add(open);
     return open;
   }
@@ -214,10 +207,12 @@ class StoreRecorder implements Recorder {
     const { store } = this;
     const { id, episodeId, spanId, name, agent, time, size } = open;
     const { model, checkpoint, finish, sampling = {}, usage } = answered;
-    const [request, reply] = await Promise.all([open.request, this.#redact(structuredClone(answered.reply))]);
+    const [request, reply] = await Promise.all([open.request, redactMessage(answered.reply, this.options.redact)]);
     // Token ids would spell out what was redacted, and are of no use to a model with another tokenizer.
     const tokens = { prompt: null, sample: null };
     const made: Call = { id, agent, outcome: "ok", request, reply, finish, sampling, usage, ...tokens };
+    const groupId = name ? undefined : conversationKey([...request.messages, reply]);
+    if (groupId) this.#history.add(groupId, episodeId);
     const keepDays = await this.#limit();
     if (open.isDropped) return;
 
@@ -229,7 +224,7 @@ class StoreRecorder implements Recorder {
     const call = await storeImages(made, episodeId, store, earlier?.call);
     await Promise.all([
       store.appendSpans([spanOfCall(attempt, { spanId, call }, { model, checkpoint, time }, earlier)]),
-      !name && store.updateRollout(episodeId, { groupId: conversationKey([...request.messages, reply]) }),
+      groupId && store.updateRollout(episodeId, { groupId }),
       !isFinished(episode) && store.updateAttempt(attempt, { status: "succeeded" }),
     ]);
     if (store.listStoredSpans) this.#latest.set(key, { spanId, call }, { size });
@@ -239,12 +234,9 @@ class StoreRecorder implements Recorder {
     return [...this.#open].filter((call) => call.episodeId === episodeId);
   }
 
-  /** Those whose latest reply is the last one in this chat, after the same conversation. */
-  async #episodesLeadingTo({ messages }: Chat): Promise<string[]> {
-    const past = messages.slice(0, messages.findLastIndex(({ role }) => role === "assistant") + 1);
-    if (past.length === 0) return [];
-    const episodes = await this.#newest(CANDIDATES, { groupId: conversationKey(past) });
-    return episodes.map(({ id }) => id);
+  async #storedUnder(groupId: string): Promise<string[]> {
+    const episodes = this.#backlog.isBehind ? [] : await this.#backlog.optional(this.#newest(CANDIDATES, { groupId }));
+    return episodes?.map(({ id }) => id) ?? [];
   }
 
   async #newest(limit: number, filter: RolloutQuery = {}): Promise<Rollout[]> {
@@ -262,27 +254,4 @@ class StoreRecorder implements Recorder {
     }
     return this.#keepDays;
   }
-
-  async #redactChat(chat: Chat): Promise<Chat> {
-    return { ...chat, messages: await Promise.all(chat.messages.map((message) => this.#redact(message))) };
-  }
-
-  /** The hook may change `message` in place, so it must be a copy. */
-  async #redact(message: ChatMessage): Promise<ChatMessage> {
-    if (!this.options.redact) return message;
-    const { role, content } = message;
-    const redacted = await this.options.redact(message);
-    if (redacted?.role === role && redacted.content !== undefined) return withImagesMoved(redacted, content ?? "");
-    const remedy = "Return the message, changed or not, with its `role` and its `content`.";
-    throw new AglError("AGL_INVALID_OPTION", `\`redact\` returned something other than a message. ${remedy}`);
-  }
-}
-
-/** An image's place counts characters, so one that follows a change in the text stays as far from the end as it was. */
-function withImagesMoved(message: ChatMessage, before: string): ChatMessage {
-  const after = message.content ?? "";
-  if (!message.images || after === before) return message;
-  const unchanged = commonLength(before.split(""), after.split(""));
-  const moved = (at: number) => (at <= unchanged ? at : Math.max(unchanged, at + after.length - before.length));
-  return { ...message, images: message.images.map((image) => ({ ...image, at: moved(image.at) })) };
 }

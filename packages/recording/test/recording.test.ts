@@ -71,14 +71,29 @@ describe("episodes", () => {
     await fc.assert(property, { seed: 1, numRuns: 40 });
   });
 
-  test("two users who open alike each carry on an episode of their own, even at the same moment", async () => {
-    const { store, ask } = setUp();
-    await Promise.all([ask([user("Hi")]), ask([user("Hi")])]);
-    await Promise.all(["A", "B"].map((text) => ask([user("Hi"), said(" Hello\n"), user(text)], text)));
-    expect((await repliesIn(store)).sort()).toEqual([
-      ["Hello", "A"],
-      ["Hello", "B"],
-    ]);
+  test.each(["the same", "another"])(
+    "two users who open alike carry on apart, at once, on %s server",
+    async (which) => {
+      const { store, ask: opening } = setUp();
+      await Promise.all([opening([user("Hi")]), opening([user("Hi")])]);
+      const ask = which === "another" ? setUp(store).ask : opening;
+      await Promise.all(["A", "B"].map((text) => ask([user("Hi"), said(" Hello\n"), user(text)], text)));
+      expect((await repliesIn(store)).sort()).toEqual([
+        ["Hello", "A"],
+        ["Hello", "B"],
+      ]);
+    },
+  );
+
+  test("a call that fails is not stored, and its retry carries the episode on", async () => {
+    const { store, ask, recorder } = setUp();
+    await ask([user("Hi")]);
+    const next = [user("Hi"), said("Hello"), user("Bye")];
+    await expect(
+      recorder.record({ request: { messages: next } }, () => Promise.reject(new Error("Busy."))),
+    ).rejects.toThrow("Busy.");
+    await ask(next, "Bye");
+    expect(await repliesIn(store)).toEqual([["Hello", "Bye"]]);
   });
 
   test("a conversation and its feedback carry on after a restart, and the folder reads while it is open", async () => {
@@ -241,26 +256,22 @@ describe("a store that", () => {
     ]);
   });
 
-  test("stalls holds up only the first call, fills no more than its share of memory, and is used again when it recovers", async () => {
+  test("stalls holds up only one call, and is given what fitted in memory, in its episodes, once it recovers", async () => {
     fakeTimers("setTimeout", "clearTimeout");
-    const inner = memoryStore();
-    const [reached, stall] = [gate(), gate()];
-    const enqueue = () => {
-      reached.open();
-      return stall.opened.then(() => Promise.reject(new Error("Timed out.")));
-    };
-    const { ask, recorder } = setUp({ ...inner, enqueue: vi.fn(inner.enqueue).mockImplementationOnce(enqueue) });
-    const first = ask([user("x".repeat(64_000_000))]);
-    await reached.opened;
-    vi.advanceTimersByTime(1000);
-    await first;
-    await ask([user("There is no room for this.")]);
+    const [inner, stall] = [memoryStore(), gate()];
+    const { ask, recorder } = setUp({
+      ...inner,
+      listRollouts: (query) => stall.opened.then(() => inner.listRollouts(query)),
+    });
+    const after = async (ms, asking) => (await Promise.all([asking, vi.advanceTimersByTimeAsync(ms)]))[0];
+    await after(1000, ask([user("Hi")]));
+    await after(1, ask([user("Hi"), said("Hello"), user("Bye")], "Bye"));
+    const huge = await after(1, ask([user("x".repeat(64_000_000))]));
+    await after(1, ask([user("There is no room for this.")]));
     expect(recorder.lost).toBe(1);
 
-    stall.open();
-    await expect.poll(() => recorder.lost).toBe(2);
-    await ask([user("Hi")]);
-    expect(await repliesIn(inner)).toEqual([["Hello"]]);
+    await Promise.all([recorder.deleteEpisode(huge), stall.open(), recorder.close()]);
+    expect(await repliesIn(inner)).toEqual([["Hello", "Bye"]]);
   });
 });
 
