@@ -113,7 +113,7 @@ describe("from a chat file", () => {
     [`${CHATS}\n{"messages": [`, "chats.jsonl, line 3, column 15: this is not valid JSON"],
     ['{"prompt": "a", "completion": "b"}', "line 1: `messages` is not valid"],
     [lines([{ role: "human", content: "a" }]), "`messages.0.role` is not valid"],
-    [lines([user([{ type: "image_url" }]), assistant("b")]), "text only"],
+    [lines([user([{ type: "input_audio" }]), assistant("b")]), "leave out audio"],
     [lines([user("a")]), "no reply to imitate"],
     [lines([user("a"), assistant(null)]), "`messages.1` says nothing"],
     [

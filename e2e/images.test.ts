@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { distill } from "@agl/algo-grpo";
 import { Runner } from "@agl/core";
+import { onnxPolicy } from "@agl/policy-onnx";
 import { judge } from "@agl/reward-judge";
 import { httpStore, serveStore } from "@agl/store-http";
 import { memoryStore } from "@agl/store-memory";
@@ -10,9 +11,11 @@ import { sqliteStore } from "@agl/store-sqlite";
 import { parseImage } from "@agl/utils";
 import { listen } from "@agl/utils/http";
 import { expect, onTestFinished, test } from "vitest";
+import { setUp as gatewayOf } from "../packages/gateway/test/harness.js";
 import { RELEASES, restore } from "./release/formats/fixtures.js";
 import { project } from "./support/agl.js";
 import { dataUrl, imagePart, looker, PICTURES, png, SEEING, SEEING_FILES } from "./support/seeing.js";
+import { fixture } from "./support/tiny-run.js";
 import { ask } from "./support/toy.js";
 import { altered, oneGroup, setUp } from "./support/trainer.js";
 
@@ -164,4 +167,16 @@ test("an agent that sends a path is told of `images`", async () => {
   const { trainer } = setUp({ ...SEEING, images: [] });
   const { problem } = await trainer.dev(looker, { root: project(SEEING_FILES), limit: 1, quiet: true });
   expect(problem).toContain("list that key in `images`");
+});
+
+test("a picture whose fault only the model's decoder finds gets a 400, and stores nothing", async () => {
+  const plugin = onnxPolicy({ model: fixture("smolvlm/model"), imageSize: 16 });
+  const log = { debug() {}, info() {}, warn() {}, error() {} };
+  const { post, calls, store } = await gatewayOf({ model: opened(await plugin.open({ seed: 0, log, root: "." })) });
+  const show = (file) =>
+    post("/chat/completions", { max_tokens: 1, messages: [{ role: "user", content: [imagePart(dataUrl(file))] }] });
+  const hollow = png(0, 64, 48, 1);
+  expect([(await show(hollow)).status, (await show(PICTURES.dark)).status]).toEqual([400, 200]);
+  expect(await calls()).toMatchObject([{ outcome: "ok" }]);
+  expect(await store.getImages([parseImage(hollow).hash, DARK.hash])).toEqual([DARK]);
 });
