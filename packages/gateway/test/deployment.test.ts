@@ -1,6 +1,7 @@
 import { serveModel, serveModels } from "@agl/gateway";
 import { AglError } from "@agl/types";
-import { expect, test } from "vitest";
+import { listen } from "@agl/utils/http";
+import { expect, onTestFinished, test } from "vitest";
 import { ask, heldScript } from "./harness.js";
 import { saying, serving } from "./serving.js";
 
@@ -144,4 +145,23 @@ test("only the pages of allowed sites may call, and they still need the token", 
   expect((await everyone.send(CHAT, ask(), app)).headers).toMatchObject(allowed);
   await expect(serveModel(saying("Hi"), { allowOrigins: ["*"] })).rejects.toThrow(/set a token/);
   await expect(serveModel(saying("Hi"), { allowOrigins: ["app.example"] })).rejects.toThrow(/such as https:/);
+});
+
+test("a hosted model is never sent one user's reasoning in another user's chat", async () => {
+  const received = [];
+  const provider = await listen(async (request) => {
+    received.push(await request.text());
+    return Response.json({
+      choices: [{ message: { role: "assistant", content: "Yes", reasoning_content: "Ada is ill." } }],
+    });
+  }, {});
+  onTestFinished(provider.close);
+  const { client } = await serving({ baseURL: provider.url, model: "large" });
+  await client.responses.create({ input: "I am Ada. Should I rest?" });
+  const input = ["Is it Monday?", "Yes", "Why?"].map((content, at) => ({
+    role: at % 2 ? "assistant" : "user",
+    content,
+  }));
+  await client.responses.create({ input });
+  expect(JSON.parse(received[1]).messages).toEqual(input);
 });

@@ -137,6 +137,12 @@ class StoreRecorder implements Recorder {
   }
 
   async feedback(id: string, feedback: Feedback): Promise<void> {
+    if (!Number.isFinite(feedback.reward ?? 0)) {
+      throw new AglError(
+        "AGL_INVALID_INPUT",
+        `The reward is ${feedback.reward}. Give a finite number, or null to withdraw one.`,
+      );
+    }
     const ref = readReplyId(id);
     const correction = feedback.correction && (await redactMessage(feedback.correction, this.options.redact));
     const change = withoutUndefined({ reward: feedback.reward, correction });

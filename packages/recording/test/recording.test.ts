@@ -143,6 +143,7 @@ test("feedback replaces the fields that it gives, and a repeat stores nothing", 
     for (const _ of [1, 2]) await recorder.feedback(id, given);
     expect(await episodesIn(store)).toMatchObject([{ reward: standing.reward, calls: [standing] }]);
   }
+  await expect(recorder.feedback(id, { reward: Number.NaN })).rejects.toThrow(/finite/);
   expect((await store.statistics()).spans).toBe(1 + steps.length);
   for (const unknown of ["", "nonsense", "0".repeat(40), id.slice(0, 24) + "0".repeat(16)]) {
     await expect(recorder.feedback(unknown, { reward: 1 })).rejects.toMatchObject({ code: "AGL_NOT_FOUND" });

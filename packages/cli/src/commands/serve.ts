@@ -131,7 +131,8 @@ async function openRecording({ record, keepDays, redact: file }: Flags, { log }:
     throw invalid("--keep-days and --redact apply to a recording. Add --record DIR.");
   }
   const redact = file === undefined ? undefined : await importHook(file);
-  const store = record.includes("://") ? await openStore(record) : undefined;
+  // One letter before a colon is a drive.
+  const store = /^[\w+.-]{2,}:(\/\/|\d+$)/.test(record) ? await openStore(record) : undefined;
   const recorder = createRecorder(store ?? record, { keepDays, redact, log });
   return {
     recorder,
