@@ -91,10 +91,13 @@ export function createDialect(files: TokenizerFiles, vocabulary: Vocabulary, opt
   }
 
   const image = findImage(bare, vocabulary);
-  const gaps = { tools: !isOwn, maxCalls: isOwn ? own.maxCalls : 0, systemTurn: false, plainText: false, image };
+  const maxCalls = isOwn ? own.maxCalls : 0;
+  const gaps = { tools: !isOwn, maxCalls, systemTurn: false, plainText: false, toolsAsText: false, image };
   const shows = (text: string, more: Partial<Gaps>, settings?: Partial<Chat>) =>
     probeOf(rendererOf(withPreamble({ ...gaps, ...more })))([], settings).includes(text);
   gaps.plainText = !bare([]).includes(QUESTION) && shows(QUESTION, { plainText: true });
+  const printed = /\{'type': 'function'.*\}/.exec(bare([], { tools: TOOLS }))?.[0];
+  gaps.toolsAsText = isOwn && printed !== undefined && shows(`\n${printed}\n`, { toolsAsText: true }, { tools: TOOLS });
   gaps.systemTurn = !shows("probe-schema", {}, { responseSchema: { description: "probe-schema" } });
 
   const source = withPreamble(gaps);

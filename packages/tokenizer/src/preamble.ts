@@ -11,6 +11,8 @@ export interface Gaps {
   systemTurn: boolean;
   /** It takes a message's content only as a list of parts, as those of vision models do. */
   plainText: boolean;
+  /** It prints each tool as Python prints a dict, which only Python's own Jinja does right. */
+  toolsAsText: boolean;
   /** What it writes for an image, if it takes any. */
   image?: string;
 }
@@ -90,6 +92,26 @@ const DESCRIBE_TOOLS = raw`
 {%- endif -%}
 {%- set tools = none -%}`;
 
+/** Python's `repr`, except that a character which cannot be printed is escaped only if it is a line break or a tab. */
+const TOOLS_AS_TEXT = raw`
+{%- macro agl_repr(node) -%}
+  {%- if node is string -%}
+    {%- set text = node | replace("\\", "\\\\") | replace("\n", "\\n") | replace("\r", "\\r") | replace("\t", "\\t") -%}
+    {{- '"' ~ text ~ '"' if "'" in node and '"' not in node else "'" ~ (text | replace("'", "\\'")) ~ "'" -}}
+  {%- elif node is mapping -%}
+    {{- "{" }}{% for key, value in node.items() %}{{ agl_repr(key) }}: {{ agl_repr(value) }}{{ "" if loop.last else ", " }}{% endfor %}{{ "}" -}}
+  {%- elif node is none or node is boolean -%}
+    {{- "None" if node is none else "True" if node else "False" -}}
+  {%- elif node is iterable -%}
+    [{% for part in node %}{{ agl_repr(part) }}{{ "" if loop.last else ", " }}{% endfor %}]
+  {%- else -%}
+    {{- node | tojson -}}
+  {%- endif -%}
+{%- endmacro -%}
+{%- set agl.tools = [] -%}
+{%- for tool in tools or [] %}{% set agl.tools = agl.tools + [agl_repr(tool)] %}{% endfor -%}
+{%- set tools = agl.tools or none -%}`;
+
 const DESCRIBE_SCHEMA = raw`
 {%- if response_schema is mapping -%}
   {%- set agl_text = "Give your final answer as JSON alone, matching this JSON schema:\n" -%}
@@ -151,6 +173,7 @@ export function writePreamble(gaps: Gaps, { spelling }: ToolFormat): string {
     gaps.image && imagesAsText(gaps.image),
     spellsCalls && `\n{%- macro agl_calls(calls) -%}${spelling}\n{%- endmacro -%}${callsAsText(gaps.maxCalls)}`,
     gaps.tools && RESULTS_AS_USER_TURNS + DESCRIBE_TOOLS,
+    gaps.toolsAsText && TOOLS_AS_TEXT,
     DESCRIBE_SCHEMA,
     gaps.systemTurn ? IN_USER_TURN : IN_SYSTEM_TURN,
     gaps.image && imagesAsParts(gaps.image),
