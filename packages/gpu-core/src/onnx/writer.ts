@@ -5,6 +5,8 @@ import type { Shape } from "../tensor.js";
 export const ELEMENT_TYPES = { float32: 1, int8: 3, int32: 6, int64: 7, int4: 22 } as const;
 
 type Attribute = number | readonly number[] | string | { float: number };
+/** A file beside the graph's, and a range of its bytes. */
+type Place = { location: string; offset?: number; length?: number };
 /** A protobuf field, by its number in onnx.proto. */
 type Field = readonly [number, number | string | Uint8Array | { float: number }];
 
@@ -34,14 +36,16 @@ export class OnnxWriter {
   readonly #fields: Field[] = [];
   readonly #nodes = new Map<string, string>();
 
-  input(name: string, type: keyof typeof ELEMENT_TYPES, shape: readonly number[]): string {
-    const axes = shape.map((length) => (length === ANY ? message() : message([1, length])));
+  /** An axis of any length may be given a name. */
+  input(name: string, type: keyof typeof ELEMENT_TYPES, shape: readonly (number | string)[]): string {
+    const axes = shape.map((axis) => (axis === ANY ? message() : message([typeof axis === "string" ? 2 : 1, axis])));
     const tensorType = message([1, ELEMENT_TYPES[type]], [2, message(...repeated(1, axes))]);
     this.#fields.push([11, message([1, name], [2, message([1, tensorType])])]);
     return name;
   }
 
-  output(name: string): void {
+  output(tensor: string, name = tensor): void {
+    if (name !== tensor) this.#fields.push([1, message([1, tensor], [2, name], [4, "Identity"])]);
     this.#fields.push([12, message([1, name], [2, message([1, message([1, ELEMENT_TYPES.float32])])])]);
   }
 
@@ -54,8 +58,11 @@ export class OnnxWriter {
     });
   }
 
-  float(value: number): string {
-    return this.#once(value, (name) => [5, message([2, ELEMENT_TYPES.float32], [8, name], [4, { float: value }])]);
+  float(value: number | readonly number[]): string {
+    const [values, shape] = typeof value === "number" ? [[value], []] : [value, [value.length]];
+    const numbers = values.map((float): Field => [4, { float }]);
+    const fields: Field[] = [...repeated(1, shape), [2, ELEMENT_TYPES.float32], ...numbers];
+    return this.#once([shape, String(values)], (name) => [5, message([8, name], ...fields)]);
   }
 
   integers(values: readonly number[]): string {
@@ -64,12 +71,18 @@ export class OnnxWriter {
   }
 
   /** The numbers stay outside the file, which protobuf would limit to 2 GB. */
+  external(type: keyof typeof ELEMENT_TYPES, shape: Shape, place: Place): string {
+    const where = Object.entries(place).map(([key, value]): Field => [13, message([1, key], [2, String(value)])]);
+    const fields: Field[] = [...repeated(1, shape), [2, ELEMENT_TYPES[type]], ...where, [14, 1]];
+    return this.#once(place, (name) => [5, message([8, name], ...fields)]);
+  }
+
+  /** External numbers that are in memory. */
   constant(path: string, type: keyof typeof ELEMENT_TYPES, { data, shape }: { data: ArrayBufferView; shape: Shape }) {
-    return this.#once(path, (name) => {
+    if (!this.externalData.some((known) => known.path === path)) {
       this.externalData.push({ path, data: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) });
-      const location = message([1, "location"], [2, path]);
-      return [5, message(...repeated(1, shape), [2, ELEMENT_TYPES[type]], [8, name], [13, location], [14, 1])];
-    });
+    }
+    return this.external(type, shape, { location: path });
   }
 
   finish(): Uint8Array {
