@@ -20,6 +20,7 @@ export { readJson, replaceFile, writeJson } from "./files.js";
 export { checkFingerprints, identifyBase, withFingerprints } from "./fingerprints.js";
 export { weightFiles } from "./hub.js";
 export { isImageId } from "./images.js";
+export { llamaServerPolicy } from "./llama-server.js";
 export {
   cancellable,
   checkContextLength,
