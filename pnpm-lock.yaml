@@ -145,6 +145,9 @@ importers:
       '@agl/gateway-lightning':
         specifier: workspace:^
         version: link:../packages/gateway-lightning
+      '@agl/gpu-core':
+        specifier: workspace:^
+        version: link:../packages/gpu-core
       '@agl/policy-onnx':
         specifier: workspace:^
         version: link:../packages/policy-onnx
@@ -196,6 +199,9 @@ importers:
       '@anthropic-ai/sdk':
         specifier: 1.25.0
         version: 1.25.0(zod@4.6.7)
+      '@huggingface/transformers':
+        specifier: 4.3.2
+        version: 4.3.2(@types/node@20.19.43)
       '@langchain/core':
         specifier: 1.5.1
         version: 1.5.1(@opentelemetry/api@1.10.0)(@opentelemetry/exporter-trace-otlp-proto@0.223.3(@opentelemetry/api@1.10.0))(@opentelemetry/sdk-trace-base@2.12.2(@opentelemetry/api@1.10.0))(openai@7.79.0(undici@8.14.1)(ws@8.23.4)(zod@4.6.7))(ws@8.23.4)

@@ -10,10 +10,10 @@ import { Progress } from "./display/progress.js";
 import { findConfig, loadConfig } from "./load-config.js";
 import { importOptional } from "./optional.js";
 import { configOf, isRun, overridesFor } from "./origin.js";
-import { type OverrideFlags, parseOverrides } from "./overrides.js";
+import { keyFor, type OverrideFlags, parseOverrides } from "./overrides.js";
 import type { Session } from "./session.js";
 
-const ADAPTER_CONFIG = "adapter_config.json";
+export const [ADAPTER_CONFIG, GGUF] = ["adapter_config.json", "model.gguf"];
 
 type Flags = OverrideFlags & { config?: string } & Pick<OpenOptions, "beside">;
 
@@ -42,9 +42,10 @@ export async function findExportable(dir: string, flags: Flags, session: Session
   const found = await locate(resolve(dir), flags, session);
   const {
     root,
-    plugin: { exportCheck },
+    plugin: { exportCheck, options = {} },
   } = found;
   return {
+    options,
     original: () => open({ ...found, plugin: exportCheck?.trained() ?? found.plugin }, flags, session),
     exported: (out: string) =>
       exportCheck ? open({ plugin: exportCheck.exported(out), root }, flags, session) : openModel(out, {}, session),
@@ -97,13 +98,26 @@ async function locate(dir: string, flags: Flags, { log }: Session): Promise<Loca
     );
   }
   if (isIn(dir, ADAPTER_CONFIG)) return embedded({ ...(await baseOf(dir)), from: dir });
+  if (isIn(dir, GGUF)) return { plugin: await servedByLlama(dir, flags), root: "." };
+  if (isIn(dir, "onnx/model.onnx") && !isIn(dir, "model.safetensors")) {
+    const problem = `${dir} is an ONNX export, which is for @huggingface/transformers.`;
+    throw new AglError("AGL_UNSUPPORTED", `${problem} Give --run the run that it came from.`);
+  }
   if (isIn(dir, "config.json")) return embedded({ model: dir });
   const kinds = "Give --run a run folder, one of its checkpoints, or what `agl export` wrote.";
   throw new AglError("AGL_NOT_FOUND", `There is no model in ${dir}. ${kinds}`);
 }
 
-/** Whether an export is a whole model. Some policies write one even when it was not asked for. */
-export const isWholeModel = (dir: string) => !isIn(dir, ADAPTER_CONFIG);
+async function servedByLlama(dir: string, flags: Flags): Promise<PolicyPlugin> {
+  const { url, ...options } = Object(parseOverrides(flags).policy);
+  if (typeof url !== "string") {
+    const remedy = "Start that as the export's README.md says, and add --set policy.url=http://127.0.0.1:8080.";
+    throw new AglError("AGL_INVALID_OPTION", `${dir} is a GGUF export, which llama-server runs. ${remedy}`);
+  }
+  type Client = { llamaServerPolicy(options: unknown): PolicyPlugin };
+  const { llamaServerPolicy } = await importOptional<Client>("@agl/policy-core/internal", "Opening this model");
+  return llamaServerPolicy({ apiKey: keyFor(url, undefined), ...options, model: dir, url });
+}
 
 const isIn = (dir: string, name: string) => existsSync(join(dir, name));
 

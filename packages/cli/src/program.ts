@@ -212,9 +212,16 @@ export function createProgram(session: Session): Command {
     "Write a trained model for other programs.",
     "--run runs/long --out adapter",
     "--run runs/long --out model --merged",
+    "--run runs/long --out model --format gguf --weights int8",
   )
     .requiredOption("--out <dir>", "a new folder")
     .option("--merged", "write a whole model, in place of a PEFT adapter")
+    .addOption(
+      new Option("--format <name>", "gguf is for llama.cpp and Ollama, and onnx for Transformers.js")
+        .choices(["safetensors", "gguf", "onnx"])
+        .default("safetensors"),
+    )
+    .addOption(new Option("--weights <type>", "round a GGUF's matrices to 8 bits").choices(["int8"]))
     .option("--json", "print the result as one JSON object on stdout")
     .action(async (file, flags) => (await import("./commands/export.js")).exportModel(file, flags, session));
 

@@ -62,7 +62,7 @@ export function createPolicy(parts: Parts): Policy {
   }
 
   return {
-    info,
+    info: { ...info, toolFormat: tokenizer.toolFormat },
     get version() {
       return version;
     },

@@ -4,7 +4,7 @@ export { type Checkpoint, readCheckpoint, runOf, type TrainerState } from "./che
 export { type Comparison, type Contender, compareModels } from "./compare.js";
 export { RunFolder, readHeldOut } from "./folder.js";
 export { isLocked } from "./lock.js";
-export { averageMetrics, prefixed } from "./metrics.js";
+export { averageMetrics, prefixed, readMetrics } from "./metrics.js";
 export { listingOf } from "./reader.js";
 export {
   checkSameBase,

@@ -9,7 +9,7 @@ import { isOpened, type Reasoning } from "./reasoning.js";
 import { createReader, type Sampled } from "./reply.js";
 import { responseTemplateSchema } from "./response-template.js";
 import { offeredTools } from "./template.js";
-import type { CallSyntax } from "./tool-formats.js";
+import { type CallSyntax, TOOL_FORMATS } from "./tool-formats.js";
 import { type AddedToken, createVocabulary, quoteMarks } from "./vocabulary.js";
 
 export const tokenizerOptionsSchema = z.strictObject({
@@ -40,6 +40,8 @@ export interface ChatTokenizer {
   readonly addedTokens: readonly AddedToken[];
   /** Jinja that writes the same prompts elsewhere: the model's template, after whatever AGL adds to it. */
   readonly chatTemplate: string | undefined;
+  /** The name of the format that its calls are in, if that is one of AGL's. */
+  readonly toolFormat: string | undefined;
   /** The bytes of each token, by id. An added token's are those of its spelling. */
   tokenBytes(): Uint8Array[];
   /** Ends by opening the assistant's turn, unless `generationPrompt` is false. `asSampled` is as for a `Sampler`. */
@@ -153,6 +155,7 @@ async function load(dir: string, options: TokenizerOptions, log?: Logger) {
     endTokens,
     addedTokens,
     chatTemplate: dialect.source,
+    toolFormat: Object.entries(TOOL_FORMATS).find(([, format]) => format === dialect.format)?.[0],
     tokenBytes,
     encodeChat: (chat, { generationPrompt = true, asSampled = false, images } = {}) =>
       asSampled

@@ -86,7 +86,11 @@ export interface Sample {
 
 /** The seam between algorithms and compute: a few verbs over token ids. */
 export interface Policy extends Sampler {
-  readonly info: Sampler["info"] & { learningRate: number };
+  readonly info: Sampler["info"] & {
+    learningRate: number;
+    /** How it spells a call, such as "hermes". `agl export` tells other servers. */
+    toolFormat?: string;
+  };
   /** Counts publishes. */
   readonly version: number;
   /**
