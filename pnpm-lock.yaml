@@ -690,6 +690,9 @@ importers:
       '@agl/gateway':
         specifier: workspace:^
         version: link:../gateway
+      '@agl/recording':
+        specifier: workspace:^
+        version: link:../recording
       '@agl/runs':
         specifier: workspace:^
         version: link:../runs

@@ -111,18 +111,18 @@ describe("from a chat file", () => {
   test.each([
     ["\n", "the file is empty"],
     [`${CHATS}\n{"messages": [`, "chats.jsonl, line 3, column 15: this is not valid JSON"],
-    ['{"prompt": "a", "completion": "b"}', "line 1: `messages` is not valid"],
+    ['{"question": "a", "answer": "b"}', "line 1: `messages` is not valid"],
     [lines([{ role: "human", content: "a" }]), "`messages.0.role` is not valid"],
     [lines([user([{ type: "input_audio" }]), assistant("b")]), "leave out audio"],
-    [lines([user("a")]), "no reply to imitate"],
+    [lines([user("a")]), "no reply to learn from"],
     [lines([user("a"), assistant(null)]), "`messages.1` says nothing"],
+    [CHATS.replaceAll("]}", '],"reward":0}'), "line 1 and 1 more: its reward of 0 is below `minReward`"],
+    [CHATS.replaceAll("]}", '],"weight":0.5}'), "line 1 and 1 more: `weight` is not valid"],
+    [CHATS.replaceAll("]}", '],"tools":"[{"}'), "`tools` is text that is not valid JSON"],
     [
-      CHATS.replaceAll("]}", '],"reward":0}'),
-      "every chat is marked `weight: 0`, was cut off, or lacks a `reward` of 1",
+      CHATS.replaceAll("]}", '],"chat_template_kwargs":{"enable_thinking":1}}'),
+      "`chat_template_kwargs.enable_thinking`",
     ],
-    [CHATS.replace("]}", '],"weight":0.5}'), "line 1: `weight` is not valid"],
-    [CHATS.replace("]}", '],"tools":"[{"}'), "line 1: this is not valid JSON"],
-    [CHATS.replace("]}", '],"chat_template_kwargs":{"enable_thinking":1}}'), "`chat_template_kwargs.enable_thinking`"],
     [Buffer.from([0x7b, 0xe9, 0x7d]), "not UTF-8"],
   ])("%j is refused before the model loads", async (file, message) => {
     const policy = { name: "unopened", open: () => expect.unreachable() };
@@ -142,7 +142,7 @@ describe("from a chat file", () => {
       const { rows, warnings } = await fineTune(project({ "chats.jsonl": file }), options);
       return [rows.map((row) => row.at(-2)).join(""), ...warnings];
     };
-    expect(await taught({})).toEqual(["01", expect.stringContaining("leaves out 5 of 7 chats")]);
+    expect(await taught({})).toEqual(["01", expect.stringContaining("leaves out 5 of 7 examples")]);
     expect((await taught({ minReward: 0 }))[0]).toBe("012");
   });
 
@@ -190,7 +190,7 @@ describe("from a chat file", () => {
     const root = project({ "chats.jsonl": CHATS });
     const { rows, warnings } = await fineTune(root, {}, { contextLength: 16 });
     expect([rows, warnings]).toEqual([["\nuser: Stop!|no\0"], [expect.stringContaining("chats.jsonl, line 1")]]);
-    await expect(fineTune(root, {}, { contextLength: 8 })).rejects.toThrow("No example fits");
+    await expect(fineTune(root, {}, { contextLength: 8 })).rejects.toThrow("does not fit in the context of 8 tokens");
   });
 });
 
@@ -229,10 +229,11 @@ describe("from rollouts", () => {
 
     expect(await taught()).toEqual(["\nuser: judged|re judged\0", "\nuser: summed|re summed\0"]);
     expect((await taught(-9)).join()).toMatch(/^(?!.*missing).*low/s);
-    await expect(taught(2)).rejects.toThrow("Its highest reward is 1, so lower `minReward` from 2.");
+    await expect(taught(2)).rejects.toThrow("its reward of 1 is below `minReward`, which is 2.");
     const { warnings } = await fineTune(root, { from: "earlier" }, { val: val.slice(0, 1) });
     expect(warnings).toEqual([
-      expect.stringContaining("1 of the rollouts to imitate answer this run's validation tasks"),
+      expect.stringContaining("leaves out 2 of 5 examples"),
+      expect.stringContaining("1 of the rollouts to learn from answer this run's validation tasks"),
     ]);
   });
 
@@ -270,7 +271,7 @@ describe("from rollouts", () => {
 
   test.each([
     ["nowhere", "which does not exist"],
-    [".", "run.json does not exist"],
+    [".", "store.sqlite does not exist"],
   ])("from: %j is refused", async (from, message) => {
     await expect(fineTune(project(), { from })).rejects.toThrow(message);
   });

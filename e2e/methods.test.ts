@@ -87,6 +87,8 @@ test("sft() imitates the demonstrations of the tasks that it draws, and goes on 
   // A reply's end token is imitated too.
   expect(lines.map((line) => line["train/tokens"]).sort()).toEqual([0, 0, 2, 2, 3, 3]);
 
-  await expect(fit("none", sft({ demonstration: () => null }), agent)).rejects.toThrow("gave no reply to imitate");
+  await expect(fit("none", sft({ demonstration: () => null }), agent)).rejects.toThrow(
+    "no reply that the model could train on",
+  );
   for (const options of [{}, { demonstration, from: chats }]) expect(() => sft(options)).toThrow("give either");
 });

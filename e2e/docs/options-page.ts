@@ -33,6 +33,8 @@ const SECTIONS = [
   ["grpo", "algo-grpo", "algorithms.md#grpo"],
   ["distill", "algo-grpo", "sparse-rewards.md"],
   ["sft", "algo-sft", "algorithms.md#supervised-fine-tuning"],
+  ["kto", "algo-sft", "../packages/algo-sft"],
+  ["dpo", "algo-sft", "../packages/algo-sft"],
   ["apo", "algo-apo", "algorithms.md#prompt-optimisation"],
   ["empo2", "algo-empo2", "algorithms.md#empo", ({ empo2 }) => empo2(parts)],
   ["empo2Adapt", "algo-empo2", "../packages/algo-empo2", ({ empo2Adapt }) => empo2Adapt(parts)],

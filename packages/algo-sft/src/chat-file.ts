@@ -1,8 +1,12 @@
-import { parseChat } from "@agl/gateway";
+// A file of chats, as people log and export them. The gateway's own readers make each chat, so the prompt that is
+// trained on is the one that will be served.
+import { dirname } from "node:path";
+import { parseChat, parseResponses } from "@agl/gateway";
 import { type Chat, failureOf, isObject, jsonSchema } from "@agl/types";
 import {
   type Exact,
   invalidInput,
+  parseJson,
   parseOrRefuse,
   readJson,
   readRecords,
@@ -11,56 +15,46 @@ import {
   writeJson,
 } from "@agl/utils";
 import { z } from "zod";
+import { fromAiSdk, toolsFromAiSdk } from "./ai-sdk.js";
+import type { Example, Reply, Skip } from "./example.js";
+import { ImageFiles } from "./image-files.js";
 import { unpaddedArguments, unpaddedSchema } from "./padding.js";
-
-/** A conversation to learn from. */
-export interface Example extends Chat {
-  /** The positions in `messages` of the replies to imitate. */
-  replies: number[];
-  /** Where it was read, for a person who must find it. */
-  source: string;
-}
 
 const SHAPE = 'Each line must hold one chat, as in {"messages": [{"role": "user", "content": "Hi"}, …]}.';
 
 /** What a line or a message may say of its own worth. Chats exported from a table have null wherever a key is lacking. */
 const marks = { weight: z.literal([0, 1]).nullish(), finish_reason: z.string().nullish() };
-
-const isUnfit = ({ weight, finish_reason: reason }: z.output<z.ZodObject<typeof marks>>) =>
-  weight === 0 || reason === "length" || reason === "content_filter";
-
-/** Tools kept as JSON text, to spare them Arrow's padding, are taken as they are written. */
-function readTools(given: unknown): unknown {
-  if (typeof given === "string") return given.trim() ? JSON.parse(given) : null;
-  return Array.isArray(given) ? given.map(readTools) : unpaddedSchema(given);
-}
-
-const toolCallSchema = z.looseObject({ function: z.looseObject({ name: z.string() }) });
 const lineSchema = z.looseObject({
   ...marks,
   reward: z.union([z.number(), z.boolean().transform(Number)], "expected a number").nullish(),
-  messages: z.array(z.looseObject({ ...marks, tool_calls: z.array(toolCallSchema).nullish() })),
 });
+const messageSchema = z.looseObject({
+  ...marks,
+  tool_calls: z.array(z.looseObject({ function: z.looseObject({ name: z.string() }) })).nullish(),
+});
+type Marks = z.output<z.ZodObject<typeof marks>>;
 type Line = z.output<typeof lineSchema>;
+type Message = z.output<typeof messageSchema>;
 
-/** Reads chats that are written as OpenAI's requests, with their replies. `skipped` counts those not worth imitating. */
-export async function readChats(path: string, minReward: number): Promise<{ examples: Example[]; skipped: number }> {
+/** The columns that may be a string in place of a list, and whose message it then is. */
+const SPEAKERS: Record<string, string> = {
+  prompt: "user",
+  input: "user",
+  completion: "assistant",
+  chosen: "assistant",
+  rejected: "assistant",
+};
+
+export async function* readChats(path: string, skip: Skip): AsyncIterable<Example> {
   const { values, locate } = await readRecords(path, withSpellings);
-  const examples: Example[] = [];
-  let skipped = 0;
+  if (values.length === 0) throw invalidInput(path, `the file is empty. ${SHAPE}`);
+  const images = new ImageFiles(dirname(path));
   for (const [index, json] of (values as Exact[]).entries()) {
     const source = locate(index);
-    const example = { ...at(source, () => readChat(json, minReward)), source };
-    if (example.replies.length > 0) examples.push(example);
-    else skipped++;
+    const example = await readLine(json, images).catch((cause) => skip(source, failureOf(cause).message));
+    if (example) yield { source, ...example };
   }
-  if (examples.length > 0) return { examples, skipped };
-  if (skipped === 0) throw invalidInput(path, `the file is empty. ${SHAPE}`);
-  throw invalidInput(path, `every chat ${whySkipped(minReward)}. Lower \`minReward\`, or add other chats.`);
 }
-
-export const whySkipped = (minReward: number) =>
-  `is marked \`weight: 0\`, was cut off, or lacks a \`reward\` of ${minReward}`;
 
 /** A call's arguments are trained on as they were written, so 18.0 must not become 18. */
 function withSpellings(json: string): Exact | Exact[] {
@@ -69,42 +63,60 @@ function withSpellings(json: string): Exact | Exact[] {
   return value.map((item, index) => ({ value: item, spelling: spellingAt(spelling, index) }));
 }
 
-/** Gives a fault its place in the file. */
-function at<T>(source: string, read: () => T): T {
-  try {
-    return read();
-  } catch (cause) {
-    const { message } = failureOf(cause);
-    throw invalidInput(
-      source,
-      cause instanceof SyntaxError ? `this is not valid JSON (${message}). ${SHAPE}` : message,
-    );
-  }
+function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, ...place: string[]): z.output<Schema> {
+  return parseOrRefuse(
+    schema,
+    value,
+    (_, path, problem) =>
+      new Error(`\`${[...place, ...path].join(".") || "the chat"}\` is not valid: ${problem}. ${SHAPE}`),
+  );
 }
 
-/** The gateway's own reader makes the chat, so the prompt that is trained on is the one that will be served. */
-function readChat({ value, spelling }: Exact, minReward: number): Omit<Example, "source"> {
-  const refuse = (_: string, path: PropertyKey[], problem: string) =>
-    new Error(`\`${path.join(".") || "the chat"}\` is not valid: ${problem}. ${SHAPE}`);
-  const line = parseOrRefuse(lineSchema, parseOrRefuse(jsonSchema, value, refuse), refuse);
-  const tools = readTools(line.tools);
-  const messages = line.messages.map((message, index) =>
-    asRequested(message, tools, spellingAt(spelling, "messages", index)),
-  );
-  const chat = parseChat({ ...line, messages, tools, response_format: unpaddedSchema(line.response_format) });
+/** Finds the chat among a line's columns: whole, or as a prompt with one answer or a pair of them. */
+async function readLine({ value, spelling }: Exact, images: ImageFiles): Promise<Omit<Example, "source">> {
+  const line = parse(lineSchema, parse(jsonSchema, value));
+  if (line.weight === 0) throw new Error("it is marked `weight: 0`.");
+  const tools = toolsFromAiSdk(readTools(line.tools));
+  const has = (key: string) => line[key] != null;
+  const opening = ["messages", "prompt", "input"].find(has) ?? "messages";
 
-  const spoken = line.messages.flatMap(({ role }, index) => (role === "assistant" && index > 0 ? index : []));
-  if (spoken.length === 0) throw new Error("the chat has no reply to imitate. End it with an assistant message.");
-  // A reward that is null was never given, which is no recommendation.
-  const isPoor = isUnfit(line) || line.reward === null || (line.reward ?? minReward) < minReward;
-  const replies = isPoor ? [] : spoken.filter((index) => !isUnfit(line.messages[index] ?? {}));
-  const blank = replies.find((index) => chat.messages[index]?.content === null && !chat.messages[index].tool_calls);
-  if (blank) throw new Error(`\`messages.${blank}\` says nothing. Give it \`content\` or \`tool_calls\`.`);
-  return { ...chat, replies };
+  function column(key: string): Message[] {
+    const [given, role] = [line[key], SPEAKERS[key]];
+    const messages = role && typeof given === "string" ? [{ role, content: given }] : given;
+    return parse(z.array(messageSchema), messages, key).map((message, index) =>
+      asRequested(message, tools, spellingAt(spelling, key, index)),
+    );
+  }
+
+  async function repliesIn(key: string): Promise<Reply[]> {
+    const answer = column(key);
+    // A pair is often kept as two whole chats.
+    const isWhole = key === opening || /^(system|developer|user)$/.test(`${answer[0]?.role}`);
+    const prompt = isWhole ? [] : column(opening);
+    const read = opening === "input" || answer.some(isResponsesItem) ? readResponses : readChat;
+    return repliesOf(await read({ ...line, tools }, prompt, answer, images), line, images);
+  }
+
+  if ([line.chosen, line.rejected].every((side) => typeof side === "string" || Array.isArray(side))) {
+    return { replies: await repliesIn("chosen"), rejected: await repliesIn("rejected"), metadata: line };
+  }
+  const answer = opening === "prompt" ? "completion" : opening === "input" && has("output") ? "output" : opening;
+  // Beside `messages`, a `label` is more often the class that the reply names.
+  const reward = answer === "completion" && typeof line.label === "boolean" ? Number(line.label) : line.reward;
+  return { replies: await repliesIn(answer), reward, metadata: line };
+}
+
+/** Tools kept as JSON text, to spare them Arrow's padding, are taken as they are written. */
+function readTools(given: unknown): unknown {
+  if (Array.isArray(given)) return given.map(readTools);
+  if (typeof given !== "string") return unpaddedSchema(given);
+  const tools = given.trim() ? parseJson(given) : null;
+  if (tools === undefined) throw new Error("`tools` is text that is not valid JSON.");
+  return tools;
 }
 
 /** Hugging Face's chats give a call no id, hold its arguments as an object, and may call reasoning `thinking`. */
-function asRequested(message: Line["messages"][number], tools: unknown, spelling: Exact["spelling"]): object {
+function asRequested(message: Message, tools: unknown, spelling: Exact["spelling"]): Message {
   const calls = message.tool_calls?.map(({ id, type, function: { name, arguments: given } }, index) => {
     const schema = [tools]
       .flat()
@@ -115,4 +127,44 @@ function asRequested(message: Line["messages"][number], tools: unknown, spelling
     return { id: id ?? "call", type: type ?? "function", function: { name, arguments: json } };
   });
   return { ...message, reasoning: message.reasoning ?? message.thinking, tool_calls: calls };
+}
+
+/** A chat, and the marks of each of its messages. Those of a prompt have a weight of 0. */
+type Marked = { chat: Chat; marks: Marks[] };
+
+async function readChat(line: Line, prompt: Message[], answer: Message[], images: ImageFiles): Promise<Marked> {
+  const given = [...prompt.map((message) => ({ ...message, weight: 0 })), ...answer].flatMap(fromAiSdk);
+  if (line.system && given[0]?.role !== "system") given.unshift({ role: "system", content: line.system });
+  const messages = await images.inline(given);
+  return {
+    chat: parseChat({ ...line, messages, response_format: unpaddedSchema(line.response_format) }),
+    marks: given,
+  };
+}
+
+const isResponsesItem = ({ role, type }: Message) => role == null && typeof type === "string";
+
+/** Several items make one reply here, so no item's marks are read. */
+async function readResponses(line: Line, prompt: Message[], answer: Message[], images: ImageFiles): Promise<Marked> {
+  const input = await images.inline([...prompt, ...answer]);
+  const { messages } = parseResponses({ ...line, input: input.slice(0, prompt.length) });
+  return { chat: parseResponses({ ...line, input }), marks: messages.map(() => ({ weight: 0 })) };
+}
+
+function repliesOf({ chat: whole, marks }: Marked, line: Line, images: ImageFiles): Reply[] {
+  const chat = images.withoutBytes(whole);
+  const spoken = chat.messages.flatMap(({ role }, index) => (role === "assistant" && index > 0 ? index : []));
+  if (spoken.length === 0) throw new Error("the chat has no reply to learn from. End it with an assistant message.");
+  const wanted = spoken.filter((index) => marks[index]?.weight !== 0);
+  if (wanted.length === 0) throw new Error("all its replies are marked `weight: 0`, or are part of its prompt.");
+  const blank = wanted.find((index) => chat.messages[index]?.content === null && !chat.messages[index].tool_calls);
+  if (blank) throw new Error(`\`messages.${blank}\` says nothing. Give it \`content\` or \`tool_calls\`.`);
+
+  const isCut = ({ finish_reason: reason }: Marks = {}) => reason === "length" || reason === "content_filter";
+  return wanted.map((index) => ({
+    chat,
+    index,
+    isCutOff: line.status === "incomplete" || isCut(line) || isCut(marks[index]),
+    withImages: images.withBytes,
+  }));
 }

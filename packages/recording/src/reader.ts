@@ -25,7 +25,7 @@ export async function* readEpisodes(source: string | Store): AsyncGenerator<Reco
   }
 }
 
-function storeIn(dir: string): Store {
+export function storeIn(dir: string): Store {
   if (existsSync(storeFileIn(dir))) return sqliteStore(storeFileIn(dir));
   throw new AglError("AGL_NOT_FOUND", `There is no recording in ${dir}. Name the folder of \`agl serve --record\`.`);
 }
