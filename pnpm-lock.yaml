@@ -585,6 +585,30 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
 
+  examples/vision-agent:
+    dependencies:
+      '@agl/algo-grpo':
+        specifier: workspace:^
+        version: link:../../packages/algo-grpo
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@agl/policy-onnx':
+        specifier: workspace:^
+        version: link:../../packages/policy-onnx
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
+      '@agl/vision-smolvlm':
+        specifier: workspace:^
+        version: link:../../packages/vision-smolvlm
+      openai:
+        specifier: 6.49.0
+        version: 6.49.0(ws@8.23.4)(zod@4.6.7)
+      sharp:
+        specifier: 0.35.6
+        version: 0.35.6(@types/node@20.19.43)
+
   examples/warm-start:
     dependencies:
       '@agl/algo-grpo':

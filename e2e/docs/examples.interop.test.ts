@@ -31,7 +31,7 @@ const addingFlags = (flags) => `
   const { set, sft = set } = ${JSON.stringify(flags)};
   if (process.argv[2] === "train") {
     for (const [key, value] of Object.entries(/sft\\.config/.test(process.argv[3]) ? sft : set)) {
-      process.argv.push("--set", key + "=" + JSON.stringify(value === "TINY_MODEL" ? import.meta.dirname + "/model" : value));
+      process.argv.push("--set", key + "=" + JSON.stringify(/^TINY_/.test(value) ? import.meta.dirname + "/" + value : value));
     }
   }`;
 
@@ -46,7 +46,9 @@ function checkout(flags) {
   cpSync(inRepository("examples"), join(root, "examples"), { recursive: true, filter });
   const installed = readdirSync(join(root, "examples")).map((name) => `examples/${name}/node_modules`);
   for (const path of ["packages", "node_modules", ...installed]) symlinkSync(inRepository(path), join(root, path));
-  for (const part of ["smollm2/model", "tokenizer"]) cpSync(fixture(part), join(root, "model"), { recursive: true });
+  for (const part of ["smollm2/model", "tokenizer"])
+    cpSync(fixture(part), join(root, "TINY_MODEL"), { recursive: true });
+  cpSync(fixture("smolvlm/model"), join(root, "TINY_VISION_MODEL"), { recursive: true });
   return root;
 }
 

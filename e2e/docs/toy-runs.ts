@@ -10,7 +10,7 @@ export function commandOf(name) {
 
 const oneStep = { "algorithm.steps": 1 };
 const oneGroup = { ...oneStep, "algorithm.tasksPerStep": 1, "algorithm.groupSize": 2 };
-/** The path is that of a transformer with random weights, which the test supplies. */
+/** The path is that of a model with random weights, which the test supplies. */
 const tiny = { "policy.model": "TINY_MODEL" };
 const small = { ...tiny, ...oneGroup, val: 0.01 };
 const warmStart = { ...tiny, ...oneStep, "algorithm.batchSize": 1 };
@@ -39,5 +39,6 @@ export const TOY_RUNS = {
   },
   spider: { set: { ...small, "params.sftSteps": 1, "params.valSize": 1 } },
   "support-agent": { set: small },
+  "vision-agent": { set: { ...small, "policy.model": "TINY_VISION_MODEL", "policy.imageSize": 16 } },
   "warm-start": { set: small, sft: { ...warmStart, val: [] } },
 };
