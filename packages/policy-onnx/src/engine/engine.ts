@@ -4,7 +4,7 @@ import type { Engine, ImageFiles } from "@agl/policy-core";
 import { type Base, finishTest } from "@agl/policy-core/internal";
 import { type ChatTokenizer, loadTokenizer } from "@agl/tokenizer";
 import type { Row, Tokens } from "@agl/types";
-import type { Settings } from "@agl/vision-smolvlm";
+import type { Settings } from "@agl/vision-smolvlm/internal";
 import { readAdapter, readCheckpoint, writeAdapter, writeCheckpoint, writeModel } from "../checkpoint.js";
 import { architectureOf } from "../models/config.js";
 import { type Lora, loraShapes, randomLora } from "../models/lora.js";

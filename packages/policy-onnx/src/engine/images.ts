@@ -4,7 +4,7 @@ import { type Device, type Handle, listSafetensors, type TreeNode } from "@agl/g
 import type { ImageFiles } from "@agl/policy-core";
 import { isImageId } from "@agl/policy-core/internal";
 import { AglError } from "@agl/types";
-import type { Settings } from "@agl/vision-smolvlm";
+import type { Settings } from "@agl/vision-smolvlm/internal";
 import { LRUCache } from "lru-cache";
 import type { Architecture } from "../models/model.js";
 import type { FrozenWeights, Model } from "../models/weights.js";
@@ -16,7 +16,7 @@ export type Features = Map<number, Tensor>;
 const CACHED_BYTES = 256 * 2 ** 20;
 
 export const loadVisionPlugin = () =>
-  import("@agl/vision-smolvlm").catch((cause) => {
+  import("@agl/vision-smolvlm/internal").catch((cause) => {
     throw new AglError("AGL_UNAVAILABLE", "This model has a vision tower. Install @agl/vision-smolvlm.", { cause });
   });
 
