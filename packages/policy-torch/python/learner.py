@@ -15,22 +15,26 @@ from torch.optim.adamw import adamw
 from transformers.core_model_loading import revert_weight_conversion
 
 from choices import Step
-from model import Settings, build, experts_of, shard, targets_of
-from scoring import Row, decode, encode, retrace, score
+from model import Settings, build, experts_of, shard, targets_of, unwrapped
+from scoring import Chunk, Row, chunks_of, decode, encode, retrace, score
 from shards import Layout, Shards, on_first_rank, write_tensors
+from tower import Tower
+from vision import Files, Vision
 
 MOMENTS = (".exp_avg", ".exp_avg_sq")
 
 
 class Learner:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, vision: Vision) -> None:
+        self.settings, self.vision = settings, vision
         on_gpu = settings.device_type == "cuda"
         if on_gpu:
             torch.cuda.set_device(settings.device)
         # The trainer decides when a rank has taken too long.
         dist.init_process_group("cuda:nccl,cpu:gloo" if on_gpu else "gloo", timeout=timedelta(days=1))
-        self.model = shard(build(settings), settings, init_device_mesh(settings.device_type, (dist.get_world_size(),)))
+        model = build(settings)
+        self.tower = Tower(unwrapped(model))
+        self.model = shard(model, settings, init_device_mesh(settings.device_type, (dist.get_world_size(),)))
         self.layout = Layout(self.model, settings.device)
         if settings.start:
             self._assign(self._read_weights(settings.start))
@@ -56,21 +60,23 @@ class Learner:
             "maxPositions": getattr(config, "max_position_embeddings", None),
             "targets": targets_of(list(self.layout.parameters)),
             "experts": experts_of(self.model) if self.settings.lora else None,
+            "excluded": self.tower.pattern,
+            **self.vision.describe(self.model),
         }
 
     @torch.no_grad()
-    def score(self, rows: list[Row], weights: str) -> str:
+    def score(self, rows: list[Row], images: Files, weights: str) -> str:
         self._activate(weights)
-        return encode(score(self.model, rows, False, self.settings.device))
+        return encode(score(self._chunks(rows, images), False))
 
     @torch.no_grad()
-    def retrace(self, rows: list[Row], top_p: float, top_k: int, top_logprobs: int) -> list[Step]:
+    def retrace(self, rows: list[Row], images: Files, top_p: float, top_k: int, top_logprobs: int) -> list[Step]:
         self._activate("published")
-        return retrace(self.model, rows, top_p, top_k, top_logprobs, self.settings.device)
+        return retrace(self._chunks(rows, images), top_p, top_k, top_logprobs)
 
-    def forward(self, rows: list[Row], entropy: bool) -> str:
+    def forward(self, rows: list[Row], images: Files, entropy: bool) -> str:
         self._activate("learner")
-        self.scores = score(self.model, rows, entropy, self.settings.device)
+        self.scores = score(self._chunks(rows, images), entropy)
         return encode(self.scores)
 
     def backward(self, derivatives: str | None) -> None:
@@ -124,7 +130,7 @@ class Learner:
         self._activate("learner")
         tensors = on_first_rank(self.layout.gather(self.layout.weights()))
         if dist.get_rank() == 0:
-            write_tensors(path, tensors | self._buffers())
+            write_tensors(path, tensors | self._untrained())
 
     def write_moments(self, path: str) -> None:
         tensors: dict[str, Tensor] = {}
@@ -145,20 +151,33 @@ class Learner:
             set_peft_model_state_dict(adapted := build(settings), tensors)
             model = adapted.merge_and_unload()
             tensors = dict(model.named_parameters())
-        write_tensors(path, revert_weight_conversion(model, tensors | buffers_of(model)))
+        write_tensors(path, revert_weight_conversion(model, self.tower.weights | tensors | buffers_of(model)))
 
     def load(self, weights: str, moments: str, steps: int) -> None:
         # Both files are read before anything changes.
         loaded = self._read_weights(weights)
-        self.moments, self.steps, self.gradient = self.layout.read(moments, MOMENTS), steps, {}
+        self.moments, self.steps, self.gradient = self._read_shards(moments, MOMENTS), steps, {}
         self._activate("learner")
         self._assign(loaded)
 
-    def _buffers(self) -> dict[str, Tensor]:
-        return {} if self.settings.lora else buffers_of(self.model)
+    def _chunks(self, rows: list[Row], images: Files) -> list[Chunk]:
+        return chunks_of(self.model, self.vision, rows, images, self.settings.device)
+
+    def _untrained(self) -> dict[str, Tensor]:
+        """What makes a file of full weights a whole model."""
+        return {} if self.settings.lora else self.tower.weights | buffers_of(self.model)
 
     def _read_weights(self, path: str) -> Shards:
-        return self.layout.read(path, ignored=self._buffers())[0]
+        self.tower.check_unchanged(path)
+        return self._read_shards(path)[0]
+
+    def _read_shards(self, path: str, suffixes: tuple[str, ...] = ("",)) -> list[Shards]:
+        untrained = self._untrained()
+
+        def rename(stored: str) -> str | None:
+            return None if stored in untrained or self.tower.holds(stored) else self.tower.rename(stored)
+
+        return self.layout.read(path, rename, suffixes)
 
     def _snapshot(self) -> Shards:
         return {name: rows.to("cpu", copy=True) for name, rows in self.layout.weights().items()}

@@ -6,17 +6,20 @@ from functools import partial
 from typing import Any
 
 import torch
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, PeftModel, get_peft_model
 from torch import nn
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.fsdp import CPUOffloadPolicy, MixedPrecisionPolicy, OffloadPolicy, fully_shard
 from torch.distributed.tensor import DTensor
 from torch.utils.checkpoint import checkpoint
-from transformers import AutoModelForCausalLM
+from transformers import MODEL_FOR_CAUSAL_LM_MAPPING as CAUSAL_MODELS
+from transformers import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING as SEEING_MODELS
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 from transformers.modeling_layers import GradientCheckpointingLayer
 
 from channel import Refusal
 from shards import open_tensors
+from tower import Tower
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Settings:
     dir: str
     lora: dict[str, Any] | None
     start: str | None  # A file of trainable weights to start from.
+    has_processor: bool  # For images.
+    image_size: int | None
     seed: int
     device_type: str
     precision: str
@@ -44,32 +49,49 @@ class Settings:
 
 def build(settings: Settings) -> Any:
     """On the host, and in eval mode for good: dropout would make the learner disagree with the sampler."""
+    model = load(settings)
+    tower = Tower(model)
+    for name in tower.weights:
+        model.get_parameter(name).requires_grad_(False)
+    return (with_lora(model, tower, settings, **settings.lora) if settings.lora else model).eval()
+
+
+def load(settings: Settings) -> Any:
+    # As stored, so that no rank ever holds all of a large model in 32 bits.
+    dtype = torch.float32 if settings.dtype == torch.float32 else "auto"
+
+    def read(kind: Any) -> tuple[Any, set[str]]:
+        model, log = kind.from_pretrained(settings.dir, dtype=dtype, trust_remote_code=False, output_loading_info=True)
+        return model, log["missing_keys"]
+
     try:
-        # As stored, so that no rank ever holds all of a large model in 32 bits.
-        dtype = torch.float32 if settings.dtype == torch.float32 else "auto"
-        model, loading = AutoModelForCausalLM.from_pretrained(
-            settings.dir, dtype=dtype, trust_remote_code=False, output_loading_info=True
-        )
+        config = AutoConfig.from_pretrained(settings.dir, trust_remote_code=False)
+        sees = type(config) in SEEING_MODELS and not config.is_encoder_decoder
+        model, missing = read(AutoModelForImageTextToText if sees else AutoModelForCausalLM)
+        # A model that was tuned on text may have kept its config and lost its tower.
+        if sees and missing and type(config) in CAUSAL_MODELS:
+            model, missing = read(AutoModelForCausalLM)
     except ValueError as error:
         problem = f"transformers cannot load {settings.dir} as a causal language model ({str(error).splitlines()[0]})."
         raise Refusal("AGL_UNSUPPORTED", f"{problem} Choose a model that needs no code of its own.") from error
-    if loading["missing_keys"]:
-        problem = f"{settings.dir} has no {min(loading['missing_keys'])}."
+    if missing:
+        problem = f"{settings.dir} has no {min(missing)}."
         raise Refusal("AGL_INVALID_INPUT", f"{problem} Check that the weights and config.json belong to one model.")
-    return (with_lora(model, settings, **settings.lora) if settings.lora else model).eval()
+    return model
 
 
 def with_lora(
     model: Any,
+    tower: Tower,
     settings: Settings,
     rank: int,
     alpha: float,
     targets: list[str] | None = None,
     experts: dict[str, Any] | None = None,
 ) -> Any:
-    modules = {name.rpartition(".")[2] for name, _ in model.named_modules()}
+    modules = {name.rpartition(".")[2] for name, _ in model.named_modules() if not tower.holds(name)}
     if unknown := [target for target in targets or [] if target not in modules]:
-        problem = f"`lora.targets` has {unknown[0]}, and the model has no module of that name."
+        problem = f"`lora.targets` has {unknown[0]}, and the language model has no module of that name."
         raise Refusal("AGL_INVALID_OPTION", f"{problem} Leave it unset for every linear layer.")
     stored = targets_of(open_tensors(settings.start).keys()) if settings.start else []
     # The tensors do not tell which of the experts' matrices they adapt. Unless the config does, it is all of them.
@@ -78,11 +100,16 @@ def with_lora(
         where = where | {"target_modules": targets}
     torch.manual_seed(settings.seed)  # Every rank must start from the same weights.
     try:
-        return get_peft_model(model, LoraConfig(r=rank, lora_alpha=alpha, **where))
+        return get_peft_model(model, LoraConfig(r=rank, lora_alpha=alpha, exclude_modules=tower.pattern, **where))
     except ValueError as error:
         problem = f"PEFT cannot put LoRA on {where['target_modules']} in this model ({str(error).splitlines()[0]})."
         remedy = "Name linear layers in `lora.targets`, and in `from` only an adapter of this model."
         raise Refusal("AGL_INVALID_OPTION", f"{problem} {remedy}") from error
+
+
+def unwrapped(model: Any) -> Any:
+    """The model as transformers knows it, with any adapter still in it."""
+    return model.get_base_model() if isinstance(model, PeftModel) else model
 
 
 def experts_of(model: Any) -> dict[str, Any] | None:

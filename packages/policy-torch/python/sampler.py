@@ -10,8 +10,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from choices import Step, logprobs_among, nucleus, step_of
-from model import Settings, build
+from model import Settings, build, unwrapped
 from shards import stored_name
+from vision import Files, Vision
 
 # Requests that were sent together start together.
 GATHER_SECONDS = 0.02
@@ -21,6 +22,7 @@ GATHER_SECONDS = 0.02
 class Job:
     id: int
     tokens: list[int]  # The prompt, and the reply so far.
+    images: Files
     most_tokens: int
     end_tokens: list[int]
     temperature: float
@@ -38,10 +40,12 @@ class Sampler:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.model = build(settings).requires_grad_(False) if settings.cache_tokens else None
+        self.vision = Vision(settings, unwrapped(self.model))
         self.jobs: dict[int, Job] = {}
         self.batch: list[Job] = []
         self.cache: Any = None
         self.mask = torch.empty(0)
+        self.positions = torch.empty(0)  # [..., rows, 1], of the last tokens read. Images may add an axis in front.
         if self.model is not None:
             # Not `model.to(dtype)`, which would also round the rotary frequencies.
             for weight in self.model.parameters():
@@ -112,7 +116,9 @@ class Sampler:
         padded = pad_sequence([torch.tensor(tokens) for tokens in distinct], True, -1, padding_side="left")
         padded = padded.to(self.settings.device)
         self.cache, self.mask = None, (padded >= 0).long()
-        logits = self._read(padded.clamp(min=0))
+        images = {id: file for job in jobs for id, file in job.images.items()}
+        with self.vision.inputs(self.model, padded.clamp(min=0), self.mask, images) as inputs:
+            logits = self._read(**{"position_ids": (self.mask.cumsum(1) - 1).clamp(min=0), **inputs})
         self._select(rows)
         self.batch = jobs
         return logits[rows]
@@ -122,18 +128,17 @@ class Sampler:
             self._select(rows)
             self.batch = [self.batch[i] for i in rows]
         self.mask = torch.nn.functional.pad(self.mask, (0, 1), value=1)
-        return self._read(torch.tensor([job.tokens[-1:] for job in self.batch], device=self.settings.device))
+        tokens = torch.tensor([job.tokens[-1:] for job in self.batch], device=self.settings.device)
+        return self._read(input_ids=tokens, position_ids=self.positions + 1)
 
     def _select(self, rows: list[int]) -> None:
         self.cache.reorder_cache(torch.tensor(rows))
-        self.mask = self.mask[rows]
+        self.mask, self.positions = self.mask[rows], self.positions[..., rows, :]
 
-    def _read(self, tokens: Tensor) -> Tensor:
+    def _read(self, **inputs: Any) -> Tensor:
         assert self.model is not None
-        positions = (self.mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
-        inputs = {"input_ids": tokens, "attention_mask": self.mask, "position_ids": positions}
-        output = self.model(**inputs, cache=self.cache, use_cache=True, logits_to_keep=1)
-        self.cache = output.cache
+        output = self.model(**inputs, attention_mask=self.mask, cache=self.cache, use_cache=True, logits_to_keep=1)
+        self.cache, self.positions = output.cache, inputs["position_ids"][..., -1:]
         logits: Tensor = output.logits[:, -1]
         return logits
 

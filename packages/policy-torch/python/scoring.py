@@ -10,6 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
 from choices import Step, logprobs_among, nucleus, step_of
+from vision import Files, Vision
 
 # Tokens whose logits are widened to 32 bits at once.
 CHUNK_TOKENS = 256
@@ -29,16 +30,15 @@ class Chunk(NamedTuple):
     targets: Tensor
 
 
-def score(model: Any, rows: list[Row], entropy: bool, device: torch.device) -> Tensor:
+def score(chunks: list[Chunk], entropy: bool) -> Tensor:
     """[1 or 2, scored tokens]: the log-probs, and then the entropies if they are wanted."""
-    chunks = chunks_of(model, rows, device)
     return torch.cat([checkpoint(score_chunk, *chunk, entropy, use_reentrant=False) for chunk in chunks], dim=1)
 
 
-def retrace(model: Any, rows: list[Row], top_p: float, top_k: int, count: int, device: torch.device) -> list[Step]:
+def retrace(chunks: list[Chunk], top_p: float, top_k: int, count: int) -> list[Step]:
     """What a sampler would have said of each scored token. One that rounding put just outside the nucleus joins it."""
     steps = []
-    for chunk in chunks_of(model, rows, device):
+    for chunk in chunks:
         for logprobs, token in zip(logprobs_among(*chunk[:3]), chunk.targets.tolist(), strict=True):
             kept = None
             if top_p < 1 or top_k > 0:
@@ -48,7 +48,7 @@ def retrace(model: Any, rows: list[Row], top_p: float, top_k: int, count: int, d
     return steps
 
 
-def chunks_of(model: Any, rows: list[Row], device: torch.device) -> list[Chunk]:
+def chunks_of(model: Any, vision: Vision, rows: list[Row], images: Files, device: torch.device) -> list[Chunk]:
     # Attention is causal, so padding on the right needs no mask.
     tokens = pad_sequence([torch.tensor(row["tokens"]) for row in rows], batch_first=True).to(device)
     places = [(i, at) for i, row in enumerate(rows) for at in row["scored"]]
@@ -57,8 +57,11 @@ def chunks_of(model: Any, rows: list[Row], device: torch.device) -> list[Chunk]:
 
     # Only the states that predict a scored token reach the output layer. The model's own capping or scaling follows.
     head = model.get_output_embeddings()
-    with head.register_forward_pre_hook(lambda _, inputs: inputs[0][row_of, position - 1][None]):
-        logits = model(input_ids=tokens, use_cache=False).logits[0]
+    with (
+        vision.inputs(model, tokens, torch.ones_like(tokens), images) as inputs,
+        head.register_forward_pre_hook(lambda _, states: states[0][row_of, position - 1][None]),
+    ):
+        logits = model(**inputs, use_cache=False).logits[0]
     allowed = [packed for row in rows for packed in row["allowed"]]
     targets = tokens[row_of, position]
     parts = zip(*(part.split(CHUNK_TOKENS) for part in (logits, temperatures, targets)), strict=True)

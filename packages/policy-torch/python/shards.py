@@ -1,6 +1,6 @@
 """Tensors that are split among the ranks as FSDP splits the trainable weights: by rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import torch
@@ -43,10 +43,11 @@ class Layout:
             split = DTensor.from_local(rows, like.device_mesh, like.placements, shape=like.shape, stride=like.stride())
             yield name + suffix, split.full_tensor()
 
-    def read(self, path: str, suffixes: Iterable[str] = ("",), ignored: Iterable[str] = ()) -> list[Shards]:
-        """One set of shards for each suffix. Apart from the `ignored` names, the file must hold exactly those."""
+    def read(self, path: str, rename: Callable[[str], str | None], suffixes: Iterable[str] = ("",)) -> list[Shards]:
+        """One set of shards for each suffix. The file must hold exactly those, and what `rename` gives no name."""
         file = open_tensors(path)
-        found = {name: file.get_slice(name).get_shape() for name in set(file.keys()) - set(ignored)}
+        slices = {name: file.get_slice(stored) for stored in set(file.keys()) if (name := rename(stored))}
+        found = {name: tensor.get_shape() for name, tensor in slices.items()}
         expected = {name + suffix: list(like.shape) for name, like in self.parameters.items() for suffix in suffixes}
         for name in sorted(expected | found):
             if found.get(name) != expected.get(name):
@@ -62,7 +63,7 @@ class Layout:
         def own_rows(name: str, like: Tensor) -> Tensor:
             most = -(-expected[name][0] // dist.get_world_size())
             first = dist.get_rank() * most
-            return file.get_slice(name)[first : first + len(like)].to(like, copy=True) if len(like) else like.clone()
+            return slices[name][first : first + len(like)].to(like, copy=True) if len(like) else like.clone()
 
         return [{name: own_rows(name + suffix, like) for name, like in self.weights().items()} for suffix in suffixes]
 

@@ -22,8 +22,8 @@ def serve(channel: Channel) -> None:
     from sampler import Sampler
 
     settings = Settings(**channel.inbox.get()["arguments"])
-    learner = Learner(settings)
     sampler = Sampler(settings)
+    learner = Learner(settings, sampler.vision)
     sampler.serve(learner.published())
     channel.send({"result": learner.describe()})
 
@@ -37,7 +37,7 @@ def serve(channel: Channel) -> None:
             sampler.serve(learner.published())
             channel.send({"result": None})
         else:
-            channel.send(answer(learner, **call))
+            channel.send(answer(sampler.vision if call["method"] == "expand" else learner, **call))
 
 
 def answer(target: object, method: str, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 // How rows are shared out among the workers, and how their numbers travel.
-import type { Derivatives } from "@agl/policy-core";
+import type { Derivatives, ImageFiles } from "@agl/policy-core";
 import type { Row, Scores } from "@agl/types";
+import { filesFor } from "./vision.js";
 
 /** The positions in a row's response that have a score. */
 const scoredIn = ({ response, mask }: Row) => [...response.keys()].filter((i) => !mask || mask[i]);
@@ -28,15 +29,23 @@ export class Share {
   }
 
   /** As scoring.py takes them. A worker with no rows must still run the model, since it holds a part of every layer. */
-  get rows(): object[] {
-    if (this.#rows.length === 0) return [{ tokens: [0], scored: [], allowed: [], temperature: 1 }];
-    return this.#rows.map(({ row, scored }) => ({
+  inputs(images?: ImageFiles): { rows: object[]; images: object } {
+    if (this.#rows.length === 0)
+      return { rows: [{ tokens: [0], scored: [], allowed: [], temperature: 1 }], images: {} };
+    const rows = this.#rows.map(({ row, scored }) => ({
       tokens: row.prompt.concat(row.response).slice(0, lengthOf(row)),
       scored: scored.map((position) => row.prompt.length + position),
       allowed: scored.map((position) => row.allowed?.[position] ?? null),
       // Greedy samples report the log-probs of temperature 1.
       temperature: row.temperature || 1,
     }));
+    return {
+      rows,
+      images: filesFor(
+        rows.flatMap(({ tokens }) => tokens),
+        images,
+      ),
+    };
   }
 
   /** Puts each row's scores at its place in `batch`. The worker sends every log-prob, and then every entropy. */

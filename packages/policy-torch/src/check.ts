@@ -6,6 +6,7 @@ import type { Options } from "./options.js";
 import type { Peer } from "./peer.js";
 
 const OLDEST_PYTHON = "3.11";
+const IMAGE_PACKAGES = ["pillow", "torchvision"];
 
 /** What check.py finds on one node. */
 interface Report {
@@ -32,10 +33,17 @@ export interface Placement {
   master: { address: string; port: number };
 }
 
-/** Asks every node what it has, and refuses with all of their problems at once. Each must see `paths`. */
-export async function checkNodes(nodes: Peer[], paths: string[], options: Options, log: Logger): Promise<Placement> {
+interface Needs {
+  /** Every node must see these. */
+  paths: string[];
+  hasProcessor: boolean;
+}
+
+/** Asks every node what it has, and refuses with all of their problems at once. */
+export async function checkNodes(nodes: Peer[], needs: Needs, options: Options, log: Logger): Promise<Placement> {
   const pins = await readPins();
-  const asked = { packages: [...pins.keys()], paths };
+  if (!needs.hasProcessor) for (const name of IMAGE_PACKAGES) pins.delete(name);
+  const asked = { packages: [...pins.keys()], paths: needs.paths };
   const reports = await Promise.all(nodes.map((node) => node.call<Report>("check", asked)));
   const first = reports[0] as Report;
   const gpus = Math.min(...reports.map((report) => report.gpus));

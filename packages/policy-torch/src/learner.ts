@@ -1,5 +1,6 @@
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Engine, Lora, ReplyRequest, Source } from "@agl/policy-core";
+import type { Engine, ImageFiles, Lora, ReplyRequest, Source } from "@agl/policy-core";
 import {
   type Base,
   CHECKPOINT,
@@ -26,12 +27,14 @@ interface Parts {
   /** Null for full weights. */
   lora: Lora | null;
   microBatchTokens: number;
+  /** The text of each file that describes the model's processor, by name. */
+  processorFiles: Record<string, string>;
 }
 
 export type Learner = ReturnType<typeof createLearner>;
 
 /** The workers as one sharded model. They read and write the tensors of a checkpoint, and the rest is done here. */
-export function createLearner({ cluster, workers, base, source, lora, microBatchTokens }: Parts) {
+export function createLearner({ cluster, workers, base, source, lora, microBatchTokens, processorFiles }: Parts) {
   // A sampler may ask for scores at any time, and those must not come between a forward pass and its backward pass.
   const inTurn = takingTurns();
   const weightsFile = lora ? CHECKPOINT.adapter : CHECKPOINT.model;
@@ -45,13 +48,12 @@ export function createLearner({ cluster, workers, base, source, lora, microBatch
 
   async function pass(
     method: string,
-    rows: Row[],
-    args: { entropy?: boolean; weights?: string },
+    { rows, images, ...args }: { rows: Row[]; images?: ImageFiles; entropy?: boolean; weights?: string },
     signal?: AbortSignal,
   ) {
     if (signal?.aborted) throw cancelled(signal);
     const shares = workers.map((_, rank) => new Share(rows, rank, workers.length));
-    const answers = await onEach<string>(method, (rank) => ({ ...args, rows: shares[rank]?.rows }));
+    const answers = await onEach<string>(method, (rank) => ({ ...args, ...shares[rank]?.inputs(images) }));
     const scores: Scores[] = [];
     for (const [rank, answer] of answers.entries()) shares[rank]?.readScores(answer, args.entropy ?? false, scores);
     return { shares, scores };
@@ -59,14 +61,14 @@ export function createLearner({ cluster, workers, base, source, lora, microBatch
 
   const verbs: Pick<Engine, "batches" | "score" | "learn" | "settle" | "optimStep" | "restart"> = {
     batches: (rows) => microBatches(rows, workers.length, microBatchTokens),
-    score: ({ rows, weights }, signal) => inTurn(async () => (await pass("score", rows, { weights }, signal)).scores),
-    learn: ({ rows, entropy }, derive, signal) =>
+    score: (batch, signal) => inTurn(async () => (await pass("score", batch, signal)).scores),
+    learn: (batch, derive, signal) =>
       inTurn(async () => {
-        const { shares, scores } = await pass("forward", rows, { entropy }, signal);
+        const { shares, scores } = await pass("forward", batch, signal);
         let derivatives: string[] = [];
         try {
           const all = derive(scores);
-          derivatives = shares.map((share) => share.writeDerivatives(all, entropy));
+          derivatives = shares.map((share) => share.writeDerivatives(all, batch.entropy));
         } finally {
           await onEach("backward", (rank) => ({ derivatives: derivatives[rank] ?? null }));
         }
@@ -81,10 +83,18 @@ export function createLearner({ cluster, workers, base, source, lora, microBatch
     },
   };
 
+  /** What other programs need beside the weights. They must prepare images as training did. */
+  async function writeConfigs(dir: string, adapter: Lora | null): Promise<void> {
+    await (adapter ? writeAdapterConfig(dir, adapter, base) : writeModelConfig(dir, source));
+    for (const [name, text] of Object.entries(processorFiles)) {
+      await replaceFile(join(dir, name), (path) => writeFile(path, text));
+    }
+  }
+
   /** The trainable weights, as a PEFT adapter or a whole model. */
   async function writeWeights(dir: string): Promise<void> {
     await write("write_weights", join(dir, weightsFile));
-    await (lora ? writeAdapterConfig(dir, lora, base) : writeModelConfig(dir, source));
+    await writeConfigs(dir, lora);
   }
 
   return {
@@ -96,7 +106,7 @@ export function createLearner({ cluster, workers, base, source, lora, microBatch
     retrace(row: Row, { temperature, topP, topK, topLogprobs = 0 }: ReplyRequest): Promise<Step[]> {
       const filters = temperature > 0 ? { top_p: topP, top_k: topK } : { top_p: 1, top_k: 0 };
       const args = (rank: number) => ({
-        rows: new Share([row], rank, workers.length).rows,
+        ...new Share([row], rank, workers.length).inputs(),
         ...filters,
         top_logprobs: topLogprobs,
       });
@@ -108,7 +118,7 @@ export function createLearner({ cluster, workers, base, source, lora, microBatch
 
     async writeModel(dir: string, precision: "float32" | "bfloat16"): Promise<void> {
       await write("write_model", join(dir, CHECKPOINT.model), { precision });
-      await writeModelConfig(dir, source);
+      await writeConfigs(dir, null);
     },
 
     async save(dir: string, version: number): Promise<void> {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { createPolicy, findModel, type Lora } from "@agl/policy-core";
+import { createPolicy, findModel, type Lora, type Vision } from "@agl/policy-core";
 import {
   CHECKPOINT,
   cancellable,
@@ -25,6 +25,7 @@ import { Cluster } from "./cluster.js";
 import { createEngine } from "./engine.js";
 import { createLearner } from "./learner.js";
 import { type Options, optionsSchema, type TorchPolicyOptions } from "./options.js";
+import { fetchProcessor, visionOf } from "./vision.js";
 import { VllmClient } from "./vllm/client.js";
 import { vllmServer } from "./vllm/server.js";
 import { workerServer } from "./worker-server.js";
@@ -45,6 +46,9 @@ interface Description {
   maxPositions: number | null;
   targets: string[];
   experts: Lora["experts"] | null;
+  excluded: string | null;
+  image: Omit<Vision, "expand"> | null;
+  processorFiles: Record<string, string>;
 }
 
 /** A language model that PyTorch trains, in Python workers on this machine or on several. */
@@ -88,12 +92,13 @@ async function open(cluster: Cluster, options: Options, context: OpenOptions): P
   if (source.config.quantization_config) {
     throw new AglError("AGL_UNSUPPORTED", `${model} is quantised, which torchPolicy() cannot train. Use the original.`);
   }
+  const hasProcessor = await fetchProcessor(source, options);
   const servers = await findServers(options, signal);
 
   const commands = (options.nodes ?? [[]]).map((prefix) => [...prefix, pythonOf(options, root)]);
   const nodes = await cluster.reach(commands, options.host ?? (options.nodes ? hostname() : "127.0.0.1"));
-  const paths = [source.dir, ...(from ? [from] : [])];
-  const { device, processes, master } = await cluster.whileAlive(() => checkNodes(nodes, paths, options, log));
+  const needs = { paths: [source.dir, ...(from ? [from] : [])], hasProcessor };
+  const { device, processes, master } = await cluster.whileAlive(() => checkNodes(nodes, needs, options, log));
   const defaults = DEFAULTS[device];
   const { precision = defaults.precision, microBatchTokens = defaults.microBatchTokens } = options;
   log.info(`${model} runs on ${nodes.length * processes} ${device} process(es), in ${precision}.`);
@@ -107,22 +112,24 @@ async function open(cluster: Cluster, options: Options, context: OpenOptions): P
   ]);
   const settings = {
     ...{ dir: source.dir, lora, seed, device_type: device, precision, offload },
+    ...{ has_processor: hasProcessor, image_size: options.imageSize ?? null },
     start: from ? join(from, lora ? CHECKPOINT.adapter : CHECKPOINT.model) : null,
     gradient_checkpointing: options.gradientCheckpointing ?? defaults.gradientCheckpointing,
     cache_tokens: vllm ? 0 : CACHE_MICRO_BATCHES * microBatchTokens,
   };
   const loading = () => Promise.all(workers.map((worker) => worker.call<Description>("open", settings)));
-  const { vocabulary, maxPositions, targets, experts } = (await cluster.whileAlive(loading))[0] as Description;
+  const description = (await cluster.whileAlive(loading))[0] as Description;
+  const { vocabulary, maxPositions, targets, experts, excluded, image, processorFiles } = description;
   cluster.started();
 
   if (maxPositions) checkContextLength(options.contextLength, model, maxPositions);
   const longest = Math.min(maxPositions ?? ENDLESS_CONTEXT, ...servers.map((server) => server.contextLength));
   const { contextLength = longest } = options;
-  const parts = { cluster, workers, source, microBatchTokens };
+  const parts = { cluster, workers, source, microBatchTokens, processorFiles };
   const learner = createLearner({
     ...parts,
     base: { model, revision },
-    lora: lora && { ...lora, targets, experts: experts ?? undefined },
+    lora: lora && { ...lora, targets, experts: experts ?? undefined, excluded: excluded ?? undefined },
   });
   const server = vllm
     ? await vllmServer({
@@ -135,7 +142,8 @@ async function open(cluster: Cluster, options: Options, context: OpenOptions): P
       })
     : workerServer(workers, tokenizer);
   const info = { model, contextLength, learningRate: lora ? LORA_LEARNING_RATE : FULL_LEARNING_RATE };
-  const engine = withFingerprints(createEngine(cluster, learner, server), identity);
+  const vision = image ? visionOf(image, cluster, workers, options) : undefined;
+  const engine = withFingerprints({ ...createEngine(cluster, learner, server), vision }, identity);
   return createPolicy({ engine, tokenizer, info, vocabulary, seed, constrain: options.constrain });
 }
 

@@ -5,6 +5,7 @@ import type { ChatTokenizer } from "@agl/tokenizer";
 import type { TokenSet } from "@agl/types";
 import { leastBusy, replyOf, type Server } from "./engine.js";
 import type { Peer, Step } from "./peer.js";
+import { filesFor } from "./vision.js";
 
 /** Samples on the workers, each of which has its own copy of the published weights. Grammars are followed here. */
 export function workerServer(workers: Peer[], tokenizer: ChatTokenizer): Server {
@@ -37,7 +38,7 @@ export function workerServer(workers: Peer[], tokenizer: ChatTokenizer): Server 
           allowed: grammatical[0] ?? null,
         };
         const sampling = { temperature, top_p: topP, top_k: topK, top_logprobs: topLogprobs, seed };
-        worker.tell("sample", { id, tokens: prompt, ...limits, ...sampling });
+        worker.tell("sample", { id, tokens: prompt, images: filesFor(prompt, request.images), ...limits, ...sampling });
         worker.sampling = true;
         for await (const [step] of arriving as AsyncIterable<[Step]>) {
           steps.push(step);
