@@ -5,16 +5,17 @@ import { grpo } from "@agl/algo-grpo";
 import { Trainer } from "@agl/core";
 import { type OnnxPolicyOptions, onnxPolicy } from "@agl/policy-onnx";
 import type { Policy, Row, Tokens } from "@agl/types";
-import { mean } from "@agl/utils";
+import { mean, parseImage } from "@agl/utils";
 import { agent, type Problem } from "../../examples/quickstart/agent.js";
-import { type Cost, MODEL, quiet, type Script } from "./workloads.js";
+import { type Cost, MODEL, type Pictures, picture, quiet, type Script } from "./workloads.js";
 
-export type Job = Pick<Partial<OnnxPolicyOptions>, "model" | "device" | "weights" | "arithmetic" | "samplerPrecision"> &
-  Work;
+type Setting = "model" | "device" | "weights" | "arithmetic" | "samplerPrecision" | "imageSize";
+export type Job = Pick<Partial<OnnxPolicyOptions>, Setting> & Work;
 
 type Work =
   | { kind: "quickstart"; steps: number }
   | { kind: "script"; script: Script; learn?: false }
+  | ({ kind: "pictures" } & Pictures)
   /** Samples again from each step's prompts, and learns from tied groups too. */
   | { kind: "replay"; prompts: Tokens[][]; share: boolean };
 
@@ -26,9 +27,9 @@ export interface Result extends Cost {
 }
 
 const job: Job = JSON.parse(readFileSync(0, "utf8"));
-const { device, weights, arithmetic, samplerPrecision } = job;
+const { device, weights, arithmetic, samplerPrecision, imageSize } = job;
 const model = job.model ?? MODEL;
-const plugin = onnxPolicy({ model, device, weights, arithmetic, samplerPrecision });
+const plugin = onnxPolicy({ model, device, weights, arithmetic, samplerPrecision, imageSize });
 const seconds = () => performance.now() / 1000;
 const seen: Omit<Result, keyof Cost> = { rows: [], prompts: [], tasks: [] };
 const times: { learning: number; step: number }[] = [];
@@ -113,6 +114,16 @@ async function scripted(job: Exclude<Job, { kind: "quickstart" }>): Promise<void
     const encoded = await Promise.all(rollouts.map((turns) => Promise.all(turns.map((turn) => policy.encode(turn)))));
     const players = encoded.map((turns) => () => play(policy, turns, sampled));
     for (let i = 0; i < steps; i++) await step(policy, players, job.learn);
+  } else if (job.kind === "pictures") {
+    const ask = async (file: string, sampled: number) => {
+      const images = [{ ...parseImage(Buffer.from(file, "base64")), at: 0 }];
+      const prompt = await policy.encodeChat({ messages: [{ role: "user", content: job.question, images }] });
+      return play(policy, [prompt], sampled);
+    };
+    // The agent's check would load the tower. The step's own pictures are new to it, and are decoded in the step.
+    await ask(picture(0, job.imageSize), 1);
+    const players = job.pictures.flatMap((file) => Array(8).fill(() => ask(file, job.sampled)));
+    await step(policy, players);
   } else {
     for (const prompts of job.prompts) {
       const players = prompts.map((tokens, i) => async () => {

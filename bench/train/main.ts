@@ -11,7 +11,7 @@ import { CONSTRAINTS, maskCosts } from "./masks.js";
 import { operationsOf, peakRate } from "./products.js";
 import { check, engine, firstTokenSeconds, peer } from "./programs.js";
 import { roundingErrors } from "./rounding.js";
-import { type Cost, groups, SCRIPTS, TITLES } from "./workloads.js";
+import { type Cost, groups, PICTURES, SCRIPTS, TITLES } from "./workloads.js";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -96,6 +96,13 @@ const PARTS: Record<string, () => Promise<unknown>> = {
   b: () => compare("b", { kind: "script", script: SCRIPTS.b }, "TRL", () => ({ kind: "group", ...SCRIPTS.b })),
   c: () => byHand("c"),
   d: () => byHand("d"),
+  e: () =>
+    compare("e", { kind: "pictures", ...PICTURES }, "TRL", ({ rows }) => ({
+      kind: "pictures",
+      ...PICTURES,
+      steps: 1,
+      promptTokens: rows[0]?.[0]?.prompt.length,
+    })),
 
   async lead() {
     const own = ours(QUICKSTART);
@@ -176,4 +183,4 @@ const PARTS: Record<string, () => Promise<unknown>> = {
 
 console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, load ${loadavg()[0]?.toFixed(1)}.`);
 console.log(`With ${kernels}, matrix products peak at ${(peak / 1e9).toFixed(0)} GFLOP/s.`);
-await runParts(PARTS, positionals.length > 0 ? positionals : ["a", "b", "c", "d"]);
+await runParts(PARTS, positionals.length > 0 ? positionals : ["a", "b", "c", "d", "e"]);

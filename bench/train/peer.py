@@ -1,5 +1,7 @@
 """Measures TRL, or transformers with PEFT, on one job from stdin. The last line of stdout is the result."""
 
+import base64
+import io
 import json
 import re
 import resource
@@ -10,12 +12,23 @@ import time
 import torch
 from datasets import Dataset
 from peft import LoraConfig, get_peft_model
-from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache, TrainerCallback
+from PIL import Image
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+    AutoTokenizer,
+    DynamicCache,
+    TrainerCallback,
+)
 from trl import GRPOConfig, GRPOTrainer
 
 job = json.load(sys.stdin)
 tokenizer = AutoTokenizer.from_pretrained(job["model"])
-lora = LoraConfig(r=8, lora_alpha=8, target_modules="all-linear", task_type="CAUSAL_LM")
+sees = job.get("kind") == "pictures"
+# With no adapter on the tower, no gradient passes through it.
+tower = r"model\.(vision_model|connector)\..*" if sees else None
+lora = LoraConfig(r=8, lora_alpha=8, target_modules="all-linear", exclude_modules=tower, task_type="CAUSAL_LM")
 accelerator = torch.accelerator.current_accelerator(check_available=True) if job["gpu"] else None
 if job["gpu"] and not accelerator:
     sys.exit("PyTorch finds no GPU. Install a build for it, and name that Python in AGL_BENCH_PYTHON.")
@@ -29,7 +42,8 @@ def perf_counter():
 
 
 def load(precision):
-    return AutoModelForCausalLM.from_pretrained(job["model"], dtype=getattr(torch, precision)).to(accelerator or "cpu")
+    kind = AutoModelForImageTextToText if sees else AutoModelForCausalLM
+    return kind.from_pretrained(job["model"], dtype=getattr(torch, precision)).to(accelerator or "cpu")
 
 
 def timed(name, function):
@@ -61,7 +75,7 @@ class StepTimer(TrainerCallback):
         spent["step"] += perf_counter() - self.start
 
 
-def grpo(tasks, reward, tasks_per_step, **settings):
+def grpo(tasks, reward, tasks_per_step, processor=None, **settings):
     config = GRPOConfig(
         output_dir=tempfile.gettempdir(),
         use_cpu=not accelerator,
@@ -81,9 +95,31 @@ def grpo(tasks, reward, tasks_per_step, **settings):
         **settings,
     )
     dataset = Dataset.from_list(tasks)
-    trainer = GRPOTrainer(load(job["precision"]), reward, config, dataset, peft_config=lora, callbacks=[StepTimer()])
+    parts = dict(processing_class=processor, peft_config=lora, callbacks=[StepTimer()])
+    trainer = GRPOTrainer(load(job["precision"]), reward, config, dataset, **parts)
     trainer._generate = timed("sampling", trainer._generate)
     trainer.train()
+
+
+def groups(tasks, tasks_per_step, processor=None):
+    """Replies of a fixed length, whose rewards never tie."""
+    alternating = lambda completions, **_: [index % 2 for index in range(len(completions))]
+    lengths = dict(max_completion_length=job["sampled"], generation_kwargs={"min_new_tokens": job["sampled"]})
+    grpo(tasks, alternating, tasks_per_step, processor, **lengths)
+
+
+def pictures():
+    processor = AutoProcessor.from_pretrained(
+        job["model"], size={"longest_edge": job["imageSize"]}, padding_side="left"
+    )
+    images = [Image.open(io.BytesIO(base64.b64decode(file))) for file in job["pictures"]]
+    chat = [
+        {"role": "user", "content": [{"type": "image", "image": images[0]}, {"type": "text", "text": job["question"]}]}
+    ]
+    [prompt] = processor.apply_chat_template(chat, add_generation_prompt=True, tokenize=True)
+    assert len(prompt) == job["promptTokens"], "The two sides have different prompts."
+    tasks = [{"prompt": [{"role": "user", "content": job["question"]}], "image": image} for image in images]
+    groups(tasks, len(tasks), processor)
 
 
 def by_hand(rollouts, sampled):
@@ -116,9 +152,9 @@ def measure():
     if job.get("kind") == "quickstart":
         grpo(job["tasks"], calculator_reward, 8, max_completion_length=20)
     elif job.get("kind") == "group":
-        tasks, sampled = [{"prompt": job["rollouts"][0][0]}] * job["steps"], job["sampled"]
-        alternating = lambda completions, **_: [index % 2 for index in range(len(completions))]
-        grpo(tasks, alternating, 1, max_completion_length=sampled, generation_kwargs={"min_new_tokens": sampled})
+        groups([{"prompt": job["rollouts"][0][0]}] * job["steps"], 1)
+    elif sees:
+        pictures()
     else:
         by_hand(job["rollouts"], job["sampled"])
     sampling, step = spent["sampling"] / job["steps"], spent["step"] / job["steps"]

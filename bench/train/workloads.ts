@@ -1,4 +1,5 @@
 import { randomStream } from "@agl/utils";
+import { png } from "../../packages/utils/test/pictures.js";
 
 export const MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
@@ -45,11 +46,34 @@ export const SCRIPTS = {
   d: { rollouts: [[text(7968)]], sampled: 32, steps: 1 },
 } satisfies Record<string, Script>;
 
+/** Eight replies of exactly `sampled` tokens to one question about each picture, in one step. */
+export interface Pictures {
+  model: string;
+  /** Each is one tile of this many pixels a side. What it shows makes no difference to the work. */
+  imageSize: number;
+  /** PNG files, in base64. */
+  pictures: string[];
+  question: string;
+  sampled: number;
+}
+
+/** A square of one shade, in base64. */
+export const picture = (shade: number, side: number) => Buffer.from(png(shade, side, side)).toString("base64");
+
+export const PICTURES: Pictures = {
+  model: "HuggingFaceTB/SmolVLM-256M-Instruct",
+  imageSize: 512,
+  pictures: [64, 192].map((shade) => picture(shade, 512)),
+  question: "What is the total on this receipt?",
+  sampled: 16,
+};
+
 export const TITLES = {
   a: "(a) the quickstart, 8 tasks × 8",
   b: "(b) 8 × (256 + 32)",
   c: "(c) an agent, 16 × 4 turns",
   d: "(d) one row of 8,000",
+  e: "(e) images, 2 pictures × 8",
 };
 
 export const quiet = { debug() {}, info() {}, warn() {}, error() {} };
