@@ -1,6 +1,7 @@
 // What an export says of itself: its serving lines, its Modelfile and its model card.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { sft } from "@agl/algo-sft";
 import { expect, test } from "vitest";
 import { modelCard } from "../packages/cli/src/export/card.js";
 import { servingLines } from "../packages/cli/src/export/serving.js";
@@ -10,8 +11,16 @@ import { tinyProject } from "./support/tiny-run.js";
 import { questions } from "./support/toy.js";
 import { setUp } from "./support/trainer.js";
 
-const MODEL = { kind: "merged", base: "org/base", temperature: 0, toolFormat: "hermes", hasTemplate: true };
-const linesOf = (changes) => servingLines({ ...MODEL, ...changes }, "out");
+const MODEL = {
+  kind: "merged",
+  base: "org/base",
+  temperature: 0,
+  toolFormat: "hermes",
+  hasTemplate: true,
+  options: {},
+  isEmbedded: true,
+};
+const linesOf = (changes) => servingLines({ ...MODEL, ...changes }, "out", "run");
 const adapter = (lora) => linesOf({ kind: "adapter", lora }).vLLM;
 
 test("vLLM is told a whole model's precision, and an adapter's rank, revision and template", () => {
@@ -34,12 +43,31 @@ test("vLLM gets the parser of each tool format that it has one for", () => {
   expect(Object.keys(TOOL_FORMATS).filter((format) => !parserOf(format))).toEqual(["muse"]);
 });
 
-test("each line keeps the run's `thinking` and `constrain`", () => {
+test("each line keeps the options that shaped the run's prompts and replies", () => {
+  const options = { constrain: false, thinking: false, imageSize: 256 };
+  const [whole, gguf] = ["merged", "gguf"].map((kind) => linesOf({ kind, options, thinks: true }));
+  expect(whole.AGL).toMatch(/policy.constrain=false.*policy.thinking=false.*policy.imageSize=256/);
+  expect(whole.vLLM).toMatch(/--mm-processor-kwargs .*longest_edge.*256/);
+  expect(whole.vLLM).not.toContain("--reasoning-parser");
   expect(linesOf({ thinks: true }).vLLM).toContain("--reasoning-parser");
-  expect(linesOf({ thinks: true, thinking: false }).vLLM).not.toContain("--reasoning-parser");
-  expect(linesOf({ kind: "gguf", thinking: false })["llama.cpp"]).toMatch(/ --reasoning off$/);
-  expect(linesOf({ constrain: false }).AGL).toContain("policy.constrain=false");
-  expect(linesOf({ kind: "gguf", constrain: false })["AGL, in front"]).toContain("policy.constrain=false");
+  expect(gguf["llama.cpp"]).toMatch(/ --reasoning off$/);
+  expect(gguf["AGL, in front"]).toMatch(/policy.constrain=false.$/);
+});
+
+test("AGL serves another policy's model from its run", () => {
+  expect(linesOf({ isEmbedded: false }).AGL).toMatch(/serve --run run$/);
+});
+
+test("a card identifies the chats that were imitated", async () => {
+  const messages = [
+    { role: "user", content: "Ready?" },
+    { role: "assistant", content: "yes" },
+  ];
+  const dir = project({ "chats.jsonl": JSON.stringify({ messages }) });
+  await setUp({ algorithm: sft({ from: join(dir, "chats.jsonl") }), val: [] }).fit({ out: join(dir, "run") });
+  const card = await modelCard(MODEL, join(dir, "run"), "32 bits");
+  expect(card).toMatch(/\| Training examples \| 1, with the hash `[0-9a-f]{16}` \|/);
+  expect(card).not.toContain("Scores");
 });
 
 test("a card has the scores of its own checkpoint, and the test's only on the best", async () => {
@@ -57,7 +85,7 @@ test("a card has the scores of its own checkpoint, and the test's only on the be
   const shown = ({ mean, interval }) => `${mean.toFixed(3)} (${interval.map((end) => end.toFixed(3)).join(" to ")})`;
 
   const card = await modelCard(MODEL, run, "32 bits");
-  expect(card).toMatch(/^---\nbase_model: "org\/base"\n/);
+  expect(card).toMatch(/^---\nbase_model: org\/base\n/);
   expect(card).toContain(`| Training | ${best.step} steps of \`grpo\` |`);
   expect(card).toContain(`| Test tasks | 5, with the hash \`${tasks.test.hash}\` |`);
   expect(card).toContain(`| Validation, before training | ${shown(before)} |`);

@@ -40,13 +40,11 @@ export async function openUntrained(config: string, flags: OverrideFlags, sessio
 /** How to open the model in a folder for export, and then what was exported. */
 export async function findExportable(dir: string, flags: Flags, session: Session) {
   const found = await locate(resolve(dir), flags, session);
-  const {
-    root,
-    plugin: { exportCheck, options = {} },
-  } = found;
+  const { root, plugin } = found;
+  const { exportCheck } = plugin;
   return {
-    options,
-    original: () => open({ ...found, plugin: exportCheck?.trained() ?? found.plugin }, flags, session),
+    plugin,
+    original: () => open({ ...found, plugin: exportCheck?.trained() ?? plugin }, flags, session),
     exported: (out: string) =>
       exportCheck ? open({ plugin: exportCheck.exported(out), root }, flags, session) : openModel(out, {}, session),
   };

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { copyFile, mkdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { AglError, type JsonObject, type Policy, type Row } from "@agl/types";
+import { AglError, type Policy, type PolicyPlugin, type Row } from "@agl/types";
 import { readText } from "@agl/utils";
 import { modelCard } from "../export/card.js";
 import { caveat, type Exported, modelfile, servingLines } from "../export/serving.js";
@@ -47,7 +47,7 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
       if (!policy.export) throw new AglError("AGL_UNSUPPORTED", `The policy of ${run} has no format to export to.`);
       await policy.export(written, { merged: flags.merged || format !== "safetensors" });
       const probe = await probeFor(policy);
-      return { probe, trained: await score(policy, probe), traits: await traitsOf(policy, found.options) };
+      return { probe, trained: await score(policy, probe), traits: await traitsOf(policy, found.plugin) };
     });
     const lora = await loraIn(written);
     const kind = format !== "safetensors" ? format : lora ? "adapter" : "merged";
@@ -66,7 +66,7 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
     session.signal.throwIfAborted();
     if (existsSync(out)) await rmdir(out);
     await rename(dir, out);
-    const serving = servingLines(model, out);
+    const serving = servingLines(model, out, run);
     const result = { dir: out, format, merged: !lora, base: model.base, gap, temperature, serving };
     session.report(result, describe(model, flags, gap, serving));
   } finally {
@@ -81,12 +81,11 @@ async function probeFor(policy: Policy): Promise<Row> {
 
 const score = async (policy: Policy, row: Row) => [...((await policy.logprobs([row]))[0]?.logprobs ?? [])];
 
-async function traitsOf(policy: Policy, options: JsonObject) {
+async function traitsOf(policy: Policy, { options = {}, embedded }: PolicyPlugin) {
   const { model: base, contextLength, toolFormat } = policy.info;
-  const { thinking, constrain } = options as Pick<Exported, "thinking" | "constrain">;
   const reply = await policy.parseReply(await policy.encode("<think>a</think>b"), { messages: [] });
   const thinks = reply.reasoning_content === "a" && (await policy.encode("</think>")).length === 1;
-  return { base, contextLength, toolFormat, thinking, constrain, thinks };
+  return { base, contextLength, toolFormat, thinks, options, isEmbedded: embedded === true };
 }
 
 /** Undefined for a whole model, which some policies write even when it was not asked for. */

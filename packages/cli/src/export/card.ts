@@ -1,5 +1,6 @@
 // An export's README.md, as a model card of the Hugging Face hub: what was trained, on what, and how it scored.
-import { basename, isAbsolute, join } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
 import { readRun } from "@agl/runs";
 import { readCheckpoint, readMetrics, runOf, type TaskDigest } from "@agl/runs/internal";
 import type { Logger, Metrics } from "@agl/types";
@@ -20,18 +21,13 @@ const table = (head: Row, rows: Row[]) =>
 /** `from` is what was exported. `rounding` says how its weights are stored. */
 export async function modelCard(model: Exported, from: string, rounding: string): Promise<string> {
   // A card is for publishing, so it has no path of this machine.
-  const isLocal = isAbsolute(model.base) || model.base.startsWith(".");
+  const isLocal = !/^[\w-]+\/[\w.-]+$/.test(model.base) || existsSync(model.base);
   const base = isLocal ? basename(model.base) : model.base;
   const { facts, scores } = isRun(runOf(from)) ? await historyOf(from) : { facts: [], scores: [] };
   const sampling = model.temperature > 0 ? `Temperature ${model.temperature}, with no cut-off` : "Greedy";
   const lines = Object.entries(servingLines({ ...model, base }, "."));
   const sections = [
-    [
-      "---",
-      ...(isLocal ? [] : [`base_model: ${JSON.stringify(base)}`]),
-      `library_name: ${LIBRARIES[model.kind]}`,
-      "---",
-    ].join("\n"),
+    `---\n${isLocal ? "" : `base_model: ${base}\n`}library_name: ${LIBRARIES[model.kind]}\n---`,
     `# ${code(base)}, trained with AGL`,
     table(["Base model", code(base)], [...facts, ["Weights", rounding], ["Sampling", sampling]]),
     ...(scores.length > 0
@@ -63,6 +59,8 @@ async function historyOf(from: string): Promise<Record<"facts" | "scores", Row[]
     base?.commit && ["Its commit", code(String(base.commit))],
     ["Run", `${code(run.id)} of AGL ${run.versions.agl}, with the seed ${Number(run.settings.seed)}`],
     ["Training", counted(state.step, "step") + (algorithms && ` of ${algorithms}`)],
+    // What `sft()`, `kto()` and `dpo()` learn from.
+    digestRow("Training examples", state.persisted.data as TaskDigest | undefined),
     digestRow("Training tasks", run.tasks?.train),
     digestRow("Validation tasks", run.tasks?.val),
     digestRow("Test tasks", run.tasks?.test),
@@ -82,7 +80,8 @@ async function historyOf(from: string): Promise<Record<"facts" | "scores", Row[]
 type Maybe<T> = T | false | undefined;
 const isRow = (row: Maybe<Row>): row is Row => Boolean(row);
 
-function digestRow(name: string, { count, hash }: TaskDigest = { count: 0 }): Maybe<Row> {
+function digestRow(name: string, digest: TaskDigest | undefined): Maybe<Row> {
+  const { count = 0, hash } = digest ?? {};
   return count > 0 && [name, count.toLocaleString("en") + (hash ? `, with the hash ${code(hash)}` : "")];
 }
 

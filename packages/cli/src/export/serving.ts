@@ -9,9 +9,11 @@ export interface Exported {
   base: string;
   temperature: number;
   contextLength: number;
-  /** The policy's options of these names. */
-  thinking?: boolean;
-  constrain?: boolean;
+  /** Those of the policy that shape its prompts and replies, as they were set. */
+  options: { constrain?: boolean; thinking?: boolean; toolFormat?: string; imageSize?: number };
+  /** Whether the embedded engine trained it. */
+  isEmbedded: boolean;
+  /** The one that it uses, whether or not that was set. */
   toolFormat?: string;
   /** Whether a reply may open with reasoning between the tokens `<think>` and `</think>`. */
   thinks: boolean;
@@ -33,61 +35,71 @@ const VLLM_PARSERS = new Map<string | undefined, string>([
   ["harmony", "openai"],
 ]);
 
-const line = (...words: (string | number | false | undefined)[]) =>
-  words.flatMap((word) => (word === false || word === undefined ? [] : shellWord(String(word)))).join(" ");
-const flag = (name: string, value: string | number | false | undefined) =>
-  value === false || value === undefined ? [] : [name, String(value)];
+const line = (...words: string[]) => words.map(shellWord).join(" ");
+const flag = (name: string, value: string | false | undefined) => (value ? [name, value] : []);
 
-/** By the name of the program. */
-export function servingLines(model: Exported, dir: string): Record<string, string> {
-  const agl = (...flags: string[]) =>
-    hint("serve", "--run", dir, ...flags, ...flag("--set", model.constrain === false && "policy.constrain=false"));
+/** By the name of the program. `run` is what was exported, for a reader who has that. */
+export function servingLines(model: Exported, dir: string, run?: string): Record<string, string> {
+  const { constrain, thinking, toolFormat, imageSize } = model.options;
+  function agl(options: object): string {
+    const set = Object.entries(options).filter(([, value]) => value !== undefined);
+    return hint("serve", "--run", dir, ...set.flatMap(([name, value]) => ["--set", `policy.${name}=${value}`]));
+  }
   if (model.kind === "onnx") {
     // A name with no ./ before it would be looked for on the hub.
-    const path = JSON.stringify(/^(\.{0,2}[/\\]|\w:)/.test(dir) ? dir : `./${dir}`);
+    const path = JSON.stringify(/^(\.{0,2}[/\\]|\w:)/.test(dir) ? dir : dir === "." ? "./" : `./${dir}`);
     return { "Transformers.js": `await pipeline("text-generation", ${path})` };
   }
-  if (model.kind !== "gguf") return { AGL: agl(), vLLM: vllm(model, dir) };
-  // The file has the sampling. llama-server always sets the template's switch for reasoning, and so must be told.
-  const reasoning = model.thinking !== undefined && (model.thinking ? "on" : "off");
-  return {
-    "llama.cpp": line("llama-server", "--model", join(dir, GGUF), ...flag("--reasoning", reasoning)),
-    "AGL, in front": agl("--set", `policy.url=${LLAMA_SERVER}`),
-    "Ollama 0.30+": line("ollama", "create", "trained", "--file", join(dir, "Modelfile")),
-  };
+  if (model.kind === "gguf") {
+    // The file has the sampling. llama-server always sets the template's switch for reasoning, and so must be told.
+    const reasoning = thinking !== undefined && (thinking ? "on" : "off");
+    return {
+      "llama.cpp": line("llama-server", "--model", join(dir, GGUF), ...flag("--reasoning", reasoning)),
+      "AGL, in front": agl({ url: LLAMA_SERVER, constrain }),
+      "Ollama 0.30+": line("ollama", "create", "trained", "--file", join(dir, "Modelfile")),
+    };
+  }
+  // AGL opens an export with the embedded engine, which may not know another policy's model.
+  const ours = model.isEmbedded
+    ? agl({ constrain, thinking, toolFormat, imageSize })
+    : run && hint("serve", "--run", run);
+  return { ...(ours && { AGL: ours }), vLLM: vllm(model, dir) };
 }
 
-function vllm({ base, lora, temperature, toolFormat, thinks, thinking, hasTemplate }: Exported, dir: string): string {
+function vllm({ base, lora, temperature, options, toolFormat, thinks, hasTemplate }: Exported, dir: string): string {
   const parser = VLLM_PARSERS.get(toolFormat);
-  const parsers = [
-    ...(parser ? ["--enable-auto-tool-choice", "--tool-call-parser", parser] : []),
-    // AGL hides the tools then.
-    "--exclude-tools-when-tool-choice-none",
-    ...flag("--reasoning-parser", thinks && thinking !== false && "qwen3"),
+  const size = options.imageSize !== undefined && JSON.stringify({ size: { longest_edge: options.imageSize } });
+  const common = [
+    // AGL hides the tools from a request that forbids calls.
+    ...(parser
+      ? ["--enable-auto-tool-choice", "--tool-call-parser", parser, "--exclude-tools-when-tool-choice-none"]
+      : []),
+    ...flag("--reasoning-parser", thinks && options.thinking !== false && "qwen3"),
+    ...flag("--mm-processor-kwargs", size),
   ];
   // Left to itself, it would round the weights to 16 bits, and a small update away.
-  if (!lora) return line("vllm", "serve", dir, "--dtype", "float32", ...parsers);
+  if (!lora) return line("vllm", "serve", dir, "--dtype", "float32", ...common);
 
   const rank = VLLM_RANKS.find((most) => most >= lora.rank);
   if (!rank) return `takes no adapter of rank ${lora.rank}, so export again with --merged`;
   // It has no LoRA in 32 bits, and an update that is kept apart survives 16. It reads only the base model's settings.
   const sampling = JSON.stringify({ temperature, top_k: 0, top_p: 1, repetition_penalty: 1 });
   const command = line(
-    ...["vllm", "serve", base, ...flag("--revision", lora.revision), "--enable-lora", "--max-lora-rank", rank],
-    ...[lora.hasExperts && "--enable-mixed-moe-lora-format", "--lora-modules", `trained=${dir}`],
+    ...["vllm", "serve", base, ...flag("--revision", lora.revision), "--enable-lora", "--max-lora-rank", `${rank}`],
+    ...[...(lora.hasExperts ? ["--enable-mixed-moe-lora-format"] : []), "--lora-modules", `trained=${dir}`],
     ...flag("--chat-template", hasTemplate && join(dir, "chat_template.jinja")),
-    ...["--override-generation-config", sampling, ...parsers],
+    ...["--override-generation-config", sampling, ...common],
   );
   return `${command}   # then ask for the model "trained"`;
 }
 
 /** What those lines cannot carry over. */
-export function caveat({ kind, constrain }: Exported): string {
-  const others = kind === "onnx" ? "Transformers.js does" : "other servers do";
-  const missing = constrain === false ? "" : ", and held calls and JSON to a grammar";
+export function caveat({ kind, options }: Exported): string {
+  const others = kind === "onnx" ? "Transformers.js does" : "Other servers do";
+  const masks = options.constrain === false ? "" : ", and held calls and JSON to a grammar";
   const remedy = kind === "onnx" ? "" : "serve it through AGL, or ";
   return [
-    `Training showed the model each request's JSON schema${missing}, which ${others} not.`,
+    `AGL showed the model each request's JSON schema${masks}. ${others} not.`,
     `If your agent uses tools or schemas, ${remedy}score it again where it will run.`,
   ].join("\n");
 }
