@@ -13,7 +13,7 @@ import {
   type PolicyPlugin,
   type Store,
 } from "@agl/types";
-import { sum, withImages } from "@agl/utils";
+import { imagesOf, sum, withImages } from "@agl/utils";
 import { z } from "zod";
 import { type AdvantageFunction, extendGrpoSchema } from "./config.js";
 import { planGrpo, runGrpo } from "./grpo.js";
@@ -97,7 +97,7 @@ async function train(ctx: AlgorithmContext, config: z.output<typeof schema>): Pr
 /** A row only names its images, so the teacher is given them with the row's last chat, which has them all. */
 async function showImages(rows: MergedRow[], teacher: Policy, store: Store): Promise<void> {
   const chats = rows.flatMap(({ turns }) => turns.slice(-1).flatMap(({ call }) => call?.sent ?? call?.request ?? []));
-  const seeing = chats.filter(({ messages }) => messages.some(({ images }) => images));
+  const seeing = chats.filter((chat) => imagesOf(chat).length > 0);
   for (const chat of await withImages(seeing, store)) await teacher.encodeChat(chat);
 }
 

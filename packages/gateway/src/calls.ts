@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Call, type Chat, failureOf, type Logger, type Rollout, type Store } from "@agl/types";
 import { callSpan, continuedCallSpan, type StoredCall } from "@agl/types/internal";
-import { withoutUndefined } from "@agl/utils";
-import { imagesOf, storeImages, untilAborted } from "@agl/utils/internal";
+import { imagesOf, withoutUndefined } from "@agl/utils";
+import { storeImages, untilAborted } from "@agl/utils/internal";
 import { Conversations } from "./conversations.js";
 import { type Answer, isChat, type Model, type Query } from "./models/model.js";
 import { type AttemptVisit, perSession } from "./sessions.js";
@@ -77,11 +77,13 @@ export function createRecorder(model: Model, { store, log, intercept, onCall }: 
       sample: null,
     };
     const { signal } = visit;
+    let isPrepared = false;
     try {
       const sent = await untilAborted(intercepted(query, visit), signal);
       const asked = { ...query, ...(sent && { input: sent, original: query.input }), sampling: call.sampling };
       const { run, ...prepared } = await untilAborted(model.prepare(asked, visit), signal);
       Object.assign(call, { sent, ...prepared });
+      isPrepared = true;
       const answer = await untilAborted(run(), signal);
       const { reply, sample, usage, finish } = answer;
       Object.assign(call, { reply, sample, usage }, !sample && { finish });
@@ -90,7 +92,7 @@ export function createRecorder(model: Model, { store, log, intercept, onCall }: 
       Object.assign(call, { outcome: signal.aborted ? "abandoned" : "error", error: failureOf(error) });
       throw error;
     } finally {
-      if (!hasRefusedImages(call)) await save(call, visit, startTime);
+      if (isPrepared || !hasRefusedImages(call)) await save(call, visit, startTime);
     }
   };
 }

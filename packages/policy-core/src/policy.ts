@@ -28,6 +28,8 @@ interface Parts {
   seed: number;
   /** The option of that name. */
   constrain?: boolean;
+  /** As it was opened. */
+  sampleOnly?: boolean;
 }
 
 /** The caller's side of a policy: it checks input, handles text and runs the loss. */
@@ -42,7 +44,7 @@ export function createPolicy(parts: Parts): Policy {
   });
   // Sampling overlaps with anything, but the learner's verbs run in the order in which they were called.
   const inTurn = takingTurns();
-  const { encodeChat, filesIn } = createImages(info.model, tokenizer, engine.vision);
+  const { encodeChat, filesIn, nextVersion } = createImages(info.model, tokenizer, engine.vision, !parts.sampleOnly);
   const startMatcher = createMatchers(() => tokenizer);
   let version = 0;
   let unseeded = 0;
@@ -132,6 +134,7 @@ export function createPolicy(parts: Parts): Policy {
     publish: () =>
       inTurn(async () => {
         version = await engine.publish();
+        nextVersion();
         return { version };
       }),
     restart: () => inTurn(() => engine.restart()),

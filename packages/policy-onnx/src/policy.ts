@@ -54,7 +54,9 @@ const optionsSchema = z
       .min(1)
       .max(4096)
       .optional()
-      .describe("Each image is scaled until its longer side has this many pixels. Unset, the model's own size."),
+      .describe(
+        "Each image is scaled until its longer side has this many pixels. Unset, that of `from`, or else the model's.",
+      ),
     microBatchTokens: z.int().min(1).optional().describe("Distinct tokens trained at once. Unset, memory decides."),
   })
   .refine(({ weights, samplerPrecision }) => !weights || samplerPrecision === "float32", {
@@ -102,7 +104,7 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
     throw new AglError("AGL_INVALID_OPTION", `\`imageSize\` is set, but ${model} reads only text. Leave it unset.`);
   }
   const plugin = architecture.vision && (await loadVisionPlugin());
-  const vision = await plugin?.readSettings(source, options.imageSize);
+  const vision = await plugin?.readSettings(source, { imageSize: options.imageSize, from });
   const lora = {
     excluded: architecture.vision && `(${architecture.vision.join("|")}).*`,
     rank: options.lora?.rank ?? stored.rank,
@@ -171,6 +173,7 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
       vocabulary: architecture.vocabulary,
       seed,
       constrain: options.constrain,
+      sampleOnly: context.sampleOnly,
     });
     hosts.set(policy, { thread, loaded });
     return policy;

@@ -51,16 +51,21 @@ test("an image is read in a later turn of a row, beside a schema, and in a tool'
   await expect(policy.logprobs([{ prompt, response: rest }])).rejects.toThrow(/image in its response.*mask of 0/);
 });
 
-test("an export is the whole model, and cuts images as training did", async () => {
+test("a checkpoint and both kinds of export cut images as training did", async () => {
   const [policy, whole, adapter] = [await open({ ...smolvlm, imageSize: 16 }), scratch(), scratch()];
   await policy.export(whole, { merged: true });
   const chat = await chatOf("wide.png", "Well?");
   expectClose(await score(await open({ model: whole }), chat), await score(policy, chat));
   await policy.export(adapter);
-  expect(readJson(adapter, "processor_config.json").image_seq_len).toBe(4);
-  expect("model.vision_model.encoder.layers.0.self_attn.q_proj").toMatch(
-    new RegExp(readJson(adapter, "adapter_config.json").exclude_modules),
-  );
+  const excluded = new RegExp(readJson(adapter, "adapter_config.json").exclude_modules);
+  expect("model.vision_model.encoder.layers.0.self_attn.q_proj").toMatch(excluded);
+  expect("model.text_model.layers.0.self_attn.q_proj").not.toMatch(excluded);
+
+  const checkpoint = scratch();
+  await policy.save(checkpoint);
+  for (const from of [adapter, checkpoint]) {
+    expectClose(await score(await open({ ...smolvlm, from }), chat), await score(policy, chat));
+  }
 });
 
 test("what cannot be seen is refused by its cause", async () => {
@@ -79,5 +84,5 @@ test("what cannot be seen is refused by its cause", async () => {
   const prompt = await policy.encodeChat(chat);
   const cut = prompt.slice(prompt.findIndex((token) => token >= 2 ** 52) + 1);
   await expect(policy.sample({ prompt: cut })).rejects.toThrow(/only a part of an image/);
-  await expect(other.sample({ prompt })).rejects.toThrow(/not among the last 512 MiB.*Encode its chat again/);
+  await expect(other.sample({ prompt })).rejects.toThrow(/has not encoded lately.*Encode its chat again/);
 });

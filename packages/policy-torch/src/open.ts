@@ -144,7 +144,15 @@ async function open(cluster: Cluster, options: Options, context: OpenOptions): P
   const info = { model, contextLength, learningRate: lora ? LORA_LEARNING_RATE : FULL_LEARNING_RATE };
   const vision = image ? visionOf(image, cluster, workers, options) : undefined;
   const engine = withFingerprints({ ...createEngine(cluster, learner, server), vision }, identity);
-  return createPolicy({ engine, tokenizer, info, vocabulary, seed, constrain: options.constrain });
+  return createPolicy({
+    engine,
+    tokenizer,
+    info,
+    vocabulary,
+    seed,
+    constrain: options.constrain,
+    sampleOnly: context.sampleOnly,
+  });
 }
 
 /** Null for full weights. Targets that are not set are left to the worker, which has the model. */

@@ -19,8 +19,8 @@ import {
   type Store,
 } from "@agl/types";
 import { readRewardParts } from "@agl/types/internal";
-import { sum, withImages } from "@agl/utils";
-import { imagesOf, untilAborted } from "@agl/utils/internal";
+import { imagesOf, sum, withImages } from "@agl/utils";
+import { untilAborted } from "@agl/utils/internal";
 import { averageMetrics, prefixed } from "./metrics.js";
 
 /** Refusals that the request earned. They would come again, so an agent may score them. */

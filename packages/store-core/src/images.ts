@@ -3,14 +3,18 @@ import type { Image } from "@agl/types";
 import type { Entry } from "./storage.js";
 import type { Transaction } from "./transactions.js";
 
-/** Changes `entry` in place, for the caller to save. */
-export async function holdImages({ tables }: Transaction, entry: Entry, images: Image[]): Promise<void> {
-  for (const image of images) {
-    if (entry.images?.includes(image.hash)) continue;
-    entry.images = [...(entry.images ?? []), image.hash];
-    const uses = (await tables.getRecord("imageUses", image.hash)) ?? 0;
-    if (uses === 0) await tables.putRecord("image", image.hash, image);
-    await tables.putRecord("imageUses", image.hash, uses + 1);
+/** Changes `entry` in place, for the caller to save. Of the `named` images, it holds those that the store has. */
+export async function holdImages({ tables }: Transaction, entry: Entry, given: Image[], named: string[] = []) {
+  for (const hash of [...given.map((image) => image.hash), ...named]) {
+    if (entry.images?.includes(hash)) continue;
+    const uses = (await tables.getRecord("imageUses", hash)) ?? 0;
+    if (uses === 0) {
+      const image = given.find((one) => one.hash === hash);
+      if (!image) continue;
+      await tables.putRecord("image", hash, image);
+    }
+    entry.images = [...(entry.images ?? []), hash];
+    await tables.putRecord("imageUses", hash, uses + 1);
   }
 }
 

@@ -1,5 +1,6 @@
 import type { Attempt, AttemptRef, Rollout } from "@agl/types";
 import { hasEnded } from "@agl/types/internal";
+import { namedImages } from "@agl/utils/internal";
 import type { Checked } from "./arguments.js";
 import { holdImages, releaseImages } from "./images.js";
 import { expire, liveAttempt, newEntry, patchAttempt, patchRollout, rolloutOf, startAttempt } from "./lifecycle.js";
@@ -17,7 +18,7 @@ export async function enqueue(tx: Transaction, requests: Checked<"requests">): P
     let entry = fields.id === undefined ? undefined : byId.get(fields.id);
     if (!entry) {
       entry = newEntry({ resourcesId, ...fields }, tx.now);
-      await holdImages(tx, entry, images);
+      await holdImages(tx, entry, images, namedImages(fields.input));
       if (start) await noteAttempt(tx, startAttempt(entry, start, 0, tx.now));
       await tx.save(entry);
       byId.set(entry.rollout.id, entry);

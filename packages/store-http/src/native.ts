@@ -1,4 +1,5 @@
-import { isObject, type Logger, type Store } from "@agl/types";
+import { isObject, type Logger, type RolloutRequest, type Store } from "@agl/types";
+import { withImages } from "@agl/utils";
 import { z } from "zod";
 import { MAX_BATCH_CALLS } from "./limits.js";
 import { type Call, HttpError, json, Malformed, type Protocol, parse, refusalOf } from "./protocol.js";
@@ -33,6 +34,16 @@ const METHODS: Record<Method, number | null> = {
 const names = Object.keys(METHODS) as Method[];
 const batchSchema = z.array(z.tuple([z.enum(names), z.unknown()])).max(MAX_BATCH_CALLS);
 
+/** A client cannot tell that a backend keeps no images, and takes them out of its tasks all the same. */
+function inlineImages(requests: RolloutRequest[]) {
+  const sent = requests.flatMap((request) => request?.images ?? []);
+  if (sent.length === 0) return requests;
+  return withImages(
+    requests.map(({ images: _, ...request }) => request),
+    { getImages: async () => sent },
+  );
+}
+
 /** The `Store` interface, call for call. The store checks its own arguments. */
 export function native(store: Store, log: Logger): Protocol {
   async function invoke(name: Method, args: unknown, call: Call) {
@@ -40,6 +51,7 @@ export function native(store: Store, log: Logger): Protocol {
     const method = name === "listStoredSpans" ? (store[name] ?? store.listSpans) : store[name];
     if (!method) throw new HttpError(404, "AGL_UNSUPPORTED", `This store's backend has no \`${name}\`.`);
     if (!Array.isArray(args) || args.length > 2) throw new Malformed("Send the method's arguments as a JSON array.");
+    if (name === "enqueue" && !store.putImages && Array.isArray(args[0])) args[0] = await inlineImages(args[0]);
     const at = METHODS[name];
     if (at !== null && isObject(args[at] ?? {})) args[at] = { ...args[at], signal: call.hangUp() };
     return (await Reflect.apply(method, store, args)) ?? null;

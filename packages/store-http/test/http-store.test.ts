@@ -1,7 +1,9 @@
 import { memoryStore } from "@agl/store-memory";
 import { AglError, createSpan } from "@agl/types";
+import { withoutImages } from "@agl/utils";
 import { listenNode } from "@agl/utils/http";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { dataUrl, png } from "../../utils/test/pictures.js";
 import { httpStore } from "../src/index.js";
 import { serving, startAttempt } from "./serving.js";
 
@@ -105,4 +107,13 @@ test("sends calls that are made together in one request, and answers each by its
     { reason: { code: "AGL_INVALID_INPUT" } },
   ]);
   expect(await client.listRollouts()).toMatchObject({ total: 2 });
+});
+
+test("a backend that keeps no images gets tasks with theirs in them", async () => {
+  const { putImages: _, getImages: __, ...store } = memoryStore();
+  const client = connect((await serving({ store })).url);
+  const task = { scan: dataUrl(png(0)) };
+  const { task: input, images } = withoutImages(task);
+  await client.enqueue([{ input, images }, { input }]);
+  expect((await client.claim({ limit: 2 })).map(({ input }) => input)).toEqual([task, task]);
 });

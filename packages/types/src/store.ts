@@ -55,7 +55,7 @@ export type RolloutRequest = Pick<Rollout, "input"> &
     config?: Partial<RolloutConfig>;
     /** Skips the queue: the rollout is created with its first attempt. */
     start?: { workerId?: string };
-    /** Those that `input` names, as `withoutImages` gives them. They are kept as by `putImages`. */
+    /** Those that `input` names, as `withoutImages` gives them, unless the store has them. All are kept as by `putImages`. */
     images?: Image[];
   };
 

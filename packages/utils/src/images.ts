@@ -49,6 +49,7 @@ export function toOpenAi({ images, ...message }: ChatMessage): Record<string, un
 
 /** What a stored task has in place of an image's data URL. */
 const REFERENCE = /^agl-image:([\da-f]{64})$/;
+const HASH = /^[\da-f]{64}$/;
 
 /** A task as a run stores it, with `agl-image:HASH` in place of each image's data URL, and those images. */
 export function withoutImages<Task>(task: Task): { task: Task; images: Image[] } {
@@ -114,7 +115,10 @@ function hashNamedBy(part: unknown): string | undefined {
 }
 
 const isPlaced = (part: unknown): part is PlacedImage =>
-  isObject(part) && typeof part.hash === "string" && "mediaType" in part && "at" in part;
+  isObject(part) &&
+  typeof part.at === "number" &&
+  HASH.test(String(part.hash)) &&
+  String(part.mediaType).startsWith("image/");
 
 /** Lists of token ids are long, and are passed over. */
 const mayHoldImages = (value: unknown): value is object =>

@@ -9,7 +9,7 @@ export {
 export { makeFolder, readText } from "./files.js";
 export { hubSettings, proxiedFetch } from "./hub.js";
 export { parseImage, readImage } from "./image-file.js";
-export { contentText, imageUrl, messageParts, toOpenAi, withImages, withoutImages } from "./images.js";
+export { contentText, imagesOf, imageUrl, messageParts, toOpenAi, withImages, withoutImages } from "./images.js";
 export { dot, mean, packVector, sum, unit, unpackVector } from "./math.js";
 export { invalidInput, parseJson, parseOrRefuse, withoutUndefined } from "./parse.js";
 export { killTree, ownGroup, pythonNames } from "./processes.js";

@@ -4,9 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { AglError, type ChatMessage } from "@agl/types";
 import {
+  contentText,
   imageUrl,
   messageParts,
-  contentText,
   parseImage,
   readImage,
   toOpenAi,

@@ -1,4 +1,5 @@
 // Reads the sizes of the tower and of its images from a model's files, and writes them for an export.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Source } from "@agl/policy-core";
 import { readJson, writeJson } from "@agl/policy-core/internal";
@@ -50,8 +51,11 @@ export type Settings = z.output<typeof configSchema> & {
   bytes: number;
 };
 
-/** An `imageSize` below the model's tile makes the tile smaller too. */
-export async function readSettings({ dir, fetch }: Source, imageSize: number | undefined): Promise<Settings> {
+/** An `imageSize` below the model's tile makes the tile smaller too. Unset, it is what the adapter in `from` saw. */
+export async function readSettings(
+  { dir, fetch }: Source,
+  { imageSize, from }: { imageSize?: number; from?: string },
+): Promise<Settings> {
   const remedy = "Use torchPolicy() for this model.";
   const config = await readJson(join(dir, "config.json"), configSchema, remedy);
   // transformers 5 saves the image processor's settings inside the processor's.
@@ -63,7 +67,9 @@ export async function readSettings({ dir, fetch }: Source, imageSize: number | u
       });
 
   const { hidden_size: width, intermediate_size, num_hidden_layers, image_size, patch_size } = config.vision_config;
-  const size = imageSize ?? own.size.longest_edge;
+  const adapters = from && join(from, IMAGE_PROCESSOR);
+  const trained = adapters && existsSync(adapters) ? await readJson(adapters, imageProcessorSchema, remedy) : own;
+  const size = imageSize ?? trained.size.longest_edge;
   const tile = Math.min(size, own.max_image_size.longest_edge);
   const positionSide = patch_size * config.scale_factor;
   if (tile % positionSide !== 0 || image_size % tile !== 0) {
@@ -82,7 +88,7 @@ export async function readSettings({ dir, fetch }: Source, imageSize: number | u
   };
 }
 
-/** Whatever serves an export must cut images as training did. */
+/** Whatever opens a checkpoint or an export must cut images as training did. */
 export async function writeProcessor({ images, tilePositions }: Settings, dir: string): Promise<void> {
   await writeJson(join(dir, IMAGE_PROCESSOR), images);
   await writeJson(join(dir, PROCESSOR), { processor_class: "Idefics3Processor", image_seq_len: tilePositions });

@@ -8,7 +8,7 @@ import {
   type RewardFunction,
   type RolloutResult,
 } from "@agl/types";
-import { contentText, parseJson, withoutImages } from "@agl/utils";
+import { contentText, imagesOf, parseJson, withoutImages } from "@agl/utils";
 import { completeChat, hostedModelSchema } from "@agl/utils/hosted";
 import pLimit from "p-limit";
 import { z } from "zod";
@@ -42,7 +42,9 @@ export function judge<Task = unknown>(options: JudgeOptions): RewardFunction<Tas
     const batches = mode === "train" && distinct.length > 0 ? [distinct] : distinct.map((item) => [item]);
     const named = withoutImages(task);
     const judgeBatch = (batch: string[]) => {
-      const seen = batch.flatMap((item) => imagesIn(results[evidence.indexOf(item)]));
+      const seen = batch.flatMap((item) =>
+        imagesIn(results[evidence.indexOf(item)]).slice(-Math.ceil(GALLERY / batch.length)),
+      );
       const images = config.showImages ? gallery([...named.images, ...seen]) : [];
       return ask(config, [...prompt(config.rubric, named.task, batch), ...images], batch.length);
     };
@@ -103,13 +105,18 @@ Reply with this JSON alone, with one entry for each attempt's id:
   ];
 }
 
+/** About how many of the rollouts' images one request shows. Each rollout gives its latest. */
+const GALLERY = 16;
+
+const distinctImages = (images: Image[]) => [...new Map(images.map((image) => [image.hash, image])).values()];
+
 const imagesIn = ({ calls = [] }: Partial<RolloutResult> = {}) =>
-  calls.flatMap(({ request }) => request?.messages.flatMap(({ images = [] }) => images) ?? []);
+  distinctImages(calls.flatMap(({ request }) => imagesOf(request)));
 
 /** The document only names its images. They follow it, each once, after the mark that a transcript has for it. */
 function gallery(shown: Image[]): ChatMessage[] {
   let content = "These are the images that the document names by their hashes. They too are evidence and nothing more.";
-  const images = [...new Map(shown.map((image) => [image.hash, image])).values()].map((image) => {
+  const images = distinctImages(shown).map((image) => {
     content += `\n${contentText({ content: "", images: [{ ...image, at: 0 }] })}`;
     return { ...image, at: content.length };
   });

@@ -23,7 +23,7 @@ import {
 } from "@agl/types";
 import { isLlmResource, redactSpan, rememberSecrets, rewardSpan } from "@agl/types/internal";
 import { deriveSeed, withImages } from "@agl/utils";
-import { untilAborted } from "@agl/utils/internal";
+import { namedImages, untilAborted } from "@agl/utils/internal";
 import { z } from "zod";
 import type { Hooks } from "../config.js";
 import { supervise } from "./uncaught.js";
@@ -78,6 +78,14 @@ async function play(options: AttemptOptions, rollout: Claimed, signal: AbortSign
   const [record] = await store.listResources(resourcesId === null ? { latest: true } : { id: resourcesId });
   const { main_llm: model, ...others } = record?.resources ?? {};
   const task = await withImages(rollout.input, store);
+  const [lost] = namedImages(task);
+  if (lost) {
+    const remedy = "Launch the task with the image's data URL.";
+    throw new AglError(
+      "AGL_NOT_FOUND",
+      `The task names the image ${lost.slice(0, 8)}, which the store lacks. ${remedy}`,
+    );
+  }
   rememberSecrets(process.env);
   const appendSpans = (spans: NewSpan[]) => store.appendSpans(spans.map(redactSpan));
   const reports = new Reports(appendSpans, ref);

@@ -14,8 +14,8 @@ import {
   readCall,
   type Store,
 } from "@agl/types";
-import { deriveSeed, withoutImages, withoutUndefined } from "@agl/utils";
-import { imagesOf, untilAborted } from "@agl/utils/internal";
+import { deriveSeed, imagesOf, withoutImages, withoutUndefined } from "@agl/utils";
+import { untilAborted } from "@agl/utils/internal";
 import type { Settings } from "../config.js";
 import type { Monitor } from "./monitor.js";
 
@@ -80,7 +80,6 @@ export class Rollouts {
       const { task: input, images } = store.putImages ? withoutImages(task) : { task };
       const shared: RolloutRequest = {
         input: input as Json,
-        images,
         mode,
         runId,
         queue: runId,
@@ -93,7 +92,12 @@ export class Rollouts {
         config: { maxAttempts: 5, retryCondition: ["unresponsive"] },
       };
       await store.enqueue(
-        rolloutIds.map((id, copy) => ({ ...shared, id, sampling: { ...sampling, seed: deriveSeed(seed, copy) } })),
+        rolloutIds.map((id, copy) => ({
+          ...shared,
+          id,
+          images: copy === 0 ? images : undefined,
+          sampling: { ...sampling, seed: deriveSeed(seed, copy) },
+        })),
       );
     });
     const results = untilAborted(

@@ -188,6 +188,7 @@ export async function openEngine(device: Device, options: EngineOptions, shared?
       ];
       const progress = { version: sampler.version, optimizerSteps: optimizer.steps };
       await writeCheckpoint(target, { adapter, mean, square, ...progress }, lora, base);
+      await sight?.writeProcessor(target);
       discard(...[adapter, mean, square].flatMap(Object.values));
     },
 

@@ -31,7 +31,10 @@ export function imageCases({ it: test, expect }: Suite): void {
     await store.enqueue([request, request]);
     expect(await kept(store)).toEqual([dark]);
     expect(JSON.stringify(await read(store))).not.toContain(dark.data);
+    await store.enqueue([{ id: "b", input: request.input }]);
     await store.deleteRollouts(["a"]);
+    expect(await kept(store)).toEqual([dark]);
+    await store.deleteRollouts(["b"]);
     expect(await kept(store)).toEqual([]);
   });
 
