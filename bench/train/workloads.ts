@@ -63,7 +63,7 @@ export const picture = (shade: number, side: number) => Buffer.from(png(shade, s
 export const PICTURES: Pictures = {
   model: "HuggingFaceTB/SmolVLM-256M-Instruct",
   imageSize: 512,
-  pictures: [64, 192].map((shade) => picture(shade, 512)),
+  pictures: [picture(128, 512)],
   question: "What is the total on this receipt?",
   sampled: 16,
 };
@@ -73,7 +73,7 @@ export const TITLES = {
   b: "(b) 8 × (256 + 32)",
   c: "(c) an agent, 16 × 4 turns",
   d: "(d) one row of 8,000",
-  e: "(e) images, 2 pictures × 8",
+  e: "(e) 8 × (an image + 16)",
 };
 
 export const quiet = { debug() {}, info() {}, warn() {}, error() {} };
