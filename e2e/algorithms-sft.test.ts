@@ -110,7 +110,7 @@ describe("from a chat file", () => {
 
   test.each([
     ["\n", "the file is empty"],
-    [`${CHATS}\n{"messages": [`, "chats.jsonl, line 3, column 15: this is not valid JSON"],
+    ['{"messages": [', "chats.jsonl, line 1: this is not valid JSON"],
     ['{"question": "a", "answer": "b"}', "line 1: `messages` is not valid"],
     [lines([{ role: "human", content: "a" }]), "`messages.0.role` is not valid"],
     [lines([user([{ type: "input_audio" }]), assistant("b")]), "leave out audio"],

@@ -53,6 +53,27 @@ describe("sources", () => {
     expect(await run(3, chat("b"))).toEqual([expect.stringContaining("has changed since the run's last checkpoint")]);
   });
 
+  test("a sequence resumes though the recording of a phase that has ended has grown", async () => {
+    const root = project({ "chats.jsonl": jsonl(chat("a")) });
+    const run = (steps, batchSize = 1) =>
+      learn(root, sequence(sft({ from: "traffic", batchSize }), sft({ from: "chats.jsonl", steps })), {
+        fit: { out: join(root, "run"), resume: true },
+      });
+    await record(join(root, "traffic"), [["?", "b"]], [["?", "c"]]);
+    await run(1);
+    await record(join(root, "traffic"), [], [], [["?", "d"]]);
+    await expect(run(2, 3)).rejects.toThrow("has ended");
+    const { summary, rows } = await run(2);
+    expect([summary.steps, rows]).toEqual([4, ["\nuser: ?|a\0"]]);
+  });
+
+  test("a line that was cut short is skipped and counted", async () => {
+    const root = project({ "chats.jsonl": `${jsonl(chat("a"))}\n{"messages": [{"ro\n${jsonl(chat("b"))}` });
+    const run = await learn(root, sft({ from: "chats.jsonl" }));
+    expect(repliesOf(run)).toBe("ab");
+    expect(run.warnings).toEqual([expect.stringMatching(/1 of 3 examples:\n.*line 2: this is not valid JSON/)]);
+  });
+
   test("of a recording, SFT imitates episodes with no feedback, what was praised, and corrections", async () => {
     const root = project();
     await record(
@@ -168,9 +189,12 @@ describe("other SDKs' messages", () => {
     await expect(fromLines({ ...request, output, previous_response_id: "r" })).rejects.toThrow("an earlier response");
   });
 
-  test("only the completion of a prompt is imitated", async () => {
+  test("only the completion of a prompt is imitated, and not if its label is against it", async () => {
     const prompt = [user("1"), assistant("X"), user("2")];
-    const run = await fromLines({ prompt, completion: [assistant("a")] }, { prompt, completion: "X", label: false });
+    const run = await fromLines(
+      { prompt, completion: [assistant("a")] },
+      ...[false, 0, "false"].map((label) => ({ prompt, completion: "X", label })),
+    );
     expect(run.rows).toEqual(["\nuser: 1X\0\nuser: 2|a\0"]);
   });
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
-import { dpo, kto } from "@agl/algo-sft";
+import { dpo, kto, sft } from "@agl/algo-sft";
 import { Trainer } from "@agl/core";
+import { createRecorder } from "@agl/recording";
 import { sqliteStore } from "@agl/store-sqlite";
 import { bigramPolicy } from "@agl/testing";
 import { mean, sum } from "@agl/utils";
@@ -184,6 +185,55 @@ describe("what feedback speaks of", () => {
     expect(await pushed(root, dpo({ from: "traffic" }))).toMatchObject({ up: "x", down: "c" });
   });
 
+  test("a reply that was corrected is never raised by a later thumbs up", async () => {
+    const root = project();
+    const corrected = { correction: assistant("x") };
+    await record(
+      join(root, "traffic"),
+      [
+        ["1", "a", corrected],
+        ["2", "b", { reward: 1 }],
+      ],
+      [
+        ["1", "c"],
+        ["2", "d", { reward: 0 }],
+      ],
+      [["3", "e", { ...corrected, reward: 1 }]],
+      [["3", "f", { reward: 0 }]],
+    );
+    expect(await pushed(root, kto({ from: "traffic" }))).toMatchObject({ up: "b", down: "cdf" });
+    expect(await pushed(root, dpo({ from: "traffic" }))).toMatchObject({ up: "bxx", down: "acde" });
+  });
+
+  test("nor is one that its user asked for again", async () => {
+    const root = project();
+    const recorder = createRecorder(join(root, "traffic"));
+    const request = { messages: [user("?")] };
+    const answer = (content) =>
+      recorder.record({ request, episode: "e" }, async (id) => ({
+        id,
+        model: "m",
+        reply: assistant(content),
+        finish: "end",
+      }));
+    await answer("a");
+    const { id } = await answer("b");
+    expect((await learn(root, sft({ from: "traffic" }))).rows).toEqual(["\nuser: ?|b\0"]);
+    await recorder.feedback(id, { reward: 1 });
+    await recorder.close();
+    expect(await pushed(root, kto({ from: "traffic" }))).toMatchObject({ up: "b", down: "" });
+  });
+
+  test("conversations that open alike and go on to other questions are no pair", async () => {
+    const root = project();
+    const asking = (question, reward) => [
+      ["Hi", "h"],
+      [question, `${reward}`, { reward }],
+    ];
+    await record(join(root, "traffic"), asking("A refund?", 1), asking("My parcel?", 0));
+    await expect(pushed(root, dpo({ from: "traffic" }))).rejects.toThrow("nothing to learn from");
+  });
+
   test("answers to one prompt are paired from the outside in, and ties and equal replies are not", async () => {
     const line = (prompt, completion, reward) => ({ prompt, completion, reward });
     const same = { prompt: "3", chosen: "s", rejected: "s" };
@@ -193,7 +243,9 @@ describe("what feedback speaks of", () => {
       up: "bd",
       down: "ce",
       warnings: [
-        expect.stringMatching(/4 of 8 examples:\n.*line 1 and 2 more: it has no correction.*\n.*line 8: .* the same/),
+        expect.stringMatching(
+          /4 of 8 examples:\n.*line 1 and 2 more: its reward has no higher or lower.*\n.*line 8: .* the same/,
+        ),
       ],
     });
   });

@@ -28,6 +28,7 @@ const lineSchema = z.looseObject({
   ...marks,
   reward: z.union([z.number(), z.boolean().transform(Number)], "expected a number").nullish(),
 });
+const labelSchema = z.literal([true, false, 1, 0], "expected true or false").transform(Number);
 const messageSchema = z.looseObject({
   ...marks,
   tool_calls: z.array(z.looseObject({ function: z.looseObject({ name: z.string() }) })).nullish(),
@@ -46,8 +47,10 @@ const SPEAKERS: Record<string, string> = {
 };
 
 export async function* readChats(path: string, skip: Skip): AsyncIterable<Example> {
-  const { values, locate } = await readRecords(path, withSpellings);
-  if (values.length === 0) throw invalidInput(path, `the file is empty. ${SHAPE}`);
+  const broken: string[] = [];
+  const { values, locate } = await readRecords(path, withSpellings, (place) => broken.push(place));
+  if (values.length + broken.length === 0) throw invalidInput(path, `the file is empty. ${SHAPE}`);
+  for (const place of broken) skip(place, `this is not valid JSON. ${SHAPE}`);
   const images = new ImageFiles(dirname(path));
   for (const [index, json] of (values as Exact[]).entries()) {
     const source = locate(index);
@@ -102,7 +105,7 @@ async function readLine({ value, spelling }: Exact, images: ImageFiles): Promise
   }
   const answer = opening === "prompt" ? "completion" : opening === "input" && has("output") ? "output" : opening;
   // Beside `messages`, a `label` is more often the class that the reply names.
-  const reward = answer === "completion" && typeof line.label === "boolean" ? Number(line.label) : line.reward;
+  const reward = answer === "completion" && has("label") ? parse(labelSchema, line.label, "label") : line.reward;
   return { replies: await repliesIn(answer), reward, metadata: line };
 }
 

@@ -4,7 +4,7 @@
 import { type Algorithm, type AlgorithmContext, type AlgorithmInputs, definePlugin } from "@agl/types";
 import { mean, sum } from "@agl/utils";
 import { z } from "zod";
-import { type Example, type Item, keyOf, messageOf, promptOf, type Reply, type Skip } from "./example.js";
+import { type Example, type Item, keyOf, messageOf, promptOf, type Reply, type Skip, uncorrected } from "./example.js";
 import { backpropagate, betaSchema, logRatios, sigmoid } from "./log-ratios.js";
 import { noteData, readSources, sourcesShape } from "./sources.js";
 import { batchesOf, type Encoded, planFor, scheduleShape, tokensIn, train } from "./training.js";
@@ -52,20 +52,20 @@ type Rewarded = Item & { reward: number };
 /** Takes the pairs that are given. Rewarded answers to one prompt make more: the best with the worst, and so inward. */
 async function findPairs(examples: AsyncIterable<Example>, skip: Skip): Promise<Pair[]> {
   const pairs: Pair[] = [];
-  const unpaired = (source: string) =>
-    skip(source, "it has no correction, and no better or worse answer to the same prompt is left to pair it with.");
   function pair(chosen: Reply[], rejected: Reply[], ...sources: string[]) {
     const isSame = keyOf(chosen.map(messageOf)) === keyOf(rejected.map(messageOf));
-    if (isSame) for (const source of sources) skip(source, "the better and the worse reply are the same.");
+    const reason = isSame ? "the better and the worse reply are the same." : "the better reply has been corrected.";
+    if (isSame || chosen.length === 0) for (const source of sources) skip(source, reason);
     else pairs.push({ source: sources.join(" with "), replies: [...chosen, ...rejected], chosenCount: chosen.length });
   }
 
   const byPrompt = new Map<string, Rewarded[]>();
-  for await (const { source, replies, rejected, reward } of examples) {
+  for await (const example of examples) {
+    const { source, replies, rejected, reward } = example;
     if (rejected) pair(replies, rejected, source);
-    else if (typeof reward !== "number") unpaired(source);
+    else if (typeof reward !== "number") skip(source, "it has no correction, and no reward to compare.");
     else {
-      const [prompt, answer] = [keyOf(promptOf(replies[0] as Reply)), { source, replies, reward }];
+      const [prompt, answer] = [questionOf(example), { source, replies, reward }];
       if (!byPrompt.get(prompt)?.push(answer)) byPrompt.set(prompt, [answer]);
     }
   }
@@ -73,11 +73,21 @@ async function findPairs(examples: AsyncIterable<Example>, skip: Skip): Promise<
     answers.sort((a, b) => b.reward - a.reward);
     while (answers[0]?.reward !== answers.at(-1)?.reward) {
       const [best, worst] = [answers.shift(), answers.pop()] as [Rewarded, Rewarded];
-      pair(best.replies, worst.replies, best.source, worst.source);
+      pair(uncorrected(best.replies), worst.replies, best.source, worst.source);
     }
-    for (const { source } of answers) unpaired(source);
+    for (const { source } of answers)
+      skip(source, "its reward has no higher or lower one for the same prompt to pair with.");
   }
   return pairs;
+}
+
+/**
+ * Two answers compare if they begin from the same prompt, and the user goes on to say the same. In a rollout, the
+ * "user" may be an environment that reacts to each reply, so there the task stands for what was asked.
+ */
+function questionOf({ replies, task }: Example): string {
+  const said = replies.at(-1)?.chat.messages.filter(({ role }) => role === "user") ?? [];
+  return keyOf(promptOf(replies[0] as Reply)) + (task === undefined ? keyOf(said) : JSON.stringify(task));
 }
 
 async function backward(batch: Encoded<Pair>[], { beta, sftWeight }: Config, ctx: AlgorithmContext) {

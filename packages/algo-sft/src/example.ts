@@ -1,5 +1,5 @@
 // What every source gives, and every algorithm here takes: replies, and what was said of them.
-import type { Chat, ChatMessage, Tool } from "@agl/types";
+import type { Chat, ChatMessage, Json, Tool } from "@agl/types";
 
 /** The assistant's message at `index` of a chat. */
 export interface Reply {
@@ -24,6 +24,8 @@ export interface Example {
   rejected?: Reply[];
   /** Whether each reply is a model call from a store, where the same call often recurs. */
   isStored?: boolean;
+  /** What a rollout played. */
+  task?: Json;
   metadata: Record<string, unknown>;
 }
 
@@ -41,6 +43,9 @@ export function viewOf({ source, reward, metadata, replies }: Example): ExampleV
   const { messages = [], tools } = replies.at(-1)?.chat ?? {};
   return { source, reward, metadata, messages, tools };
 }
+
+/** Praise for a conversation does not reach a reply in it that someone has corrected. */
+export const uncorrected = (replies: Reply[]) => replies.filter(({ isCorrected }) => !isCorrected);
 
 export const promptOf = ({ chat, index }: Reply): Chat => ({ ...chat, messages: chat.messages.slice(0, index) });
 export const messageOf = ({ chat, index }: Reply) => chat.messages[index] as ChatMessage;

@@ -5,7 +5,7 @@
 import { type Algorithm, type AlgorithmContext, type AlgorithmInputs, definePlugin, type Row } from "@agl/types";
 import { mean } from "@agl/utils";
 import { z } from "zod";
-import type { Item } from "./example.js";
+import { type Item, uncorrected } from "./example.js";
 import { backpropagate, betaSchema, logRatios, sigmoid } from "./log-ratios.js";
 import { noteData, readSources, sourcesShape } from "./sources.js";
 import { batchesOf, type Encoded, planFor, scheduleShape, train } from "./training.js";
@@ -57,9 +57,12 @@ function load(inputs: AlgorithmInputs, config: Config) {
   return readSources("kto", config, inputs, async (examples, skip) => {
     const items: Rated[] = [];
     for await (const { source, replies, reward, rejected } of examples) {
-      if (typeof reward === "number") items.push({ source, replies, isDesirable: reward >= config.minReward });
-      else if (rejected) skip(source, "it is a correction or a pair, which is for dpo().");
-      else skip(source, "it has no reward, so it is neither a thumbs up nor a thumbs down.");
+      const praised = uncorrected(replies);
+      if (rejected) skip(source, "it is a correction or a pair, which is for dpo().");
+      else if (typeof reward !== "number") skip(source, "it has no reward, to make it a thumbs up or down.");
+      else if (reward < config.minReward) items.push({ source, replies, isDesirable: false });
+      else if (praised.length > 0) items.push({ source, replies: praised, isDesirable: true });
+      else skip(source, "it has a thumbs up, but has also been corrected.");
     }
     return items;
   });

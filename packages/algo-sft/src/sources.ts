@@ -48,7 +48,7 @@ export async function readSources<T extends Item>(
           skipped.add(example.source, "`filter` leaves it out.");
           continue;
         }
-        if (example.isStored && heldOut.has(JSON.stringify(example.metadata.task))) leaked.add(example.source);
+        if (heldOut.has(JSON.stringify(example.task))) leaked.add(example.source);
         yield example;
       }
     }

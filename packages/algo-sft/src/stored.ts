@@ -6,7 +6,7 @@ import { RunReader } from "@agl/runs";
 import { sqliteStore } from "@agl/store-sqlite";
 import { AglError, type AlgorithmInputs, type Call, type Chat, type ChatMessage, type Store } from "@agl/types";
 import { withImages } from "@agl/utils";
-import type { Example, Reply, Skip } from "./example.js";
+import { type Example, keyOf, promptOf, type Reply, type Skip } from "./example.js";
 
 export type OpenStore = () => Store | Promise<Store>;
 
@@ -36,7 +36,7 @@ async function* readRollouts(dir: string, open: OpenStore, skip: Skip, { adapter
             call?.request && call.reply ? replyTo(call.request, call.reply, open, { isCutOff: wasCutOff(call) }) : [],
           );
         if (replies.length === 0) skip(source, "it has no chat call that `agentMatch` selects.");
-        else yield { source, replies, reward, isStored: true, metadata: { task: rollout.input } };
+        else yield { source, replies, reward, isStored: true, task: rollout.input, metadata: { task: rollout.input } };
       }
     }
   } finally {
@@ -68,7 +68,10 @@ function* examplesIn({ id, name, calls }: RecordedEpisode, open: OpenStore): Ite
     const { request, reward, correction } = call;
     const reply = replyTo(request, call.reply, open, { isCutOff: wasCutOff(call), isCorrected: correction !== null });
     if (correction) yield { ...about(call), replies: [replyTo(request, correction, open)], rejected: [reply] };
-    unrated.push(reply);
+    // To ask again is to discard the first answer, and whatever followed from it.
+    const asked = keyOf(request);
+    const discarded = unrated.findIndex((old) => old.index === reply.index && keyOf(promptOf(old)) === asked);
+    unrated.splice(discarded < 0 ? unrated.length : discarded, Infinity, reply);
     if (reward === null) continue;
     yield { ...about(call), replies: unrated, reward };
     unrated = [];

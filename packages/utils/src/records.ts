@@ -26,9 +26,14 @@ export interface Records {
 
 /**
  * Reads JSON Lines, or one JSON array. Comments and trailing commas are ignored, Python's `NaN` is null, and a number
- * that JavaScript would round is a string. A `parse` of the caller's own gives an array only for an array.
+ * that JavaScript would round is a string. A `parse` of the caller's own gives an array only for an array. A line
+ * that is not JSON is an error, or is skipped if there is an `onBadLine` to be told its place.
  */
-export async function readRecords(path: string, parse = parseKeepingDigits): Promise<Records> {
+export async function readRecords(
+  path: string,
+  parse = parseKeepingDigits,
+  onBadLine?: (place: string) => void,
+): Promise<Records> {
   const text = await readDataText(path);
   // Most text needs no tidying, which is the slow part.
   const read = (json: string) => unlessMalformed(parse, json) ?? unlessMalformed(parse, tidy(json));
@@ -59,7 +64,11 @@ export async function readRecords(path: string, parse = parseKeepingDigits): Pro
     if (json === "") continue;
     const value = read(json);
     if (value === undefined && tidy(json).trim() === "") continue;
-    if (value === undefined) throw syntaxError(path, line, number, " Each line must hold one whole record.");
+    if (value === undefined) {
+      if (!onBadLine) throw syntaxError(path, line, number, " Each line must hold one whole record.");
+      onBadLine(`${path}, line ${number}`);
+      continue;
+    }
     if (values.push(value) > MAX_RECORDS) throw tooMany(path);
     numbers.push(number);
   }

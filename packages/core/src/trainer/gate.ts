@@ -66,7 +66,10 @@ export class Gate {
       },
       sample: (request) => this.#sample([this.#swapping], () => policy.sample({ signal, ...request })),
       allowed: policy.allowed?.bind(policy),
-      logprobs: (rows, options) => policy.logprobs(rows, { signal, ...options }),
+      logprobs: (rows, options) => {
+        onLearn();
+        return policy.logprobs(rows, { signal, ...options });
+      },
       forwardBackward: (rows, loss, options) => {
         onLearn();
         return policy.forwardBackward(rows, loss, { signal, ...options });

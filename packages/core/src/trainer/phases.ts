@@ -1,4 +1,5 @@
 // A run is a list of phases, each an algorithm with its tasks. Most runs have one, and `sequence()` makes more.
+import { isDeepStrictEqual } from "node:util";
 import type { RunRecord } from "@agl/runs";
 import { describePlugin, type TrainerState } from "@agl/runs/internal";
 import { AglError, type Algorithm, isObject, type JsonObject, type Plan, parseOptions } from "@agl/types";
@@ -144,7 +145,11 @@ export function checkSamePhases(before: RunRecord, now: Phase[], { step, ended }
   const begun = before.phases?.slice(0, ended.length + 1) ?? [{ algorithm: before.algorithm, steps: null }];
   for (const [index, { algorithm, steps }] of begun.entries()) {
     const isOver = index < ended.length;
-    if (algorithm?.name === now[index]?.algorithm.name && (!isOver || steps === (now[index]?.steps ?? null))) continue;
+    const phase = now[index];
+    // With the same options, another length comes from data that has grown since, such as a recording.
+    const isAsLong =
+      steps === (phase?.steps ?? null) || isDeepStrictEqual(algorithm?.options, phase?.algorithm.options);
+    if (algorithm?.name === phase?.algorithm.name && (!isOver || isAsLong)) continue;
     const was = `Phase ${index + 1} of the run was ${algorithm?.name}${isOver && steps ? `, of ${steps} steps` : ""}`;
     const remedy = "Set that back to resume, or start a new run with another --out.";
     throw new AglError("AGL_CONFLICT", `${was}, and has ${isOver ? "ended" : "begun"}. ${remedy}`);
