@@ -84,7 +84,7 @@ test("SIGTERM lets a call end and be recorded, and no file or line of output has
 
   const { code, stdout, stderr } = await done;
   expect([code, stderr]).toEqual([0, ""]);
-  expect(stdout).toContain("Recording in traffic, where an episode is kept for 7 days.");
+  expect(stdout).toContain("Recording in traffic, where an idle episode is kept for 7 days.");
   expect(JSON.parse(stdout.trim().split("\n").at(-1))).toMatchObject({ id, status: 200, model: "large" });
   const files = readdirSync(join(dir, "traffic")).map((name) => readFileSync(join(dir, "traffic", name), "latin1"));
   expect(files.join()).toContain("I am [name]");

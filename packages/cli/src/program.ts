@@ -188,7 +188,7 @@ export function createProgram(session: Session): Command {
       .option("--record <dir>", "record chats and take feedback, in this folder or in the store at this URL")
       .option(
         "--keep-days <n>",
-        "delete episodes after this long (default: the recording's last limit, or 30)",
+        "delete episodes that are idle for this long (default: the recording's last limit, or 30)",
         whole(1),
       )
       .option("--redact <file>", "a module whose default export rewrites each message before it is recorded"),

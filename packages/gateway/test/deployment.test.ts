@@ -147,21 +147,19 @@ test("only the pages of allowed sites may call, and they still need the token", 
   await expect(serveModel(saying("Hi"), { allowOrigins: ["app.example"] })).rejects.toThrow(/such as https:/);
 });
 
-test("a hosted model is never sent one user's reasoning in another user's chat", async () => {
+test("a hosted model gets its own fields back with a reply, and never those of another user's", async () => {
   const received = [];
+  const tool_calls = [{ id: "call_0", type: "function", function: { name: "look", arguments: "{}" } }];
   const provider = await listen(async (request) => {
-    received.push(await request.text());
-    return Response.json({
-      choices: [{ message: { role: "assistant", content: "Yes", reasoning_content: "Ada is ill." } }],
-    });
+    const { messages } = await request.json();
+    received.push(messages);
+    const message = { role: "assistant", content: null, tool_calls, signature: messages[0].content };
+    return Response.json({ choices: [{ message }] });
   }, {});
   onTestFinished(provider.close);
   const { client } = await serving({ baseURL: provider.url, model: "large" });
-  await client.responses.create({ input: "I am Ada. Should I rest?" });
-  const input = ["Is it Monday?", "Yes", "Why?"].map((content, at) => ({
-    role: at % 2 ? "assistant" : "user",
-    content,
-  }));
-  await client.responses.create({ input });
-  expect(JSON.parse(received[1]).messages).toEqual(input);
+  const replies = [await client.responses.create({ input: "Ada" }), await client.responses.create({ input: "Bob" })];
+  const input = [{ type: "function_call_output", call_id: "call_0", output: "Done" }];
+  for (const { id } of replies) await client.responses.create({ previous_response_id: id, input });
+  expect(received.slice(2).map(([, reply]) => reply.signature)).toEqual(["Ada", "Bob"]);
 });

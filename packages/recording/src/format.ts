@@ -1,8 +1,10 @@
 // A recording is made of a store's ordinary records, so any store can hold one:
 //
-//   an episode   a finished rollout of the run "recording", whose `groupId` is the key of its conversation so far
+//   an episode   a finished rollout of the run "recording"
 //   a call       one of its `agl.call` spans, as in training but without token ids
 //   feedback     one of its `agl.feedback` spans, of which the later overrules the earlier
+//   a mark       an empty rollout for each reply of an unnamed episode, whose `groupId` is its conversation's key
+//   the limit    one more rollout, which says how long episodes are kept
 //
 // A reply's id is a prefix, its episode's id and its span's id. So feedback finds its call with no index of replies.
 import { hash, randomBytes } from "node:crypto";
@@ -10,20 +12,23 @@ import { join } from "node:path";
 import {
   AglError,
   type Answered,
+  type Attempt,
   type AttemptRef,
   type Call,
   type Chat,
   type ChatMessage,
   createSpan,
   type Feedback,
+  isFinished,
+  type JsonObject,
   type NewSpan,
   type Rollout,
   type RolloutRequest,
   readCall,
   type Span,
+  type Store,
 } from "@agl/types";
 import { callSpan, continuedCallSpan, redactSpan, type StoredCall } from "@agl/types/internal";
-import { parseJson } from "@agl/utils";
 import { z } from "zod";
 
 export interface RecordedEpisode {
@@ -46,7 +51,7 @@ export interface RecordedCall extends Pick<Call, "id" | "agent" | "sampling" | "
   finish: Answered["finish"];
 }
 
-export const RUN_ID = "recording";
+export const [RUN_ID, MARKS_RUN_ID] = ["recording", "recording-marks"];
 export const storeFileIn = (dir: string) => join(dir, "store.sqlite");
 
 const FORMAT = 1;
@@ -54,11 +59,10 @@ const HEADER = "agl.recording";
 const [MODEL, CHECKPOINT] = ["agl.call.model", "agl.call.checkpoint"];
 const [FEEDBACK, SUBJECT, TEXT] = ["agl.feedback", "agl.feedback.span", "agl.feedback.json"];
 
-const digest = (text: string) => hash("sha256", text).slice(0, 24);
 const REPLY_ID = /([\da-f]{24})([\da-f]{16})$/;
 
 export const newEpisodeId = () => randomBytes(12).toString("hex");
-export const idOfEpisodeNamed = digest;
+export const idOfEpisodeNamed = (name: string) => hash("sha256", name).slice(0, 24);
 
 export interface ReplyRef {
   episodeId: string;
@@ -73,36 +77,34 @@ export function readReplyId(id: string): ReplyRef | undefined {
   return episodeId && spanId ? { episodeId, spanId } : undefined;
 }
 
-/** Ignores what SDKs change when they send a reply back: outer whitespace, reasoning and the spelling of JSON. */
-export function conversationKey(messages: ChatMessage[]): string {
-  const essence = messages.map(({ role, content, images = [], tool_calls: calls = [] }) => [
-    role,
-    content?.trim() ?? "",
-    images.map((image) => image.hash),
-    calls.map(({ id, function: call }) => [id, call.name, parseJson(call.arguments) ?? call.arguments]),
-  ]);
-  return digest(JSON.stringify(essence));
+const format = z.literal(FORMAT);
+const headerSchema = z.object({ format, name: z.string().nullable() });
+const limitSchema = z.object({ format, keepDays: z.number() });
+
+function requestFor(id: string, runId: string, header: JsonObject = {}): RolloutRequest {
+  return { id, runId, input: null, metadata: { [HEADER]: { format: FORMAT, ...header } } };
 }
 
-/** The key of the conversation that a request carries on, unless it opens one. */
-export function keyOfPast({ messages }: Chat): string | undefined {
-  const past = messages.slice(0, messages.findLastIndex(({ role }) => role === "assistant") + 1);
-  return past.length > 0 ? conversationKey(past) : undefined;
-}
-
-const headerSchema = z.object({ format: z.literal(FORMAT), name: z.string().nullable(), keepDays: z.number() });
-type Header = Omit<z.output<typeof headerSchema>, "format">;
-
-/** It is started at once, so that no runner which shares the store can claim it. */
-export function episodeRequest(id: string, header: Header): RolloutRequest {
-  return { id, runId: RUN_ID, input: null, metadata: { [HEADER]: { format: FORMAT, ...header } }, start: {} };
-}
-
-export function headerOf({ id, metadata }: Rollout): Header {
-  const header = headerSchema.safeParse(metadata[HEADER]).data;
+function read<Header>(schema: z.ZodType<Header>, { id, metadata }: Rollout): Header {
+  const header = schema.safeParse(metadata[HEADER]).data;
   if (header) return header;
-  const problem = `Episode ${id} of the recording is not in format ${FORMAT}, which is the latest that this release reads.`;
+  const problem = `The recording's rollout ${id} is not in format ${FORMAT}, which is the latest that this release reads.`;
   throw new AglError("AGL_UNSUPPORTED", `${problem} Upgrade AGL.`);
+}
+
+export const episodeRequest = (id: string, name: string | null) => requestFor(id, RUN_ID, { name });
+export const limitRequest = (keepDays: number) => requestFor("recording-limit", "recording-limit", { keepDays });
+export const limitOf = (rollout: Rollout) => read(limitSchema, rollout).keepDays;
+
+export const markId = (ref: ReplyRef) => writeReplyId("mark-", ref);
+export const markRequest = (ref: ReplyRef, key: string) => ({ ...requestFor(markId(ref), MARKS_RUN_ID), groupId: key });
+
+/** Adds a rollout unless it is there. It never waits in the queue, where a runner that shares the store could claim it. */
+export async function enqueueFinished(store: Store, request: RolloutRequest): Promise<Rollout & { attempt: Attempt }> {
+  const [rollout] = await store.enqueue([{ ...request, start: {} }]);
+  if (!rollout?.attempt) throw new AglError("AGL_STORAGE", "The store did not start a rollout that it was asked to.");
+  if (!isFinished(rollout)) await store.updateAttempt(rollout.attempt, { status: "succeeded" });
+  return { ...rollout, attempt: rollout.attempt };
 }
 
 /** With `earlier`, the span holds only what the call adds to that one. */
@@ -129,7 +131,7 @@ export function feedbackOn(spanId: string, spans: Span[]): Required<Feedback> {
 }
 
 export function episodeOf(rollout: Rollout, spans: Span[]): RecordedEpisode {
-  const { name } = headerOf(rollout);
+  const { name } = read(headerSchema, rollout);
   const calls = spans.flatMap((span): RecordedCall[] => {
     const call = readCall(span);
     if (!call?.request || !call.reply) return [];

@@ -1,30 +1,40 @@
-// Finds the episode of a call that names none: one that has had the same conversation, up to the call's last reply.
+import { createHmac } from "node:crypto";
+import type { ChatMessage } from "@agl/types";
+import { extendKeyWithIds } from "@agl/utils/internal";
 import { LRUCache } from "lru-cache";
 
-/** Of the episodes that have had the same conversation, how many of the latest a call may carry on. */
-export const CANDIDATES = 64;
-const REMEMBERED = 10_000;
-
 /**
- * Episodes by the key of their conversation so far. Two users may have opened alike, so an episode is handed out once
- * for each reply. This process's latest are in memory, and so keep together even while the store is down.
+ * Finds the episode of a call that names none: the one that has had the same conversation, up to the call's last reply.
+ * That need not be the episode's latest, so asking again for a reply, or editing a question, stays in the episode.
  */
 export class History {
-  readonly #waiting = new LRUCache<string, string[]>({ max: REMEMBERED });
-  /** The store goes on listing an episode under a key until the call that took it has been answered. */
-  readonly #taken = new LRUCache<string, true>({ max: REMEMBERED });
+  /** This process's latest, so that conversations keep together while the store is down. Two are enough for a tie. */
+  readonly #episodes = new LRUCache<string, string[]>({ max: 10_000 });
 
-  /** `stored` lists the store's episodes with a key, oldest first. It knows those of other and earlier processes. */
-  constructor(private readonly stored: (key: string) => Promise<string[]>) {}
+  constructor(
+    private readonly secret: string,
+    /** The episodes that the store has under a key. It also knows those of other and earlier processes. */
+    private readonly stored: (key: string) => Promise<string[]>,
+  ) {}
 
-  add(key: string, episodeId: string): void {
-    this.#waiting.set(key, [...(this.#waiting.get(key) ?? []), episodeId].slice(-CANDIDATES));
+  /** Notes an episode's new reply, and gives the key to store it under. */
+  add(messages: ChatMessage[], episodeId: string): string {
+    const key = this.#keyOf(messages);
+    this.#episodes.set(key, [...new Set(this.#episodes.get(key)).add(episodeId)].slice(0, 2));
+    return key;
   }
 
-  async take(key: string): Promise<string | undefined> {
-    const stored = this.#waiting.get(key)?.length ? [] : await this.stored(key);
-    const episodeId = this.#waiting.get(key)?.pop() ?? stored.findLast((id) => !this.#taken.has(key + id));
-    if (episodeId) this.#taken.set(key + episodeId, true);
-    return episodeId;
+  /** Undefined also if several have had the conversation, since a guess could mix up two users. */
+  async find(messages: ChatMessage[]): Promise<string | undefined> {
+    const past = messages.slice(0, messages.findLastIndex(({ role }) => role === "assistant") + 1);
+    if (past.length === 0) return undefined;
+    const key = this.#keyOf(past);
+    const [only, other] = new Set([...(await this.stored(key)), ...(this.#episodes.get(key) ?? [])]);
+    return other ? undefined : only;
+  }
+
+  /** Of the text before redaction, which would make two users alike. Without the secret, no guess at it can be checked. */
+  #keyOf(messages: ChatMessage[]): string {
+    return createHmac("sha256", this.secret).update(messages.reduce(extendKeyWithIds, "")).digest("hex").slice(0, 24);
   }
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { sqliteStore } from "@agl/store-sqlite";
@@ -9,13 +10,10 @@ import {
   type Chat,
   type Feedback,
   failureOf,
-  isFinished,
   isObject,
   type Logger,
   parseOptions,
   type Recorder,
-  type Rollout,
-  type RolloutQuery,
   type Store,
 } from "@agl/types";
 import type { StoredCall } from "@agl/types/internal";
@@ -25,43 +23,50 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { Backlog } from "./backlog.js";
 import {
-  conversationKey,
+  enqueueFinished,
   episodeRequest,
   feedbackOn,
-  headerOf,
   idOfEpisodeNamed,
-  keyOfPast,
+  MARKS_RUN_ID,
+  markRequest,
   newEpisodeId,
   newReply,
   type ReplyRef,
-  RUN_ID,
   readReplyId,
   spanOfCall,
   spanOfFeedback,
   storeFileIn,
   writeReplyId,
 } from "./format.js";
-import { CANDIDATES, History } from "./history.js";
+import { History } from "./history.js";
 import { type Redact, redactChat, redactMessage } from "./redact.js";
+import { deleteEpisodes, deleteExpired, setLimit } from "./retention.js";
 
 const optionsSchema = z.strictObject({
   keepDays: z
     .number()
     .positive()
     .optional()
-    .describe("An episode is deleted this long after it began. Unset, the recording's last limit, or 30."),
+    .describe(
+      "An episode is deleted this long after its last call or feedback. Unset, the recording's last limit, or 30.",
+    ),
   redact: z
     .custom<Redact>((value) => typeof value === "function", "expected a function from a message to a message")
     .optional()
     .describe("Rewrites each message and correction before it is stored. The model and the caller see the original."),
+  secret: z
+    .string()
+    .optional()
+    .describe(
+      "With `redact`, lets other processes that have it carry on unnamed episodes. The command gives its token.",
+    ),
   log: z.custom<Logger>(isObject, "expected a logger").optional().describe("Is told of losses. Unset, the console."),
 });
 export type RecorderOptions = z.input<typeof optionsSchema>;
 
-const DEFAULT_KEEP_DAYS = 30;
 const SWEEP_EVERY_MS = 600_000;
-/** Episodes to delete in one transaction, which calls have to wait for. */
-const SWEEP_SIZE = 200;
+/** To read under one key. A reply that was asked for again and came out the same has a mark for each time. */
+const MARKS = 16;
 /** Characters of the calls that are remembered so that the next of each episode can be stored as what it adds. */
 const REMEMBERED_SIZE = 16_000_000;
 
@@ -85,12 +90,9 @@ interface OpenCall extends ReplyRef, Pick<Call, "id" | "agent"> {
   /** Of its episode. */
   name: string | null;
   time: number;
-  /** Redacted. */
-  request: Promise<Chat>;
+  request: Chat;
   /** Of the request, in characters. */
   size: number;
-  /** The key under which its episode was found, if that was by its history. */
-  carriesOn: string | undefined;
   /** Its episode has been deleted, and storing the call would bring the whole conversation back. */
   isDropped?: boolean;
   written?: Promise<void>;
@@ -98,22 +100,25 @@ interface OpenCall extends ReplyRef, Pick<Call, "id" | "agent"> {
 
 class StoreRecorder implements Recorder {
   readonly #open = new Set<OpenCall>();
-  readonly #history = new History((key) => this.#storedUnder(key));
+  readonly #history: History;
   /** By attempt, since an episode that is deleted and begun again has the same id and none of its calls. */
   readonly #latest = new LRUCache<string, StoredCall>({ max: 2000, maxSize: REMEMBERED_SIZE });
   readonly #backlog: Backlog;
   readonly #sweeper: NodeJS.Timeout;
-  #keepDays: number | undefined;
+  #newLimit: number | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly ownsStore: boolean,
     private readonly options: RecorderOptions,
   ) {
-    const { log = console } = options;
+    const { keepDays, redact, secret, log = console } = options;
     const warn = (error: unknown) => log.warn(`Old episodes were not deleted. ${failureOf(error).message}`);
     this.#sweeper = setInterval(() => this.sweep().catch(warn), SWEEP_EVERY_MS).unref();
     this.#backlog = new Backlog(log);
+    // Without a hook, a key gives away nothing that is not stored beside it.
+    this.#history = new History(redact ? secret || randomUUID() : "", (key) => this.#episodesMarked(key));
+    this.#newLimit = keepDays;
   }
 
   get lost(): number {
@@ -124,8 +129,6 @@ class StoreRecorder implements Recorder {
     const open = await this.#begin(asked);
     const answered = await answer(open.id).catch((error) => {
       this.#open.delete(open);
-      // The caller may well try again.
-      if (open.carriesOn) this.#history.add(open.carriesOn, open.episodeId);
       throw error;
     });
     open.written = this.#backlog
@@ -168,9 +171,7 @@ class StoreRecorder implements Recorder {
     for (const call of open) call.isDropped = true;
     const wasStored = await this.#backlog.required(async () => {
       await Promise.all(open.map(({ written }) => written));
-      const { items } = await this.store.listRollouts({ ids, runId: RUN_ID });
-      await this.store.deleteRollouts(items.map((episode) => episode.id));
-      return items.length > 0;
+      return deleteEpisodes(this.store, ids);
     });
     if (wasStored || open.length > 0) return;
     throw new AglError("AGL_NOT_FOUND", "The recording has no such episode. It may have been deleted already.");
@@ -178,14 +179,8 @@ class StoreRecorder implements Recorder {
 
   /** Deletes the episodes that are past the limit, and gives that limit. It also runs by itself every ten minutes. */
   async sweep(): Promise<{ keepDays: number }> {
-    const keepDays = await this.#limit();
-    const cutoff = Date.now() / 1000 - keepDays * 86_400;
-    for (;;) {
-      const { items } = await this.store.listRollouts({ runId: RUN_ID, limit: SWEEP_SIZE });
-      const expired = items.filter(({ startTime }) => startTime < cutoff).map(({ id }) => id);
-      await this.store.deleteRollouts(expired);
-      if (expired.length < SWEEP_SIZE) return { keepDays };
-    }
+    await this.#setLimit();
+    return { keepDays: await deleteExpired(this.store) };
   }
 
   /** Waits for the calls that are being stored, and says how many were lost in all. */
@@ -198,66 +193,54 @@ class StoreRecorder implements Recorder {
   /** Finds the call's episode, which its id must name. */
   async #begin({ request: original, episode, agent = null, idPrefix = "" }: Asked): Promise<OpenCall> {
     const [time, name, json] = [Date.now() / 1000, episode || null, JSON.stringify(original)];
-    const request = redactChat(JSON.parse(json), this.options.redact);
-    request.catch(() => {}); // The write reports it.
-    const past = name ? undefined : await this.#backlog.optional(request.then(keyOfPast));
-    const known = name ? idOfEpisodeNamed(name) : past && (await this.#history.take(past));
-    const ref = newReply(known || newEpisodeId());
-    const id = writeReplyId(idPrefix, ref);
-    const open = { ...ref, id, name, agent, time, request, size: json.length, carriesOn: known && past };
+    const request: Chat = JSON.parse(json);
+    const known = name ? idOfEpisodeNamed(name) : await this.#history.find(request.messages);
+    const ref = newReply(known ?? newEpisodeId());
+    const open = { ...ref, id: writeReplyId(idPrefix, ref), name, agent, time, request, size: json.length };
     this.#open.add(open);
     return open;
   }
 
   async #write(open: OpenCall, answered: Answered): Promise<void> {
-    const { store } = this;
+    const { store, options } = this;
     const { id, episodeId, spanId, name, agent, time, size } = open;
     const { model, checkpoint, finish, sampling = {}, usage } = answered;
-    const [request, reply] = await Promise.all([open.request, redactMessage(answered.reply, this.options.redact)]);
+    const key = name ? undefined : this.#history.add([...open.request.messages, answered.reply], episodeId);
+    const [request, reply] = await Promise.all([
+      redactChat(open.request, options.redact),
+      redactMessage(answered.reply, options.redact),
+    ]);
     // Token ids would spell out what was redacted, and are of no use to a model with another tokenizer.
     const tokens = { prompt: null, sample: null };
     const made: Call = { id, agent, outcome: "ok", request, reply, finish, sampling, usage, ...tokens };
-    const groupId = name ? undefined : conversationKey([...request.messages, reply]);
-    if (groupId) this.#history.add(groupId, episodeId);
-    const keepDays = await this.#limit();
+    await this.#setLimit();
     if (open.isDropped) return;
 
-    const [episode] = await store.enqueue([episodeRequest(episodeId, { name, keepDays })]);
-    if (!episode?.attempt) throw new AglError("AGL_STORAGE", "The store did not start the episode's rollout.");
-    const { attempt } = episode;
-    const key = episodeId + attempt.attemptId;
-    const earlier = this.#latest.get(key);
-    const call = await storeImages(made, episodeId, store, earlier?.call);
-    await Promise.all([
-      store.appendSpans([spanOfCall(attempt, { spanId, call }, { model, checkpoint, time }, earlier)]),
-      groupId && store.updateRollout(episodeId, { groupId }),
-      !isFinished(episode) && store.updateAttempt(attempt, { status: "succeeded" }),
+    const [{ attempt }] = await Promise.all([
+      enqueueFinished(store, episodeRequest(episodeId, name)),
+      key && enqueueFinished(store, markRequest(open, key)),
     ]);
-    if (store.listStoredSpans) this.#latest.set(key, { spanId, call }, { size });
+    const earlier = this.#latest.get(episodeId + attempt.attemptId);
+    const call = await storeImages(made, episodeId, store, earlier?.call);
+    await store.appendSpans([spanOfCall(attempt, { spanId, call }, { model, checkpoint, time }, earlier)]);
+    if (store.listStoredSpans) this.#latest.set(episodeId + attempt.attemptId, { spanId, call }, { size });
   }
 
   #callsOf(episodeId: string): OpenCall[] {
     return [...this.#open].filter((call) => call.episodeId === episodeId);
   }
 
-  async #storedUnder(groupId: string): Promise<string[]> {
-    const episodes = this.#backlog.isBehind ? [] : await this.#backlog.optional(this.#newest(CANDIDATES, { groupId }));
-    return episodes?.map(({ id }) => id) ?? [];
+  async #episodesMarked(key: string): Promise<string[]> {
+    if (this.#backlog.isBehind) return [];
+    const marks = await this.#backlog.optional(
+      this.store.listRollouts({ runId: MARKS_RUN_ID, groupId: key, limit: MARKS }),
+    );
+    return marks?.items.flatMap(({ id }) => readReplyId(id)?.episodeId ?? []) ?? [];
   }
 
-  async #newest(limit: number, filter: RolloutQuery = {}): Promise<Rollout[]> {
-    const query = { ...filter, runId: RUN_ID, limit };
-    const { items, total } = await this.store.listRollouts(query);
-    return total > limit ? (await this.store.listRollouts({ ...query, offset: total - limit })).items : items;
-  }
-
-  /** Each episode notes the limit, so that a restart which forgets `keepDays` deletes nothing that was to be kept. */
-  async #limit(): Promise<number> {
-    if (this.#keepDays === undefined) {
-      const [newest] = await this.#newest(1);
-      const noted = newest && headerOf(newest).keepDays;
-      this.#keepDays = this.options.keepDays ?? noted ?? DEFAULT_KEEP_DAYS;
-    }
-    return this.#keepDays;
+  /** Only once, so that a server which is started later with another limit has the last word. */
+  async #setLimit(): Promise<void> {
+    if (this.#newLimit !== undefined) await setLimit(this.store, this.#newLimit);
+    this.#newLimit = undefined;
   }
 }

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createRecorder, readEpisodes } from "@agl/recording";
@@ -71,19 +71,14 @@ describe("episodes", () => {
     await fc.assert(property, { seed: 1, numRuns: 40 });
   });
 
-  test.each(["the same", "another"])(
-    "two users who open alike carry on apart, at once, on %s server",
-    async (which) => {
-      const { store, ask: opening } = setUp();
-      await Promise.all([opening([user("Hi")]), opening([user("Hi")])]);
-      const ask = which === "another" ? setUp(store).ask : opening;
-      await Promise.all(["A", "B"].map((text) => ask([user("Hi"), said(" Hello\n"), user(text)], text)));
-      expect((await repliesIn(store)).sort()).toEqual([
-        ["Hello", "A"],
-        ["Hello", "B"],
-      ]);
-    },
-  );
+  test.each(["the same", "another"])("two users who open alike are not guessed at, on %s server", async (which) => {
+    const { store, ask: opening } = setUp();
+    await Promise.all([opening([user("Hi")]), opening([user("Hi")])]);
+    const ask = which === "another" ? setUp(store).ask : opening;
+    for (const text of ["A", "B"]) await ask([user("Hi"), said("Hello"), user(text)], text);
+    await ask([user("Hi"), said(" Hello\n"), user("A"), said("A"), user("More")], "A again");
+    expect(await repliesIn(store)).toEqual([["Hello"], ["Hello"], ["A", "A again"], ["B"]]);
+  });
 
   test("a call that fails is not stored, and its retry carries the episode on", async () => {
     const { store, ask, recorder } = setUp();
@@ -185,20 +180,51 @@ describe("deleting", () => {
     expect([await episodesIn(store), recorder.lost]).toEqual([[], 0]);
   });
 
-  test("old episodes goes on by itself, and a restart that forgets the limit keeps it", async () => {
-    fakeTimers("Date", "setInterval", "clearInterval");
-    const { store, ask, recorder } = setUp(memoryStore(), { keepDays: 90 });
-    await Promise.all(Array.from({ length: 201 }, () => ask([user("Hi")], "old")));
-    vi.setSystemTime(Date.now() + 60 * DAY);
-    await ask([user("Hi")], "new");
+  test("takes a reply that was asked for again, even after a restart, and leaves no byte in the folder", async () => {
+    const dir = folder();
+    const bytes = () =>
+      readdirSync(dir)
+        .map((name) => readFileSync(join(dir, name), "latin1"))
+        .join();
+    const before = setUp(dir);
+    await before.ask([user("Kept")]);
+    await before.ask([user("My card is XXX-4111")]);
+    const question = [user("My card is XXX-4111"), said("Hello"), user("Is it valid?")];
+    await before.ask(question, "No");
+    await before.recorder.close();
+    const { ask, recorder } = setUp(dir);
+    const id = await ask(question, "Yes");
+    expect(bytes()).toContain("XXX-4111");
+    await recorder.deleteEpisode(id);
+    expect(bytes()).not.toMatch(new RegExp(`XXX-4111|${id.slice(0, 24)}`));
+    expect(await repliesIn(dir)).toEqual([["Hello"]]);
     await recorder.close();
+  });
 
-    expect(await setUp(store).recorder.sweep()).toEqual({ keepDays: 90 });
-    expect(await episodesIn(store)).toHaveLength(202);
-    vi.setSystemTime(Date.now() + 30 * DAY);
+  test("idle episodes goes on by itself, and spares those with a late call or late feedback", async () => {
+    fakeTimers("Date", "setInterval", "clearInterval");
+    const { store, ask, recorder } = setUp();
+    const rated = await ask([user("Hi")], "rated");
+    await ask([user("Hi")], "early", "long");
+    await Promise.all(Array.from({ length: 501 }, () => ask([user("Hi")], "old")));
+    vi.setSystemTime(Date.now() + 29 * DAY);
+    await recorder.feedback(rated, { reward: 1 });
+    await ask([user("Hi")], "late", "long");
+    vi.setSystemTime(Date.now() + 2 * DAY);
     vi.advanceTimersByTime(600_000);
-    await expect.poll(() => repliesIn(store)).toEqual([["new"]]);
-    expect(await setUp().recorder.sweep()).toEqual({ keepDays: 30 });
+    await expect.poll(() => repliesIn(store), { timeout: 30_000 }).toEqual([["rated"], ["early", "late"]]);
+    // Those two, and the limit.
+    expect((await store.listRollouts()).total).toBe(3);
+  });
+
+  test("goes by the last limit that any server was given", async () => {
+    const { store, recorder: unset } = setUp();
+    expect(await unset.sweep()).toEqual({ keepDays: 30 });
+    const [first, second] = [365, 90].map((keepDays) => setUp(store, { keepDays }).recorder);
+    await first.sweep();
+    expect(await unset.sweep()).toEqual({ keepDays: 365 });
+    await second.sweep();
+    expect(await first.sweep()).toEqual({ keepDays: 90 });
   });
 });
 
@@ -218,6 +244,17 @@ describe("redact", () => {
     expect(episode.calls[1]).toMatchObject({ reply: said("Bye [name]"), correction: said("Goodbye [name]") });
     expect(JSON.stringify(await store.listSpans(episode.id))).not.toMatch(/Ada|image/);
     expect(await store.getImages([images[0].hash])).toEqual([]);
+  });
+
+  test("does not make two users alike, and the stored keys fit no guess without the secret", async () => {
+    const redact = (message) => ({ ...message, content: message.content.replace(/\S+@\S+/, "[email]") });
+    const { store, ask } = setUp(memoryStore(), { redact, secret: "token" });
+    const next = (who) => [user(`I am ${who}@x.com`), said("Hello"), user("Go on")];
+    for (const who of ["a", "b", "c"]) await ask(next(who).slice(0, 1));
+    await ask(next("a"), "A");
+    await setUp(store, { redact, secret: "token" }).ask(next("b"), "B");
+    await setUp(store, { redact }).ask(next("c"), "C");
+    expect(await repliesIn(store)).toEqual([["Hello", "A"], ["Hello", "B"], ["Hello"], ["C"]]);
   });
 
   test("that shortens the text leaves images between the same words", async () => {
@@ -260,10 +297,8 @@ describe("a store that", () => {
   test("stalls holds up only one call, and is given what fitted in memory, in its episodes, once it recovers", async () => {
     fakeTimers("setTimeout", "clearTimeout");
     const [inner, stall] = [memoryStore(), gate()];
-    const { ask, recorder } = setUp({
-      ...inner,
-      listRollouts: (query) => stall.opened.then(() => inner.listRollouts(query)),
-    });
+    const enqueue = (requests) => stall.opened.then(() => inner.enqueue(requests));
+    const { ask, recorder } = setUp({ ...inner, enqueue }, { keepDays: 1 });
     const after = async (ms, asking) => (await Promise.all([asking, vi.advanceTimersByTimeAsync(ms)]))[0];
     await after(1000, ask([user("Hi")]));
     await after(1, ask([user("Hi"), said("Hello"), user("Bye")], "Bye"));
@@ -283,7 +318,11 @@ test("a folder without a recording, a run's folder and a newer format are refuse
   expect(() => createRecorder(dir)).toThrow(/holds a run/);
 
   const { store, recorder } = setUp();
-  await store.enqueue([{ input: null, runId: "recording", metadata: { "agl.recording": { format: 2 } } }]);
+  const newer = { input: null, start: {}, metadata: { "agl.recording": { format: 2 } } };
+  await store.enqueue([
+    { ...newer, runId: "recording" },
+    { ...newer, id: "recording-limit" },
+  ]);
   await expect(episodesIn(store)).rejects.toThrow(/Upgrade AGL/);
   await expect(recorder.sweep()).rejects.toThrow(/Upgrade AGL/);
 });

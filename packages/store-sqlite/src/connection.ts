@@ -93,12 +93,14 @@ export class Connection {
     }
   }
 
-  /** Moves the log into the file, so that the file alone can be copied. */
-  checkpoint(): void {
+  /** Moves the log into the file and empties it, so that the file alone can be copied. Gives whether it could. */
+  checkpoint(): boolean {
     try {
-      this.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+      return this.value("PRAGMA wal_checkpoint(TRUNCATE)") === 0;
     } catch {
       // With no room for it, the writes stay in the log, where the next reader finds them.
+      this.#forgetStatements();
+      return false;
     }
   }
 

@@ -43,6 +43,7 @@ async function openStorage(path: string): Promise<Storage> {
         const version = db.dataVersion();
         if (version !== seen) onChange();
         seen = version;
+        tables.erase();
       }, WATCH_MS).unref();
     },
     close() {

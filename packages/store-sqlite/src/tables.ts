@@ -20,6 +20,7 @@ export class SqliteTables implements Tables {
   readonly #rows = new LRUCache<string, Row>({ maxSize: CACHE_SIZE, sizeCalculation: ({ entry }) => entry.length });
   /** The file's version after the last transaction, if that one committed. */
   #version: number | undefined;
+  #hasDeleted = false;
 
   constructor(private readonly db: Connection) {}
 
@@ -33,7 +34,13 @@ export class SqliteTables implements Tables {
       return work(this);
     });
     this.#version = version;
+    this.erase();
     return result;
+  }
+
+  /** The log keeps old copies of what was deleted. It cannot be emptied while another process reads, so ask again. */
+  erase(): void {
+    this.#hasDeleted &&= !this.db.checkpoint();
   }
 
   getEntries(ids: string[]): Entry[] {
@@ -68,6 +75,7 @@ export class SqliteTables implements Tables {
 
   deleteEntry(id: string): void {
     this.#rows.delete(id);
+    this.#hasDeleted = true;
     this.db.run(`DELETE FROM spans WHERE rollout = ${NUMBER_OF_ID}`, id);
     this.db.run(`DELETE FROM sequences WHERE rollout = ${NUMBER_OF_ID}`, id);
     this.db.run("DELETE FROM rollouts WHERE id = ?", id);

@@ -125,7 +125,7 @@ function describe(entries: Entry[], url: string): string {
   return [`Serving these at ${url}/v1, chosen by \`model\`. Ctrl-C stops it.`, ...lines].join("\n");
 }
 
-async function openRecording({ record, keepDays, redact: file }: Flags, { log }: Session) {
+async function openRecording({ record, keepDays, redact: file, token }: Flags, { log }: Session) {
   if (record === undefined) {
     if (keepDays === undefined && file === undefined) return undefined;
     throw invalid("--keep-days and --redact apply to a recording. Add --record DIR.");
@@ -133,7 +133,7 @@ async function openRecording({ record, keepDays, redact: file }: Flags, { log }:
   const redact = file === undefined ? undefined : await importHook(file);
   // One letter before a colon is a drive.
   const store = /^[\w+.-]{2,}:(\/\/|\d+$)/.test(record) ? await openStore(record) : undefined;
-  const recorder = createRecorder(store ?? record, { keepDays, redact, log });
+  const recorder = createRecorder(store ?? record, { keepDays, redact, secret: token, log });
   return {
     recorder,
     /** A wrong path or password is refused now. An outage may pass, and must not keep the model from its users. */
@@ -141,7 +141,7 @@ async function openRecording({ record, keepDays, redact: file }: Flags, { log }:
       try {
         const { keepDays: days } = await recorder.sweep();
         log.info(
-          `Recording in ${nameOfStore(record)}, where an episode is kept for ${days} day${days === 1 ? "" : "s"}.`,
+          `Recording in ${nameOfStore(record)}, where an idle episode is kept for ${days} day${days === 1 ? "" : "s"}.`,
         );
       } catch (error) {
         if (!AglError.is(error, "AGL_UNAVAILABLE")) throw error;

@@ -1,7 +1,7 @@
-import { createHash, type Hash, hash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import type { Chat, ChatMessage, Sampler, Tokens } from "@agl/types";
-import { parseJson } from "@agl/utils";
+import { extendKey } from "@agl/utils/internal";
 import { Conversations } from "../conversations.js";
 import { recent } from "../sessions.js";
 import { bytesOf, type Encoded, encoderAfter } from "./excerpt.js";
@@ -121,11 +121,4 @@ function restored(echo: ChatMessage, turn: Turn | undefined): ChatMessage {
   if (!turn) return echo;
   const calls = turn.reply.tool_calls?.map((call, index) => ({ ...call, id: echo.tool_calls?.[index]?.id ?? call.id }));
   return { ...echo, ...turn.reply, ...(calls && { tool_calls: calls }) };
-}
-
-/** Ignores what SDKs change when they send a reply back: outer whitespace, ids, reasoning and the spelling of JSON. */
-function extendKey(key: string, { role, content, images = [], tool_calls: calls = [] }: ChatMessage): string {
-  const called = calls.map(({ function: call }) => [call.name, parseJson(call.arguments) ?? call.arguments]);
-  const shown = images.map((image) => [image.hash, image.at]);
-  return hash("sha256", JSON.stringify([key, role, content?.trim() ?? "", shown, called]), "base64");
 }

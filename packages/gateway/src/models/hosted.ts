@@ -1,7 +1,7 @@
-import { hash } from "node:crypto";
 import { AglError, type Chat, type ChatMessage, type Logger, parseOptions } from "@agl/types";
 import { parseJson, parseOrRefuse, toOpenAi } from "@agl/utils";
 import { hostedModelSchema, postToModel } from "@agl/utils/hosted";
+import { extendKeyWithIds } from "@agl/utils/internal";
 import { z } from "zod";
 import { assistantMessageSchema } from "../apis/chat-schema.js";
 import { perSession, recent, type Visit } from "../sessions.js";
@@ -52,23 +52,24 @@ export function forwardingModel(
       const { seed: _seed, topK: _topK, ...sampling } = query.sampling;
       const route = isChat(query.input) ? "/chat/completions" : "/completions";
       const replies = repliesTo(visit);
-      const restore = ({ reasoning_content: _, ...message }: ChatMessage) =>
-        (message.role === "assistant" && replies.get(keyOf(message))) || toOpenAi(message);
+      // A served model's users share a session, so there a reply is known only after the conversation that it ended.
+      const keyAfter = (key: string, message: ChatMessage) => extendKeyWithIds(visit.rollout ? "" : key, message);
+      const keys = new Map<ChatMessage, string>();
+      let key = "";
+      for (const message of isChat(query.input) ? query.input.messages : []) {
+        key = keyAfter(key, message);
+        keys.set(message, key);
+      }
+      const restore = (message: ChatMessage) =>
+        replies.get(keys.get(message) ?? "") ?? toOpenAi({ ...message, reasoning_content: undefined });
       async function run() {
         const { message, ...answer } = readAnswer(await post(route, { ...writeRequest(query, restore), model }, visit));
-        // A served model's users share a session, and only the ids of tool calls tell whose reply a text is.
-        if (message && (visit.rollout || answer.reply.tool_calls)) replies.set(keyOf(answer.reply), message);
+        if (message) replies.set(keyAfter(key, answer.reply), message);
         return answer;
       }
       return { prompt: null, sampling, run };
     },
   };
-}
-
-/** Ignores what SDKs change when they send a reply back: outer whitespace, reasoning and the spelling of JSON. */
-function keyOf({ content, tool_calls: calls = [] }: ChatMessage): string {
-  const called = calls.map(({ id, function: call }) => [id, call.name, parseJson(call.arguments) ?? call.arguments]);
-  return hash("sha256", JSON.stringify([content?.trim() ?? "", called]), "base64");
 }
 
 const NO_TOOLS = { tools: undefined, tool_choice: undefined, parallel_tool_calls: undefined };
