@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sft } from "@agl/algo-sft";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { modelCard } from "../packages/cli/src/export/card.js";
 import { servingLines } from "../packages/cli/src/export/serving.js";
 import { TOOL_FORMATS } from "../packages/tokenizer/src/tool-formats.js";
@@ -30,6 +30,7 @@ test("vLLM is told a whole model's precision, and an adapter's rank, revision an
   expect(adapter({ rank: 8 })).not.toContain("--dtype");
   const ranks = [4, 16, 17, 257, 512].map((rank) => /--max-lora-rank (\d+)/.exec(adapter({ rank }))[1]);
   expect(ranks.map(Number)).toEqual([8, 16, 32, 320, 512]);
+  expect(adapter({ rank: 8, readsImages: true })).toMatch(/export again with --merged/);
   expect(adapter({ rank: 513 })).toMatch(/export again with --merged/);
   expect(adapter({ rank: 8, revision: "v2", hasExperts: true })).toMatch(
     /--revision v2 .*--enable-mixed-moe-lora-format/,
@@ -47,7 +48,6 @@ test("each line keeps the options that shaped the run's prompts and replies", ()
   const options = { constrain: false, thinking: false, imageSize: 256 };
   const [whole, gguf] = ["merged", "gguf"].map((kind) => linesOf({ kind, options, thinks: true }));
   expect(whole.AGL).toMatch(/policy.constrain=false.*policy.thinking=false.*policy.imageSize=256/);
-  expect(whole.vLLM).toMatch(/--mm-processor-kwargs .*longest_edge.*256/);
   expect(whole.vLLM).not.toContain("--reasoning-parser");
   expect(linesOf({ thinks: true }).vLLM).toContain("--reasoning-parser");
   expect(gguf["llama.cpp"]).toMatch(/ --reasoning off$/);
@@ -56,6 +56,18 @@ test("each line keeps the options that shaped the run's prompts and replies", ()
 
 test("AGL serves another policy's model from its run", () => {
   expect(linesOf({ isEmbedded: false }).AGL).toMatch(/serve --run run$/);
+});
+
+test("a card names no path of this machine, and no package to fetch", async () => {
+  vi.stubEnv("npm_lifecycle_script", "agl");
+  onTestFinished(() => vi.unstubAllEnvs());
+  vi.resetModules();
+  const underNpx = await import("../packages/cli/src/export/card.js");
+  const dir = project();
+  const model = { ...MODEL, kind: "adapter", base: join(dir, "base"), lora: { rank: 8 } };
+  const card = await underNpx.modelCard(model, dir, "32 bits");
+  expect(card).toMatch(/\nagl serve --run \.\n.*\nvllm serve BASE_MODEL_FOLDER /s);
+  expect(card).not.toContain(dir);
 });
 
 test("a card identifies the chats that were imitated", async () => {

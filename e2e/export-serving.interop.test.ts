@@ -101,6 +101,9 @@ test.runIf(hasLlama)("AGL in front of llama-server holds replies to their gramma
     { function: { name: "add", arguments: expect.stringMatching(/^\{"a": ?\d\}$/) } },
   ]);
 
+  const { logprobs } = await reply({ ...forced("aé"), logprobs: true });
+  expect(logprobs.content.slice(0, 3).map(({ logprob }) => logprob)).toEqual([expect.any(Number), null, null]);
+
   const deltas = [];
   const stream = completions.stream({ ...request, ...forced("aé😀!") }).on("content", (delta) => deltas.push(delta));
   expect((await stream.finalChatCompletion()).choices[0].finish_reason).toBe("stop");
@@ -116,10 +119,24 @@ test.runIf(hasLlama)("AGL in front of llama-server holds replies to their gramma
   const unreadable = { structured_outputs: { grammar: 'root ::= a_b\na_b ::= "yes"' } };
   await expect(reply(unreadable)).rejects.toThrow(/did not keep to this reply's grammar/);
 
-  const serve = async (...flags) => (await agl(dir, ["serve", "--run", "out", "--port", "0", ...flags])).stderr;
-  const [unnamed, keyless] = await Promise.all([serve(), serve("--set", `policy.url=${llama.url}`)]);
-  expect(unnamed).toMatch(/GGUF export.*--set policy.url=/);
-  expect(keyless).toMatch(/wants its key/);
+  const props = await (await fetch(`${llama.url}/props`, { headers: { authorization: "Bearer key" } })).json();
+  const scored = { temperature: 0, top_k: 0, top_p: 1, min_p: 0, repeat_penalty: 1 };
+  expect(props.default_generation_settings.params).toMatchObject(scored);
+
+  await aglJson(dir, ["export", "--run", "model", "--out", "untrained", "--format", "gguf"]);
+  const serve = async (run, ...flags) => (await agl(dir, ["serve", "--run", run, "--port", "0", ...flags])).stderr;
+  const there = ["--set", `policy.url=${llama.url}`];
+  expect(
+    await Promise.all([
+      serve("out"),
+      serve("out", ...there),
+      serve("untrained", ...there, "--set", "policy.apiKey=key"),
+    ]),
+  ).toEqual(
+    [/GGUF export.*--set policy.url=/, /wants its key/, /which is not the export in .*untrained/].map((text) =>
+      expect.stringMatching(text),
+    ),
+  );
   await llama.stop();
   await expect(reply({})).rejects.toThrow(/llama-server at .* failed/);
 });

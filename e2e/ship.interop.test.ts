@@ -22,7 +22,7 @@ test("a run, its adapter and its merged model, when served, all score as the run
   // The config is not needed for any of this.
   renameSync(join(dir, "agl.config.ts"), join(dir, "away"));
   const adapter = await agl(dir, ["export", "--run", "run", "--out", "out/the adapter"]);
-  expect(adapter.stdout).toMatch(/vllm serve .* --lora-modules 'trained=out\/the adapter'/);
+  expect(adapter.stdout).toMatch(/vllm serve .* --lora-modules '\{"name":"trained","path":"out\/the adapter"\}'/);
   await aglJson(dir, ["export", "--run", "run", "--out", "out/whole", "--merged"]);
   expect(readdirSync(join(dir, "out"))).toEqual(["the adapter", "whole"]);
   expect(readdirSync(join(dir, "out/whole"))).toEqual([

@@ -61,8 +61,9 @@ async function open(options: Options, { seed, log, signal }: OpenOptions): Promi
   const props = await request(options, "/props", signal)
     .then(async (response) => read(propsSchema, await response.text()))
     .catch((error) => Promise.reject(failure(options, error, signal)));
+  // An export's template has its id in a comment.
   if (props.chat_template.trim() !== tokenizer.chatTemplate?.trim()) {
-    const problem = `The llama-server at ${url} runs ${props.model_path}, whose chat template is not that of ${model}.`;
+    const problem = `The llama-server at ${url} runs ${props.model_path}, which is not the export in ${model}.`;
     throw new AglError("AGL_CONFLICT", `${problem} Start it with the model.gguf in that folder.`);
   }
   log.info(`The llama-server at ${url} runs ${props.model_path}.`);
@@ -146,7 +147,8 @@ async function* tokensIn(response: Response, { encode, endTokens }: ChatTokenize
     if (stop_type) return;
     special = undefined;
     if (tokens_predicted > count + 1) {
-      yield* encode(content, { specialTokens: false }).map((id) => ({ id, logprob: 0, top_logprobs: [] }));
+      // Their log-probs are not known, which an API shows as null.
+      yield* encode(content, { specialTokens: false }).map((id) => ({ id, logprob: Number.NaN, top_logprobs: [] }));
     } else if (content) yield* scored;
     else [special] = scored;
     count = tokens_predicted;

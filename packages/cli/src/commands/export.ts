@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { copyFile, mkdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -53,6 +54,7 @@ export async function exportModel(config: string | undefined, flags: Flags, sess
     const kind = format !== "safetensors" ? format : lora ? "adapter" : "merged";
     const model: Exported = { ...traits, kind, lora, temperature, hasTemplate: existsSync(join(written, TEMPLATE)) };
     await writeSampling(written, temperature);
+    if (kind === "gguf" && model.hasTemplate) await signTemplate(written, trained);
     if (!lora && model.hasTemplate) await repeatTemplate(written);
     const dir = format === "safetensors" ? written : await convert(written, join(draft, format), model, weights);
 
@@ -91,9 +93,23 @@ async function traitsOf(policy: Policy, { options = {}, embedded }: PolicyPlugin
 /** Undefined for a whole model, which some policies write even when it was not asked for. */
 async function loraIn(dir: string): Promise<Exported["lora"]> {
   if (!existsSync(join(dir, ADAPTER_CONFIG))) return undefined;
-  const { r, rank_pattern, revision, target_parameters } = JSON.parse(await readText(join(dir, ADAPTER_CONFIG)));
-  const rank = Math.max(r, ...Object.values<number>(rank_pattern ?? {}));
-  return { rank, revision: revision ?? undefined, hasExperts: Boolean(target_parameters) };
+  const config = JSON.parse(await readText(join(dir, ADAPTER_CONFIG)));
+  return {
+    rank: Math.max(config.r, ...Object.values<number>(config.rank_pattern ?? {})),
+    revision: config.revision ?? undefined,
+    hasExperts: Boolean(config.target_parameters),
+    // What it leaves out is a vision tower.
+    readsImages: Boolean(config.exclude_modules),
+  };
+}
+
+/**
+ * Of a model's own data, llama-server shows only the template, so that is where AGL can tell one export from another.
+ * The log-probs of the probe stand for the weights.
+ */
+async function signTemplate(dir: string, logprobs: number[]): Promise<void> {
+  const [path, id] = [join(dir, TEMPLATE), hash("sha256", logprobs.join()).slice(0, 16)];
+  await writeFile(path, `{#- AGL export ${id} -#}\n${await readText(path)}`);
 }
 
 /** Transformers.js and llama.cpp's converter take the template from here, where the base model's would still be. */

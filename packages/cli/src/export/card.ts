@@ -25,7 +25,7 @@ export async function modelCard(model: Exported, from: string, rounding: string)
   const base = isLocal ? basename(model.base) : model.base;
   const { facts, scores } = isRun(runOf(from)) ? await historyOf(from) : { facts: [], scores: [] };
   const sampling = model.temperature > 0 ? `Temperature ${model.temperature}, with no cut-off` : "Greedy";
-  const lines = Object.entries(servingLines({ ...model, base }, "."));
+  const lines = Object.entries(servingLines({ ...model, base: isLocal ? "BASE_MODEL_FOLDER" : base }, "."));
   const sections = [
     `---\n${isLocal ? "" : `base_model: ${base}\n`}library_name: ${LIBRARIES[model.kind]}\n---`,
     `# ${code(base)}, trained with AGL`,

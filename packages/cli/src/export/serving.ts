@@ -19,7 +19,7 @@ export interface Exported {
   thinks: boolean;
   hasTemplate: boolean;
   /** Of an adapter. `rank` is its largest. */
-  lora?: { rank: number; revision?: string; hasExperts: boolean };
+  lora?: { rank: number; revision?: string; hasExperts: boolean; readsImages: boolean };
 }
 
 /** Where llama-server listens unless told. */
@@ -38,12 +38,14 @@ const VLLM_PARSERS = new Map<string | undefined, string>([
 const line = (...words: string[]) => words.map(shellWord).join(" ");
 const flag = (name: string, value: string | false | undefined) => (value ? [name, value] : []);
 
-/** By the name of the program. `run` is what was exported, for a reader who has that. */
+/** By the name of the program. `run` is what was exported. Without it, the lines are for publishing. */
 export function servingLines(model: Exported, dir: string, run?: string): Record<string, string> {
   const { constrain, thinking, toolFormat, imageSize } = model.options;
   function agl(options: object): string {
     const set = Object.entries(options).filter(([, value]) => value !== undefined);
-    return hint("serve", "--run", dir, ...set.flatMap(([name, value]) => ["--set", `policy.${name}=${value}`]));
+    const words = ["serve", "--run", dir, ...set.flatMap(([name, value]) => ["--set", `policy.${name}=${value}`])];
+    // Where AGL is not installed, `npx agl` would run whatever npm has under that name.
+    return run === undefined ? line("agl", ...words) : hint(...words);
   }
   if (model.kind === "onnx") {
     // A name with no ./ before it would be looked for on the hub.
@@ -68,25 +70,25 @@ export function servingLines(model: Exported, dir: string, run?: string): Record
 
 function vllm({ base, lora, temperature, options, toolFormat, thinks, hasTemplate }: Exported, dir: string): string {
   const parser = VLLM_PARSERS.get(toolFormat);
-  const size = options.imageSize !== undefined && JSON.stringify({ size: { longest_edge: options.imageSize } });
   const common = [
     // AGL hides the tools from a request that forbids calls.
     ...(parser
       ? ["--enable-auto-tool-choice", "--tool-call-parser", parser, "--exclude-tools-when-tool-choice-none"]
       : []),
     ...flag("--reasoning-parser", thinks && options.thinking !== false && "qwen3"),
-    ...flag("--mm-processor-kwargs", size),
   ];
   // Left to itself, it would round the weights to 16 bits, and a small update away.
   if (!lora) return line("vllm", "serve", dir, "--dtype", "float32", ...common);
 
+  if (lora.readsImages) return "would size images as the base model does, so export again with --merged";
   const rank = VLLM_RANKS.find((most) => most >= lora.rank);
   if (!rank) return `takes no adapter of rank ${lora.rank}, so export again with --merged`;
   // It has no LoRA in 32 bits, and an update that is kept apart survives 16. It reads only the base model's settings.
   const sampling = JSON.stringify({ temperature, top_k: 0, top_p: 1, repetition_penalty: 1 });
+  const modules = JSON.stringify({ name: "trained", path: dir });
   const command = line(
     ...["vllm", "serve", base, ...flag("--revision", lora.revision), "--enable-lora", "--max-lora-rank", `${rank}`],
-    ...[...(lora.hasExperts ? ["--enable-mixed-moe-lora-format"] : []), "--lora-modules", `trained=${dir}`],
+    ...[...(lora.hasExperts ? ["--enable-mixed-moe-lora-format"] : []), "--lora-modules", modules],
     ...flag("--chat-template", hasTemplate && join(dir, "chat_template.jinja")),
     ...["--override-generation-config", sampling, ...common],
   );
