@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { onnxPolicy } from "@agl/policy-onnx";
 import { parseImage } from "@agl/utils";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { readSafetensors, writeSafetensors } from "../../packages/gpu-core/src/index.js";
@@ -12,6 +13,7 @@ import {
   fixture,
   given,
   gradientOf,
+  log,
   open as openOnnx,
   scratch,
   tinyModel,
@@ -40,11 +42,15 @@ describe.skipIf(!python)("torchPolicy with images", async () => {
   const qwen = scratch();
   await ask("create_qwen3_5", { out: qwen, tokenizer: fixture("tokenizer") });
   const smolvlm = { model: fixture("smolvlm/model"), from: fixture("smolvlm/adapter") };
+  // An adapter brings the size of its images along.
+  const smallTiles = scratch();
+  const embedded = await onnxPolicy({ ...smolvlm, imageSize: 16 }).open({ seed: 0, log });
+  await embedded.export(smallTiles).finally(embedded.close);
   const plugins = {
     "Qwen3.5": reused({ model: qwen, processes: 2, gradientCheckpointing: true, imageSize: 24 }),
     SmolVLM: reused(smolvlm),
     full: reused({ model: qwen, lora: false }),
-    smallTile: reused({ ...smolvlm, imageSize: 16 }),
+    smallTile: reused({ ...smolvlm, from: smallTiles }),
   };
   // Most of this file's time is PyTorch starting, which they do side by side.
   beforeAll(() => Promise.all(Object.values(plugins).map(async ({ open }) => (await open()).close())), 600_000);

@@ -121,6 +121,14 @@ export async function writeModelConfig(dir: string, source: Pick<Source, "dir" |
   await writeJson(generation, { ...settings, eos_token_id: (await loadTokenizer(source.dir)).endTokens });
 }
 
+/** The image processor's settings in a model's or a checkpoint's folder. transformers 5 nests them in the processor's. */
+export async function readImageProcessor(dir: string): Promise<Record<string, unknown> | undefined> {
+  const schema = z.looseObject({ image_processor: z.looseObject({}).optional() });
+  const read = async (file: string) =>
+    existsSync(join(dir, file)) ? readJson(join(dir, file), schema, "Download or save it again.") : undefined;
+  return (await read("processor_config.json"))?.image_processor ?? read("preprocessor_config.json");
+}
+
 const progressSchema = z.object({ version: z.int().min(0), optimizerSteps: z.int().min(0) });
 type Progress = z.output<typeof progressSchema>;
 

@@ -5,6 +5,7 @@ export {
   checkSameLora,
   MERGE_ADAPTER,
   readAdapterConfig,
+  readImageProcessor,
   readProgress,
   writeAdapterConfig,
   writeModelConfig,

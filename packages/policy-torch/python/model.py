@@ -29,6 +29,7 @@ class Settings:
     start: str | None  # A file of trainable weights to start from.
     has_processor: bool  # For images.
     image_size: int | None
+    trained_size: dict[str, int] | None  # The processor's `size` in the checkpoint that it starts from.
     seed: int
     device_type: str
     precision: str

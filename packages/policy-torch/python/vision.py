@@ -3,6 +3,7 @@
 import base64
 import inspect
 import io
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -47,7 +48,7 @@ class Vision:
     def __init__(self, settings: Settings, model: Any) -> None:
         self.device = settings.device
         self.model = model
-        self.processor = load_processor(settings.dir, settings.image_size) if settings.has_processor else None
+        self.processor = load_processor(settings) if settings.has_processor else None
         self.cache: dict[int, Encoded] = {}  # In order of last use.
         self.types: list[str] = []
 
@@ -143,14 +144,19 @@ def decode(file: str) -> Any:
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
 
 
-def load_processor(folder: str, image_size: int | None) -> Any:
+def load_processor(settings: Settings) -> Any:
     from transformers import AutoConfig, AutoProcessor  # The second is slow to import.
 
+    folder, image_size = settings.dir, settings.image_size
     try:
         processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
     except (ImportError, OSError, ValueError) as error:
         problem = f"transformers cannot load the processor of {folder} ({str(error).strip().splitlines()[0]})."
-        raise Refusal("AGL_UNSUPPORTED", f"{problem} Check the model's preprocessor_config.json.") from error
+        remedy = "Install what it lacks." if isinstance(error, ImportError) else "Check its preprocessor_config.json."
+        raise Refusal("AGL_UNSUPPORTED", f"{problem} {remedy}") from error
+    images, trained = processor.image_processor, (settings.trained_size or {}).get("longest_edge")
+    if not image_size and trained and trained != images.size["longest_edge"]:
+        image_size = trained if hasattr(images, "max_image_size") else math.isqrt(trained)
     if image_size:
         resize(processor, AutoConfig.from_pretrained(folder), image_size)
     return processor

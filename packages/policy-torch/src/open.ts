@@ -12,6 +12,7 @@ import {
   identifyBase,
   LORA_LEARNING_RATE,
   readAdapterConfig,
+  readImageProcessor,
   startingPoint,
   weightFiles,
   withFingerprints,
@@ -113,6 +114,7 @@ async function open(cluster: Cluster, options: Options, context: OpenOptions): P
   const settings = {
     ...{ dir: source.dir, lora, seed, device_type: device, precision, offload },
     ...{ has_processor: hasProcessor, image_size: options.imageSize ?? null },
+    trained_size: (from && (await readImageProcessor(from))?.size) ?? null,
     start: from ? join(from, lora ? CHECKPOINT.adapter : CHECKPOINT.model) : null,
     gradient_checkpointing: options.gradientCheckpointing ?? defaults.gradientCheckpointing,
     cache_tokens: vllm ? 0 : CACHE_MICRO_BATCHES * microBatchTokens,

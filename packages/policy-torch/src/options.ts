@@ -24,7 +24,9 @@ export const optionsSchema = z.strictObject({
     .min(1)
     .max(4096)
     .optional()
-    .describe("In pixels: an image's longer side, or for Qwen the root of its largest area. Unset, the model's own."),
+    .describe(
+      "In pixels: an image's longer side, or for Qwen the root of its largest area. Unset, that of `from`, or else the model's.",
+    ),
   device: z.enum(["auto", "cpu", "cuda"]).default("auto").describe("`auto` is CUDA if there is a GPU."),
   processes: z.int().min(1).max(64).optional().describe("On each node. Unset, one for each GPU, or one on the CPU."),
   precision: z.enum(["float32", "bfloat16"]).optional().describe("Of the arithmetic. Unset, bfloat16 on a GPU."),

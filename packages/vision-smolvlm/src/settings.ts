@@ -1,9 +1,8 @@
 // Reads the sizes of the tower and of its images from a model's files, and writes them for an export.
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Source } from "@agl/policy-core";
-import { readJson, writeJson } from "@agl/policy-core/internal";
-import { AglError } from "@agl/types";
+import { readImageProcessor, readJson, writeJson } from "@agl/policy-core/internal";
+import { AglError, parseOptions } from "@agl/types";
 import { z } from "zod";
 
 const [IMAGE_PROCESSOR, PROCESSOR] = ["preprocessor_config.json", "processor_config.json"];
@@ -58,17 +57,13 @@ export async function readSettings(
 ): Promise<Settings> {
   const remedy = "Use torchPolicy() for this model.";
   const config = await readJson(join(dir, "config.json"), configSchema, remedy);
-  // transformers 5 saves the image processor's settings inside the processor's.
-  const own = (await fetch(IMAGE_PROCESSOR))
-    ? await readJson(join(dir, IMAGE_PROCESSOR), imageProcessorSchema, remedy)
-    : await fetch(PROCESSOR).then(async () => {
-        const schema = z.object({ image_processor: imageProcessorSchema });
-        return (await readJson(join(dir, PROCESSOR), schema, remedy)).image_processor;
-      });
+  await Promise.all([IMAGE_PROCESSOR, PROCESSOR].map(fetch));
+  const parse = (folder: string, json: unknown) =>
+    parseOptions(`The image processor in ${folder}`, imageProcessorSchema, json);
+  const own = parse(dir, await readImageProcessor(dir));
+  const trained = from ? parse(from, (await readImageProcessor(from)) ?? own) : own;
 
   const { hidden_size: width, intermediate_size, num_hidden_layers, image_size, patch_size } = config.vision_config;
-  const adapters = from && join(from, IMAGE_PROCESSOR);
-  const trained = adapters && existsSync(adapters) ? await readJson(adapters, imageProcessorSchema, remedy) : own;
   const size = imageSize ?? trained.size.longest_edge;
   const tile = Math.min(size, own.max_image_size.longest_edge);
   const positionSide = patch_size * config.scale_factor;
