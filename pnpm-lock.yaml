@@ -428,6 +428,24 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
 
+  examples/production-loop:
+    dependencies:
+      '@agl/algo-sft':
+        specifier: workspace:^
+        version: link:../../packages/algo-sft
+      '@agl/cli':
+        specifier: workspace:^
+        version: link:../../packages/cli
+      '@agl/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@agl/policy-onnx':
+        specifier: workspace:^
+        version: link:../../packages/policy-onnx
+      '@agl/utils':
+        specifier: workspace:^
+        version: link:../../packages/utils
+
   examples/prompt-optimisation:
     dependencies:
       '@agl/algo-apo':

@@ -16,6 +16,7 @@ const SUPPLIES = {
     const { baseURL, model } = await scriptedModel(() => "depot");
     return { LLM_URL: baseURL, LLM_MODEL: model };
   },
+  tickets: () => ({ TICKETS: "2", LLM_URL: undefined }),
   python() {
     const interpreter = python("AGL_TEST_PYTHON", "openai");
     return interpreter && { PATH: dirname(interpreter) + delimiter + process.env.PATH };
@@ -29,7 +30,7 @@ const SUPPLIES = {
 /** Loaded into every Node process, so that the README's command runs as it is printed and still gets the flags. */
 const addingFlags = (flags) => `
   const { set, sft = set } = ${JSON.stringify(flags)};
-  if (process.argv[2] === "train") {
+  if (process.argv[2] === "train" || (process.argv[2] === "serve" && process.argv[3].endsWith(".ts"))) {
     for (const [key, value] of Object.entries(/sft\\.config/.test(process.argv[3]) ? sft : set)) {
       process.argv.push("--set", key + "=" + JSON.stringify(/^TINY_/.test(value) ? import.meta.dirname + "/" + value : value));
     }

@@ -17,7 +17,7 @@ const warmStart = { ...tiny, ...oneStep, "algorithm.batchSize": 1 };
 const shortGames = { "params.maxTurns": 2, "params.trainGames": 2, "params.valGames": 1 };
 
 /**
- * What shrinks each example to toy scale. `set` is added to its `agl train` as `--set` flags, and `sft` takes its place
+ * What shrinks each example to toy scale. `set` is added to its `agl train` or `agl serve CONFIG` as `--set` flags, and `sft` takes its place
  * for a config of that name. `needs` is what the test must supply.
  */
 export const TOY_RUNS = {
@@ -29,6 +29,7 @@ export const TOY_RUNS = {
   empo2: { set: { ...small, val: 0.02 }, sft: warmStart },
   langgraph: { set: small },
   "openai-agents": { set: small },
+  "production-loop": { set: { ...tiny, ...oneStep, "algorithm.batchSize": 2, val: [] }, needs: "tickets" },
   "prompt-optimisation": { set: { "algorithm.beamRounds": 1 }, needs: "hosted" },
   "python-agent": { set: small, needs: "python" },
   quickstart: { set: small },

@@ -17,6 +17,8 @@ export interface Ticket {
   resolution: z.output<typeof resolution>;
 }
 
+type Endpoint = { baseURL: string; apiKey: string; model: string };
+
 let shop: Promise<ToolSet> | undefined;
 /** One server does for every rollout. It ends with this process. */
 async function connect(): Promise<ToolSet> {
@@ -28,16 +30,18 @@ async function connect(): Promise<ToolSet> {
   return (await createMCPClient({ transport: new StdioTransport(server) })).tools() as Promise<ToolSet>;
 }
 
-export const agent = defineAgent(async (ticket: Ticket, { llm, rollout, signal }) => {
+/** Answers one customer. It needs nothing of AGL's, so it is also what runs in production. */
+export async function respond(message: string, llm: Endpoint, signal?: AbortSignal) {
   shop ??= connect();
   const calls: Ticket["call"][] = [];
+  const replyIds: string[] = [];
   let output: Ticket["resolution"] | null = null;
   try {
     ({ output } = await generateText({
       model: createOpenAI({ baseURL: llm.baseURL, apiKey: llm.apiKey }).chat(llm.model),
       system:
         "You work for a shop. Call one tool for the customer. Then give the topic, and the number that the tool found.",
-      prompt: ticket.message,
+      prompt: message,
       tools: await shop,
       output: Output.object({ schema: resolution }),
       stopWhen: stepCountIs(2),
@@ -45,8 +49,9 @@ export const agent = defineAgent(async (ticket: Ticket, { llm, rollout, signal }
       prepareStep: ({ stepNumber }) => (stepNumber === 1 ? { toolChoice: "none" } : {}),
       maxOutputTokens: 48,
       providerOptions: { openai: { parallelToolCalls: false } },
-      onStepFinish: ({ toolCalls }) => {
+      onStepFinish: ({ toolCalls, response }) => {
         calls.push(...toolCalls.map(({ toolName, input }) => ({ name: toolName, input }) as Ticket["call"]));
+        replyIds.push(response.id);
       },
       abortSignal: signal,
     }));
@@ -54,16 +59,29 @@ export const agent = defineAgent(async (ticket: Ticket, { llm, rollout, signal }
     // A rollout that throws is left out of training, and one with no answer is something to learn from.
     if (!NoObjectGeneratedError.isInstance(error) && !NoOutputGeneratedError.isInstance(error)) throw error;
   }
+  return { calls, output, replyIds };
+}
+export type Outcome = Awaited<ReturnType<typeof respond>>;
 
-  const [first] = calls;
+/** Which parts of a ticket were done right. It is solved if its topic and number are. */
+export function grade(ticket: Ticket, { calls: [first], output }: Outcome) {
   const tool = first?.name === ticket.call.name;
   const call = tool && JSON.stringify(first.input) === JSON.stringify(ticket.call.input);
   const topic = call && output?.topic === ticket.resolution.topic;
   const number = call && output?.number === ticket.resolution.number;
-  const parts = { called: first !== undefined, tool, call, topic, number };
+  return { called: first !== undefined, tool, call, topic, number };
+}
+
+export const agent = defineAgent(async (ticket: Ticket, { llm, rollout, signal }) => {
+  const outcome = await respond(ticket.message, llm, signal);
+  const parts = grade(ticket, outcome);
   const metrics = Object.fromEntries(Object.entries(parts).map(([name, isRight]) => [name, Number(isRight)]));
-  const solved = Number(topic && number);
+  const solved = Number(parts.topic && parts.number);
   // Training pays for each part that is right. Validation counts only solved tickets.
   const partial = Object.values(metrics).reduce((total, part) => total + part) / Object.keys(parts).length;
-  return { reward: rollout.mode === "train" ? partial : solved, output, metrics: { ...metrics, solved } };
+  return {
+    reward: rollout.mode === "train" ? partial : solved,
+    output: outcome.output,
+    metrics: { ...metrics, solved },
+  };
 });
