@@ -113,6 +113,7 @@ export function checkSameBase(run: RunRecord, policy: Plugin | undefined, checkp
 
 /** A note of why an evaluation of a run's checkpoint will not give the score that the run did, if it will not. */
 export function whyIncomparable(run: RunRecord, now: RunRecord): string | null {
+  if (run.tasks?.val?.count === 0) return null;
   const other = differences(run, now).filter(({ name }) => SCORING.test(name));
   return other.length > 0 ? `This score does not compare with the run's own, which had ${list(other)}.` : null;
 }
