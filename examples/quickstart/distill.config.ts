@@ -11,5 +11,8 @@ export default defineConfig(({ params }) => ({
   train: "train.jsonl",
   val: "val.jsonl",
   policy: onnxPolicy({ model }),
-  algorithm: distill({ teacher: onnxPolicy({ model, from: String(params.teacher ?? "../../runs/teacher") }), steps: 20 }),
+  algorithm: distill({
+    teacher: onnxPolicy({ model, from: String(params.teacher ?? "../../runs/teacher") }),
+    steps: 20,
+  }),
 }));
