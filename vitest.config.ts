@@ -23,7 +23,7 @@ export default defineConfig({
       // Needs another program or a downloaded model, or starts processes for most of a minute.
       {
         extends: true,
-        test: { name: "interop", include: [interop], exclude, testTimeout: 600_000, fileParallelism: false },
+        test: { name: "interop", include: [interop], exclude, testTimeout: 600_000 },
       },
     ],
   },
