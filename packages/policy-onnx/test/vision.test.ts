@@ -19,7 +19,7 @@ test("prompts that differ only in the image share nothing after it, together or 
   const chats = [await chatOf("wide.png", "Well?"), await chatOf("clear.png", "Well?")];
   const sample = async (policy, chat) =>
     (await policy.sample({ prompt: await policy.encodeChat(chat), maxTokens: 4, seed: 0 })).logprobs;
-  const alone = await Promise.all(chats.map(async (chat) => sample(await open(options), chat)));
+  const alone = [await sample(await open(options), chats[0]), await sample(await open(options), chats[1])];
   expect(() => expectClose(alone[0], alone[1], 0.01)).toThrow();
 
   const policy = await open(options);

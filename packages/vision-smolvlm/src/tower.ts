@@ -1,6 +1,6 @@
 // SigLIP and the projection into the text model, as one ONNX graph for a tile.
 import { setImmediate } from "node:timers/promises";
-import type { DeviceName, Tensor } from "@agl/gpu-core";
+import type { Tensor } from "@agl/gpu-core";
 import {
   defaultThreads,
   type Lazy,
@@ -20,11 +20,12 @@ const [TOWER, PROJECTION] = ["model.vision_model.", "model.connector.modality_pr
 export async function openTower(
   settings: Settings,
   weights: Record<string, Lazy<Stored>>,
-  { device, threads = defaultThreads() }: { device: DeviceName; threads?: number },
+  threads = defaultThreads(),
 ): Promise<(file: Uint8Array) => Promise<Tensor>> {
   const tensors = new Map<string, Tensor>();
   for (const [name, { read }] of Object.entries(weights)) tensors.set(name, widen(await read()));
-  const runtime = await openRuntime(device, threads);
+  // On WebGPU, this graph's log-probs were off by 0.01.
+  const runtime = await openRuntime("cpu", threads);
   const run = await runtime.load((onnx) => [writeGraph(onnx, settings, tensors)]);
   tensors.clear();
 

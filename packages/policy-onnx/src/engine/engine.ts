@@ -52,7 +52,7 @@ export async function loadFrozen(device: Device, options: EngineOptions) {
     options.samplerPrecision === "int8"
       ? await loadModel(device, architecture, quantized(architecture, stored, "int8"))
       : model;
-  const sight = options.vision && (await openSight(device, architecture, { ...options, vision: options.vision }));
+  const sight = options.vision && (await openSight(architecture, { ...options, vision: options.vision }));
   // Only stop strings and grammars need text in this thread.
   let loaded: Promise<ChatTokenizer> | undefined;
   const tokenizer = () => (loaded ??= loadTokenizer(options.dir));

@@ -1,6 +1,6 @@
 // From images to the rows that take their positions' embeddings. The tower is frozen, so it reads each image once.
 import type { Tensor } from "@agl/gpu-core";
-import { type Device, type Handle, listSafetensors, type TreeNode } from "@agl/gpu-core/internal";
+import { type Handle, listSafetensors, type TreeNode } from "@agl/gpu-core/internal";
 import type { ImageFiles } from "@agl/policy-core";
 import { isImageId } from "@agl/policy-core/internal";
 import { AglError } from "@agl/types";
@@ -21,7 +21,6 @@ export const loadVisionPlugin = () =>
   });
 
 export async function openSight(
-  device: Device,
   architecture: Architecture,
   { vision, weightFiles, threads }: { vision: Settings; weightFiles: string[]; threads: number | undefined },
 ) {
@@ -30,7 +29,7 @@ export async function openSight(
   const weights: FrozenWeights = Object.fromEntries(
     stored.filter(([name]) => architecture.vision?.some((start) => name.startsWith(start))),
   );
-  const tower = await plugin.openTower(vision, weights, { device: device.name, threads });
+  const tower = await plugin.openTower(vision, weights, threads);
   // Requests that arrive while an image is being read wait for that one reading.
   const cache = new LRUCache<number, Tensor, Uint8Array>({
     maxSize: CACHED_BYTES,
