@@ -26,6 +26,7 @@ export {
   cancellable,
   checkContextLength,
   DEFAULT_LORA,
+  imageSizeSchema,
   LORA_LEARNING_RATE,
   loraSchema,
   startingPoint,

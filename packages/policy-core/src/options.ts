@@ -21,6 +21,9 @@ export const loraSchema = <Target extends z.ZodType<string>>(target: Target) =>
     targets: z.array(target).min(1).optional().describe("The matrices to adapt. Unset, those of `from`, or else all."),
   });
 
+/** Each policy describes it in its own words. */
+export const imageSizeSchema = z.int().min(1).max(4096).optional();
+
 /** The options that mean the same to every policy, so that a config moves between them. */
 export const commonOptions = {
   model: z.string().min(1).describe("A name on the Hugging Face hub, or a folder in its format."),

@@ -9,6 +9,7 @@ import {
   checkFingerprints,
   DEFAULT_LORA,
   identifyBase,
+  imageSizeSchema,
   LORA_LEARNING_RATE,
   loraSchema,
   startingPoint,
@@ -49,14 +50,9 @@ const optionsSchema = z
       .enum(["float32", "int8"])
       .default("float32")
       .describe("`int8` samples from a second, rounded copy of the frozen weights. Learning stays exact."),
-    imageSize: z
-      .int()
-      .min(1)
-      .max(4096)
-      .optional()
-      .describe(
-        "Each image is scaled until its longer side has this many pixels. Unset, that of `from`, or else the model's.",
-      ),
+    imageSize: imageSizeSchema.describe(
+      "Each image is scaled until its longer side has this many pixels. Unset, that of `from`, or else the model's.",
+    ),
     microBatchTokens: z.int().min(1).optional().describe("Distinct tokens trained at once. Unset, memory decides."),
   })
   .refine(({ weights, samplerPrecision }) => !weights || samplerPrecision === "float32", {

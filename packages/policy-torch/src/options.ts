@@ -1,5 +1,5 @@
 import { commonOptions } from "@agl/policy-core";
-import { loraSchema } from "@agl/policy-core/internal";
+import { imageSizeSchema, loraSchema } from "@agl/policy-core/internal";
 import { z } from "zod";
 
 const serverSchema = z
@@ -19,14 +19,9 @@ export const optionsSchema = z.strictObject({
     .union([loraSchema(z.string().min(1)), z.literal(false)])
     .optional()
     .describe("`false` trains every weight."),
-  imageSize: z
-    .int()
-    .min(1)
-    .max(4096)
-    .optional()
-    .describe(
-      "In pixels: an image's longer side, or for Qwen the root of its largest area. Unset, that of `from`, or else the model's.",
-    ),
+  imageSize: imageSizeSchema.describe(
+    "In pixels: an image's longer side, or for Qwen the root of its largest area. Unset, that of `from`, or else the model's.",
+  ),
   device: z.enum(["auto", "cpu", "cuda"]).default("auto").describe("`auto` is CUDA if there is a GPU."),
   processes: z.int().min(1).max(64).optional().describe("On each node. Unset, one for each GPU, or one on the CPU."),
   precision: z.enum(["float32", "bfloat16"]).optional().describe("Of the arithmetic. Unset, bfloat16 on a GPU."),

@@ -57,28 +57,34 @@ const rewrite = (body: string) => `
 
 const add = (message: string) => `{%- set agl.messages = agl.messages + [${message}] -%}`;
 
-const callsAsText = (maxCalls: number) =>
-  rewrite(raw`
-  {%- if message.tool_calls and (message.tool_calls | length) > ${maxCalls} -%}
-    {%- set text = agl_calls(message.tool_calls | map(attribute="function") | list) -%}
-    {%- set text = message.content ~ "\n" ~ text if message.content else text -%}
-    ${add('{"role": "assistant", "content": text, "reasoning_content": message.reasoning_content} if message.reasoning_content else {"role": "assistant", "content": text}')}
+/** Runs `body` for each message that meets `condition`, and keeps the others as they are. */
+const rewriteIf = (condition: string, body: string) =>
+  rewrite(`
+  {%- if ${condition} -%}${body}
   {%- else -%}
     ${add("message")}
   {%- endif -%}`);
 
+const callsAsText = (maxCalls: number) =>
+  rewriteIf(
+    `message.tool_calls and (message.tool_calls | length) > ${maxCalls}`,
+    raw`
+    {%- set text = agl_calls(message.tool_calls | map(attribute="function") | list) -%}
+    {%- set text = message.content ~ "\n" ~ text if message.content else text -%}
+    ${add('{"role": "assistant", "content": text, "reasoning_content": message.reasoning_content} if message.reasoning_content else {"role": "assistant", "content": text}')}`,
+  );
+
 /** Consecutive results share one user turn, as in the Hermes format. */
-const RESULTS_AS_USER_TURNS = rewrite(raw`
-  {%- if message.role == "tool" -%}
+const RESULTS_AS_USER_TURNS = rewriteIf(
+  `message.role == "tool"`,
+  raw`
     {%- set text = "<tool_response>\n" ~ message.content ~ "\n</tool_response>" -%}
     {%- if not loop.first and messages[loop.index0 - 1].role == "tool" -%}
       {%- set text = agl.messages[-1].content ~ "\n" ~ text -%}
       {%- set agl.messages = agl.messages[:-1] -%}
     {%- endif -%}
-    ${add('{"role": "user", "content": text}')}
-  {%- else -%}
-    ${add("message")}
-  {%- endif -%}`);
+    ${add('{"role": "user", "content": text}')}`,
+);
 
 const DESCRIBE_TOOLS = raw`
 {%- if tools -%}
@@ -136,27 +142,25 @@ const TEXT_AS_PARTS = rewrite(`
 
 /** The other steps join texts. While they run, an image is the text that the template would write for it. */
 const imagesAsText = (image: string) =>
-  rewrite(`
-  {%- if message.role != "assistant" and message.content is iterable and message.content is not string -%}
+  rewriteIf(
+    `message.role != "assistant" and message.content is iterable and message.content is not string`,
+    `
     {%- set text -%}
       {%- for part in message.content %}{{ part.text if part.type == "text" else ${JSON.stringify(image)} }}{% endfor -%}
     {%- endset -%}
-    ${add(withContent("text"))}
-  {%- else -%}
-    ${add("message")}
-  {%- endif -%}`);
+    ${add(withContent("text"))}`,
+  );
 
 const imagesAsParts = (image: string) =>
-  rewrite(`
-  {%- if message.role != "assistant" and ${JSON.stringify(image)} in (message.content or "") -%}
+  rewriteIf(
+    `message.role != "assistant" and ${JSON.stringify(image)} in (message.content or "")`,
+    `
     {%- set agl.parts = [] -%}
     {%- for text in message.content.split(${JSON.stringify(image)}) -%}
       {%- set agl.parts = agl.parts + ([] if loop.first else [{"type": "image"}]) + ([{"type": "text", "text": text}] if text else []) -%}
     {%- endfor -%}
-    ${add(withContent("agl.parts"))}
-  {%- else -%}
-    ${add("message")}
-  {%- endif -%}`);
+    ${add(withContent("agl.parts"))}`,
+  );
 
 const withContent = (content: string) =>
   `{"role": "tool", "content": ${content}, "name": message.name, "tool_call_id": message.tool_call_id} if message.role == "tool" else {"role": message.role, "content": ${content}}`;
