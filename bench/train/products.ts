@@ -8,7 +8,7 @@ import { packRows } from "../../packages/policy-onnx/src/engine/prefix-tree.js";
 /** The device's kernels, and the best rate of a large product with them, in operations a second. */
 export async function peakRate(name: DeviceName): Promise<{ kernels: string; peak: number }> {
   const [rows, inner, columns] = [1008, 768, 3072];
-  const { device } = await chooseDevice({ device: name });
+  const { device } = await chooseDevice({ device: name, arithmetic: "fastest" });
   const weight = await device.pack({
     format: "bfloat16",
     shape: [columns, inner],

@@ -23,7 +23,7 @@ const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 const INSTRUCTION_SETS = {
   x64: {
-    avx512bf16: ["-mavx512f", "-mavx512bf16", "-mfma"],
+    avx512bf16: ["-mavx512bw", "-mavx512bf16", "-mfma"],
     avx512: ["-mavx512f", "-mfma"],
     avx2: ["-mavx2", "-mfma"],
   },

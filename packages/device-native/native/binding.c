@@ -124,7 +124,7 @@ static size_t words_of(Call *c, Matrix w) { return HEADER_WORDS + packed_words(w
 
 static Matrix matrix(Call *c) {
   size_t count;
-  const uint32_t *words = any_array(c, napi_uint32_array, &count);
+  const uint32_t *words = any_array(c, napi_float32_array, &count);
   bool sound = count >= HEADER_WORDS && words[0] < FORMATS && words[1] - 1 < MAX_LENGTH && words[2] - 1 < MAX_LENGTH;
   Matrix w = sound ? (Matrix){words[0], words[1], words[2], words + HEADER_WORDS} : (Matrix){F32, 1, 1, NULL};
   sound = sound && (int)words[3] == c->device->kernels->panel && count == words_of(c, w);
@@ -152,7 +152,7 @@ FUNCTION(pack) {
   const uint8_t *values = array(&c, napi_uint8_array, (double)w.rows * row_bytes(w));
   const float *scales = optional_floats(&c, w.rows, scale_words(w));
   check(&c, (scales != NULL) == has_scales(w.format), "is needed for integers, and only for them");
-  uint32_t *words = array(&c, napi_uint32_array, words_of(&c, w));
+  uint32_t *words = array(&c, napi_float32_array, words_of(&c, w));
   if (c.failed) return NULL;
   const uint32_t header[HEADER_WORDS] = {w.format, w.rows, w.columns, c.device->kernels->panel};
   memcpy(words, header, sizeof header);
@@ -175,16 +175,30 @@ FUNCTION(product) {
   Product p = {.rows = length(&c)};
   p.backward = flag(&c);
   p.bfloat16 = flag(&c);
-  const int width = length(&c);
-  p.y = floats(&c, p.rows, width);
-  p.addend = optional_floats(&c, p.rows, width);
-  p.bias = optional_floats(&c, 1, width);
-  for (; p.terms == 0 || (p.terms < 2 && !is_absent(&c)); p.terms++) {
-    const Matrix w = p.w[p.terms] = matrix(&c);
-    check(&c, (p.backward ? w.columns : w.rows) == width, "does not have the result's width");
-    p.x[p.terms] = floats(&c, p.rows, p.backward ? w.rows : w.columns);
+  p.w = matrix(&c);
+  p.x = floats(&c, p.rows, depth_of(&p));
+  p.y = floats(&c, p.rows, width_of(&p));
+  p.addend = optional_floats(&c, p.rows, width_of(&p));
+  p.bias = optional_floats(&c, 1, width_of(&p));
+  if (!is_absent(&c)) {
+    p.rank = length(&c);
+    p.narrow = floats(&c, p.rows, p.rank);
+    p.factor = floats(&c, p.rank, factor_row(width_of(&p)));
   }
   RUN(c, product, &p);
+  return finish(&c);
+}
+
+FUNCTION(narrow) {
+  Call c = begin(env, info);
+  Narrow a = {.rows = length(&c)};
+  a.rank = length(&c);
+  a.width = length(&c);
+  a.scale = number(&c);
+  a.x = floats(&c, a.rows, a.width);
+  a.factor = floats(&c, a.rank, factor_row(a.width));
+  a.y = floats(&c, a.rows, a.rank);
+  RUN(c, narrow, &a);
   return finish(&c);
 }
 
@@ -264,6 +278,7 @@ FUNCTION(attend) {
   check(&c, a.heads % a.kv_heads == 0, "does not divide the number of heads");
   a.size = between(&c, 1, 4096);
   const int slots = length(&c);
+  a.bfloat16 = flag(&c);
   const double width = (double)a.heads * a.size, kv_width = (double)a.kv_heads * a.size;
   a.order = indices(&c, a.rows, a.rows);
   a.depths = indices(&c, a.rows, MAX_LENGTH);
@@ -364,9 +379,9 @@ FUNCTION(open) {
   *d = (Device){kernels, pool_open(threads)};
   napi_add_env_cleanup_hook(env, free_device, d);
   const napi_property_descriptor methods[] = {
-      METHOD(packedLength, d), METHOD(pack, d),    METHOD(embed, d),  METHOD(product, d), METHOD(outer, d),
-      METHOD(norm, d),         METHOD(rotate, d),  METHOD(swiglu, d), METHOD(softmax, d), METHOD(attend, d),
-      METHOD(allocate, d),     METHOD(release, d), METHOD(close, d),
+      METHOD(packedLength, d), METHOD(pack, d),     METHOD(embed, d),   METHOD(product, d), METHOD(narrow, d),
+      METHOD(outer, d),        METHOD(norm, d),     METHOD(rotate, d),  METHOD(swiglu, d),  METHOD(softmax, d),
+      METHOD(attend, d),       METHOD(allocate, d), METHOD(release, d), METHOD(close, d),
   };
   napi_value object;
   napi_create_object(env, &object);

@@ -37,16 +37,30 @@ static inline size_t row_words(Matrix w) { return value_words(w) + scale_words(w
 static inline size_t packed_words(Matrix w, int panel) { return round_up(w.rows, panel) * row_words(w); }
 static inline size_t row_bytes(Matrix w) { return ((size_t)w.columns * bits_of(w.format) + 7) / 8; }
 
-// y = addend + bias + Σ x Wᵀ over the terms, or Σ x W going backward. The second term is for LoRA.
+// One of LoRA's matrices, A or Bᵀ, is a factor: [rank, width], with each row padded by zeros to this length.
+static inline size_t factor_row(int width) { return round_up(width, 32); }
+
+// y = scale · x factorᵀ, which is [rows, rank].
+typedef struct {
+  float *y;
+  const float *x, *factor;
+  int rows, rank, width;
+  float scale;
+} Narrow;
+
+// y = addend + bias + x Wᵀ + narrow factor, with x W going backward.
 typedef struct {
   float *y;
   const float *addend, *bias;  // Either may be NULL, and the addend may be y.
-  int rows, terms;
+  int rows, rank;              // The rank is 0 without LoRA.
   bool backward;
-  bool bfloat16;  // Rounds both sides of the first term to bfloat16. Sums stay in 32 bits.
-  const float *x[2];
-  Matrix w[2];
+  bool bfloat16;  // Rounds x and W to bfloat16. Sums stay in 32 bits.
+  const float *x, *narrow, *factor;
+  Matrix w;
 } Product;
+
+static inline int width_of(const Product *p) { return p->backward ? p->w.columns : p->w.rows; }
+static inline int depth_of(const Product *p) { return p->backward ? p->w.rows : p->w.columns; }
 
 // gradient += narrowᵀ wide, which is [rank, width], or its transpose.
 typedef struct {
@@ -100,6 +114,7 @@ typedef struct {
 // are added to their tables.
 typedef struct {
   int rows, heads, kv_heads, size, key_count;
+  bool bfloat16;               // Rounds both sides of every product. Sums and the softmax stay in 32 bits.
   const int32_t *order;        // The row of each query.
   const int32_t *depths;       // And its depth.
   const Key *seen;             // Ancestors first.
@@ -115,6 +130,7 @@ typedef struct {
   const char *name;
   int panel;  // Rows in a panel of a matrix.
   void (*product)(Pool *, const Product *);
+  void (*narrow)(Pool *, const Narrow *);
   void (*outer)(Pool *, const Outer *);
   void (*embed)(float *y, Matrix table, const int32_t *tokens, int rows);
   void (*norm)(Pool *, const Norm *);

@@ -3,7 +3,8 @@
 #pragma once
 #include "tile.h"
 
-// A block of weights is at most this deep and wide, so that it stays in the second-level cache while the rows pass.
+// A block of weights is at most this many words deep and wide, so that it stays in the second-level cache while the
+// rows pass.
 enum { BLOCK_DEPTH = 384, BLOCK_WIDTH = 192 };
 // Up to here, a product waits for memory rather than for arithmetic.
 enum { FEW_ROWS = 4 * ROWS };
@@ -22,53 +23,43 @@ INLINE vec column_of(Format format, Matrix w, unsigned row, unsigned column) {
   return has_scales(format) ? x * load(scales_of(w, lanes) + column / SCALE_BLOCK * PANEL) : x;
 }
 
-// Writes B[k … k + depth, from … to] as panels of [BLOCK_DEPTH, PANEL] floats, where B is Wᵀ, or W going backward.
-INLINE void unpack_body(Format format, float *out, Matrix w, bool backward, int k, int depth, int from, int to) {
-  int row = backward ? k : from, rows = backward ? depth : round_up(to - from, PANEL);
-  int column = backward ? from : k, columns = backward ? round_up(to - from, PANEL) : depth;
-  for (int i = 0; i < rows; i += LANES) {
-    for (int j = 0; j < columns; j += LANES) {
+// A square of B, which is Wᵀ, or W going backward. In pairs, it covers twice the depth.
+INLINE void square_at(Format format, vec square[LANES], Matrix w, bool backward, bool paired, unsigned k, unsigned j) {
+  // They are such multiples already, as the compiler now knows.
+  k = k / LANES * LANES, j = j / LANES * LANES;
+  UNROLL for (int n = 0; n < LANES; n++) {
+    if (backward) {
+      square[n] = column_of(format, w, k, j + n);
+      if (paired) square[n] = pair_neighbours(square[n], column_of(format, w, k + LANES, j + n));
+    } else if (paired) {
+      square[n] = pair(column_of(format, w, j, k + 2 * n), column_of(format, w, j, k + 2 * n + 1));
+    } else {
+      square[n] = column_of(format, w, j, k + n);
+    }
+  }
+  if (backward) transpose(square);
+}
+
+// Writes B[k … k + depth, from … to] as panels of [BLOCK_DEPTH, PANEL] words. It reads W in the order of its rows.
+INLINE void unpack_body(Format format, float *out, Matrix w, bool backward, bool paired, int k, int depth, int from,
+                        int to) {
+  const int per_word = paired ? 2 : 1, words = ceil_div(depth, per_word), width = round_up(to - from, PANEL);
+  for (int i = 0; i < (backward ? words : width); i += LANES) {
+    for (int j = 0; j < (backward ? width : words); j += LANES) {
+      const unsigned down = backward ? i : j, across = backward ? j : i;
       vec square[LANES];
-      unsigned first = (unsigned)(column + j) / LANES * LANES;  // Which it is already, as the compiler now knows.
-      UNROLL for (int n = 0; n < LANES; n++) square[n] = column_of(format, w, row + i, first + n);
-      if (backward) transpose(square);
-      unsigned down = backward ? i : j, across = backward ? j : i;
+      square_at(format, square, w, backward, paired, k + down * per_word, from + across);
       float *at = out + (across / PANEL * BLOCK_DEPTH + down) * PANEL + across % PANEL;
       UNROLL for (int n = 0; n < LANES; n++) store(at + n * PANEL, square[n]);
     }
   }
 }
 
-static void unpack(float *out, Matrix w, bool backward, int k, int depth, int from, int to) {
+static void unpack(float *out, const Product *p, int k, int depth, int from, int to) {
   UNROLL for (Format format = F32; format < FORMATS; format++) {
-    if (w.format == format) unpack_body(format, out, w, backward, k, depth, from, to);
-  }
-}
-
-// Rounds to bfloat16, to the nearest and to even, and puts two numbers in each word.
-INLINE vec pair(vec low, vec high) {
-  uvec a = (uvec)low, b = (uvec)high;
-  return (vec)((a + 0x7fff + (a >> 16 & 1)) >> 16 | ((b + 0x7fff + (b >> 16 & 1)) & 0xffff0000));
-}
-
-static void pair_panels(float *panels, int depth, int width) {
-  for (int column = 0; column < width; column += PANEL, panels += BLOCK_DEPTH * PANEL) {
-    for (int k = 0; k < depth; k += 2) {
-      for (int v = 0; v < PANEL; v += LANES) {
-        const float *at = panels + k * PANEL + v;
-        store(panels + k / 2 * PANEL + v, pair(load(at), load(at + PANEL)));
-      }
-    }
-  }
-}
-
-#define EVEN(odd, lane) 2 * (lane) + odd
-static void pair_rows(float *out, const float *x, ptrdiff_t x_row, int rows, int depth) {
-  for (int i = 0; i < rows; i++, x += x_row, out += BLOCK_DEPTH / 2) {
-    for (int k = 0; k < depth; k += 2 * LANES) {
-      vec a = load_some(x + k, depth - k), b = load_some(x + k + LANES, depth - k - LANES);
-      store(out + k / 2, pair(SHUFFLE(a, b, EACH_LANE(EVEN, 0)), SHUFFLE(a, b, EACH_LANE(EVEN, 1))));
-    }
+    if (p->w.format != format) continue;
+    if (p->bfloat16) unpack_body(format, out, p->w, p->backward, true, k, depth, from, to);
+    if (!p->bfloat16) unpack_body(format, out, p->w, p->backward, false, k, depth, from, to);
   }
 }
 
@@ -97,50 +88,71 @@ typedef struct {
   int row, rows, from, to;
 } Part;
 
-static int width_of(const Product *p) { return p->backward ? p->w[0].columns : p->w[0].rows; }
+typedef struct {
+  const Product *p;
+  float *pairs;  // x in bfloat16, with rows of `pairs_row` words.
+  int pairs_row;
+  int height, width, across;  // Of a part, and the number of parts side by side.
+} ProductJob;
 
-// Adds one term's depths from `k` to a part of y.
-static void add_block(const Product *p, int term, Part part, int k, int depth, bool accumulate, float *scratch) {
-  Matrix w = p->w[term];
-  const int x_row = p->backward ? w.rows : w.columns, width = width_of(p);
-  const bool paired = p->bfloat16 && term == 0;
-  const bool readable = w.format == BF16 || (!paired && (w.format == F32 || (w.format == INT8 && part.rows <= ROWS)));
-  const bool in_place = readable && !p->backward;
-  const Format format = paired ? PAIRS : in_place ? w.format : F32;
-  float *pairs = scratch + BLOCK_DEPTH * BLOCK_WIDTH;
-  if (!in_place) unpack(scratch, w, p->backward, k, depth, part.from, part.to);
-  if (!in_place && paired) pair_panels(scratch, depth, part.to - part.from);
+static void pair_task(const void *argument, int index, float *scratch) {
+  const ProductJob *job = argument;
+  const int depth = depth_of(job->p), first = index * FEW_ROWS;
+  for (size_t i = first; i < (size_t)min(first + FEW_ROWS, job->p->rows); i++) {
+    pair_across(job->pairs + i * job->pairs_row, job->p->x + i * depth, depth);
+  }
+  (void)scratch;
+}
+
+// Adds the depths from `k` to a part of y. With the last of them comes LoRA's term, while each tile is still at hand.
+static void add_block(const ProductJob *job, Part part, int k, int depth, bool accumulate, float *scratch) {
+  const Product *p = job->p;
+  const Matrix w = p->w;
+  const int width = width_of(p), per_word = p->bfloat16 ? 2 : 1;
+  const bool readable =
+      w.format == BF16 || (!p->bfloat16 && (w.format == F32 || (w.format == INT8 && part.rows <= ROWS)));
+  const bool in_place = readable && !p->backward, is_last = k + depth == depth_of(p);
+  const Format format = p->bfloat16 ? PAIRS : in_place ? w.format : F32;
+  if (!in_place) unpack(scratch, p, k, depth, part.from, part.to);
 
   Tile t = {.c_row = width, .onto = accumulate ? ADD : REPLACE, .a_step = 1, .b_step = PANEL};
-  t.depth = paired ? ceil_div(depth, 2) : depth;
-  t.a_row = paired ? BLOCK_DEPTH / 2 : x_row;
+  t.depth = ceil_div(depth, per_word);
+  t.a_row = p->bfloat16 ? job->pairs_row : depth_of(p);
+  Tile lora = {
+      .c_row = width, .onto = ADD, .a_row = p->rank, .a_step = 1, .b_step = factor_row(width), .depth = p->rank};
   const size_t block_bytes = (size_t)depth * PANEL * bits_of(w.format) / 8;
   const int passes = ceil_div(part.rows, ROWS);
-  for (int i = 0, pass = 0, rows; i < part.rows; i += rows, pass++) {
+  for (int i = 0, pass = 0, tiles = 0, rows; i < part.rows; i += rows, pass++) {
+    const size_t row = part.row + i;
     rows = next_rows(part.rows - i);
-    const float *x = p->x[term] + (size_t)(part.row + i) * x_row + k;
-    if (paired) pair_rows(pairs, x, x_row, rows, depth);
-    t.a = paired ? pairs : x;
+    t.a = (p->bfloat16 ? job->pairs : p->x) + row * t.a_row + k / per_word;
     for (int column = part.from; column < part.to; column += PANEL) {
-      t.c = p->y + (size_t)(part.row + i) * width + column;
+      t.c = lora.c = p->y + row * width + column;
       t.ahead = t.b = scratch + (column - part.from) * BLOCK_DEPTH;
       if (in_place) {
         const uint32_t *panel = panel_of(w, column);
         t.b = panel + (size_t)k / SCALE_BLOCK * bits_of(w.format) * PANEL;
         t.scales = scales_of(w, panel) + k / SCALE_BLOCK * PANEL;
         // The passes over one block share the fetching of the next.
-        t.ahead = (const char *)t.b + block_bytes + block_bytes * pass / passes;
+        const char *next =
+            is_last ? (const char *)panel_of(w, column + part.to - part.from) : (const char *)t.b + block_bytes;
+        t.ahead = next + block_bytes * pass / passes;
         t.ahead_step = ceil_div(4 * PANEL, passes);
+      } else if (p->backward) {
+        // The next block is a run of words in each of several panels of W. The first tiles fetch one each.
+        const int panel = (is_last ? 0 : k + depth) + tiles * PANEL, start = is_last ? part.to : part.from;
+        const bool wanted = tiles++ * PANEL < depth;
+        if (wanted) t.ahead = (const char *)panel_of(w, panel) + (size_t)start * PANEL * bits_of(w.format) / 8;
+        t.ahead_step = wanted ? ceil_div((part.to - part.from) * PANEL * bits_of(w.format) / 8, t.depth) : 0;
       }
       clipped_tile(format, rows, part.to - column, &t);
+      if (!is_last || p->rank == 0) continue;
+      lora.a = p->narrow + row * p->rank;
+      lora.b = p->factor + column;
+      clipped_tile(F32, rows, part.to - column, &lora);
     }
   }
 }
-
-typedef struct {
-  const Product *p;
-  int height, width, across;  // Of a part, and the number of parts side by side.
-} ProductJob;
 
 static void product_task(const void *argument, int index, float *scratch) {
   const ProductJob *job = argument;
@@ -156,16 +168,12 @@ static void product_task(const void *argument, int index, float *scratch) {
     }
   }
   // With few rows, one panel is finished before the next, so that the weights are read in the order of memory.
-  const int span = rows <= FEW_ROWS && !p->backward && !p->bfloat16 ? PANEL : BLOCK_WIDTH;
-  for (int term = 0; term < p->terms; term++) {
-    const int depth = p->backward ? p->w[term].rows : p->w[term].columns;
-    const int stride = round_up(ceil_div(depth, ceil_div(depth, BLOCK_DEPTH)), SCALE_BLOCK);
-    for (int column = from; column < to; column += span) {
-      Part part = {row, rows, column, min(column + span, to)};
-      for (int k = 0; k < depth; k += stride) {
-        add_block(p, term, part, k, min(stride, depth - k), started || term > 0 || k > 0, scratch);
-      }
-    }
+  const int span = rows <= FEW_ROWS && !p->backward ? PANEL : BLOCK_WIDTH;
+  const int depth = depth_of(p), blocks = ceil_div(depth, p->bfloat16 ? 2 * BLOCK_DEPTH : BLOCK_DEPTH);
+  const int stride = round_up(ceil_div(depth, blocks), SCALE_BLOCK);
+  for (int column = from; column < to; column += span) {
+    Part part = {row, rows, column, min(column + span, to)};
+    for (int k = 0; k < depth; k += stride) add_block(job, part, k, min(stride, depth - k), started || k > 0, scratch);
   }
 }
 
@@ -176,38 +184,13 @@ static void product(Pool *pool, const Product *p) {
   ProductJob job = {.p = p, .width = max(narrowest, round_up(ceil_div(width, across), PANEL))};
   job.across = ceil_div(width, job.width);
   job.height = max(FEW_ROWS, round_up(ceil_div(p->rows, ceil_div(wanted, job.across)), ROWS));
-  const int tasks = job.across * ceil_div(p->rows, job.height);
-  pool_run(pool, product_task, &job, tasks, BLOCK_DEPTH * (BLOCK_WIDTH + ROWS));
-}
-
-// A task of `outer` takes this many columns, and copies this many rows of them at a time into the first-level cache.
-enum { OUTER_WIDTH = 96, OUTER_DEPTH = 48 };
-
-static void outer_task(const void *argument, int index, float *scratch) {
-  const Outer *o = argument;
-  const int from = index * OUTER_WIDTH, columns = min(OUTER_WIDTH, o->width - from), padded = round_up(columns, PANEL);
-  float *wide = scratch, *sums = scratch + OUTER_DEPTH * OUTER_WIDTH;
-  Tile t = {.c = sums, .c_row = OUTER_WIDTH, .a_row = 1, .a_step = o->rank, .b = wide, .b_step = OUTER_WIDTH};
-  for (int row = 0; row < o->rows; row += OUTER_DEPTH) {
-    t.depth = min(OUTER_DEPTH, o->rows - row);
-    t.a = o->narrow + (size_t)row * o->rank;
-    t.onto = row > 0 ? ADD : REPLACE;
-    for (int i = 0; i < t.depth; i++) {
-      const float *source = o->wide + (size_t)(row + i) * o->width + from;
-      for (int j = 0; j < padded; j += LANES) store(wide + i * OUTER_WIDTH + j, load_some(source + j, columns - j));
-    }
-    multiply(o->rank, padded, t);
+  if (p->bfloat16) {
+    job.pairs_row = ceil_div(depth_of(p), 2 * LANES) * LANES;
+    job.pairs = pool_shared(pool, (size_t)p->rows * job.pairs_row);
+    if (!job.pairs) return;
+    pool_run(pool, pair_task, &job, ceil_div(p->rows, FEW_ROWS), 0);
   }
-  for (int r = 0; r < o->rank; r++) {
-    for (int j = 0; j < columns; j++) {
-      size_t at = o->transposed ? (size_t)(from + j) * o->rank + r : (size_t)r * o->width + from + j;
-      o->gradient[at] += sums[r * OUTER_WIDTH + j];
-    }
-  }
-}
-
-static void outer(Pool *pool, const Outer *o) {
-  pool_run(pool, outer_task, o, ceil_div(o->width, OUTER_WIDTH), (size_t)(OUTER_DEPTH + o->rank) * OUTER_WIDTH);
+  pool_run(pool, product_task, &job, job.across * ceil_div(p->rows, job.height), BLOCK_DEPTH * BLOCK_WIDTH);
 }
 
 static void embed(float *y, Matrix table, const int32_t *tokens, int rows) {

@@ -30,20 +30,35 @@ static float weight_at(Matrix w, int row, int column) {
   return level * from_bits(words[value_words(w) + column / SCALE_BLOCK]);
 }
 
+static double rounded(float x, bool bfloat16) { return bfloat16 ? to_bfloat16(x) : x; }
+
 static void product(Pool *pool, const Product *p) {
-  const int width = p->backward ? p->w[0].columns : p->w[0].rows;
+  const int width = width_of(p), depth = depth_of(p);
   for (int i = 0; i < p->rows; i++) {
     for (int j = 0; j < width; j++) {
       double sum = (p->addend ? p->addend[i * width + j] : 0) + (p->bias ? p->bias[j] : 0);
-      for (int term = 0; term < p->terms; term++) {
-        const int depth = p->backward ? p->w[term].rows : p->w[term].columns;
-        for (int k = 0; k < depth; k++) {
-          double x = p->x[term][i * depth + k];
-          double w = p->backward ? weight_at(p->w[term], k, j) : weight_at(p->w[term], j, k);
-          sum += p->bfloat16 && term == 0 ? to_bfloat16(x) * to_bfloat16(w) : x * w;
-        }
+      for (int k = 0; k < depth; k++) {
+        const float w = p->backward ? weight_at(p->w, k, j) : weight_at(p->w, j, k);
+        sum += rounded(p->x[i * depth + k], p->bfloat16) * rounded(w, p->bfloat16);
       }
+      for (int r = 0; r < p->rank; r++)
+        sum += (double)p->narrow[i * p->rank + r] * p->factor[r * factor_row(width) + j];
       p->y[i * width + j] = sum;
+    }
+  }
+  (void)pool;
+}
+
+static double dot(const float *a, const float *b, int size) {
+  double sum = 0;
+  for (int d = 0; d < size; d++) sum += (double)a[d] * b[d];
+  return sum;
+}
+
+static void narrow(Pool *pool, const Narrow *a) {
+  for (int i = 0; i < a->rows; i++) {
+    for (int r = 0; r < a->rank; r++) {
+      a->y[i * a->rank + r] = a->scale * dot(a->x + i * a->width, a->factor + r * factor_row(a->width), a->width);
     }
   }
   (void)pool;
@@ -130,10 +145,12 @@ static void softmax(Pool *pool, const Softmax *a) {
   (void)pool;
 }
 
-static double dot(const float *a, const float *b, int size) {
-  double sum = 0;
-  for (int d = 0; d < size; d++) sum += (double)a[d] * b[d];
-  return sum;
+// e to a score. This is the only product of attention that is rounded here, since the exponent magnifies its error.
+static double weight_of(const Attention *a, const float *q, const float *key) {
+  const float factor = (float)M_LOG2E / sqrtf(a->size);
+  double score = 0;
+  for (int d = 0; d < a->size; d++) score += rounded(q[d] * factor, a->bfloat16) * rounded(key[d], a->bfloat16);
+  return exp2(score);
 }
 
 // Where a head finds the key in the cache, or −1 if its query does not see that key.
@@ -152,7 +169,7 @@ static void attend(Pool *pool, const Attention *a) {
       for (int i = 0; i < a->key_count; i++) {
         const int at = key_at(a, query, head, a->seen[i]);
         if (at < 0) continue;
-        double weight = exp(dot(a->q + own * size, a->keys + at, size) / sqrt(size));
+        double weight = weight_of(a, a->q + own * size, a->keys + at);
         total += weight;
         for (int d = 0; d < size; d++) sums[d] += weight * a->values[at + d];
       }
@@ -173,7 +190,7 @@ static void attend_backward(Pool *pool, const Attention *a) {
       for (int i = 0; i < a->key_count; i++) {
         const int at = key_at(a, query, head, a->seen[i]);
         if (at < 0) continue;
-        double weight = exp(dot(q, a->keys + at, size) / sqrt(size)) / exp2(a->normalizer[own]);
+        double weight = weight_of(a, q, a->keys + at) / exp2(a->normalizer[own]);
         double d_score = weight * (dot(d_y, a->values + at, size) - dot(d_y, a->y + own * size, size)) / sqrt(size);
         for (int d = 0; d < size; d++) {
           a->d_q[own * size + d] += d_score * a->keys[at + d];
@@ -186,5 +203,5 @@ static void attend_backward(Pool *pool, const Attention *a) {
   (void)pool;
 }
 
-const Kernels reference = {"reference", 1,      product, outer,  embed,          norm,
-                           rotate,      swiglu, softmax, attend, attend_backward};
+const Kernels reference = {"reference", 1,      product, narrow,  outer,  embed,
+                           norm,        rotate, swiglu,  softmax, attend, attend_backward};

@@ -1,5 +1,5 @@
-// All that differs between instruction sets: the width of a vector, the shape of a tile, and two instructions. The rest
-// is written with the compiler's vector types.
+// All that differs between instruction sets: the width of a vector, the shape of a tile, and a few instructions. The
+// rest is written with the compiler's vector types.
 #pragma once
 #include <stdint.h>
 #include <string.h>
@@ -53,7 +53,7 @@ INLINE vec fused(vec a, vec b, vec c) {
 #endif
 }
 
-// Each lane of a and b holds two bfloat16 numbers. Adds both products to c.
+// Each lane of a and b holds two bfloat16 numbers. Adds the product of the high ones to c, and then that of the low.
 INLINE vec dot_pairs(uvec a, uvec b, vec c) {
 #ifdef __AVX512BF16__
   return _mm512_dpbf16_ps(c, (__m512bh)a, (__m512bh)b);
@@ -72,18 +72,26 @@ INLINE void store(void *to, vec x) { memcpy(to, &x, sizeof x); }
 
 // For the end of a row: at most `count` lanes are read or written, and the others read as zero.
 INLINE vec load_some(const float *from, int count) {
-  if (count >= LANES) return load(from);
-  float some[LANES] = {0};
-  for (int i = 0; i < count; i++) some[i] = from[i];
-  return load(some);
+  if (__builtin_expect(count >= LANES, 1)) return load(from);
+#if defined(__AVX512F__)
+  return _mm512_maskz_loadu_ps(count > 0 ? (1 << count) - 1 : 0, from);
+#elif LANES == 8
+  return _mm256_maskload_ps(from, (__m256i)(lane_indices() < count));
+#else
+  vec some = splat(0);
+  UNROLL for (int i = 0; i < LANES; i++) some[i] = i < count ? from[i] : 0;
+  return some;
+#endif
 }
 
 INLINE void store_some(float *to, vec x, int count) {
-  if (count >= LANES) {
+  if (__builtin_expect(count >= LANES, 1)) {
     store(to, x);
     return;
   }
-  for (int i = 0; i < count; i++) to[i] = x[i];
+  UNROLL for (int i = 0; i < LANES; i++) {
+    if (i < count) to[i] = x[i];
+  }
 }
 
 INLINE vec choose(ivec mask, vec yes, vec no) { return (vec)((mask & (ivec)yes) | (~mask & (ivec)no)); }
@@ -119,6 +127,28 @@ INLINE vec exp2_shifted(vec x, vec shift) {
 #else
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
 #endif
+
+// Rounds to bfloat16, to the nearest and to even, and puts a lane of each in every word.
+INLINE vec pair(vec low, vec high) {
+#ifdef __AVX512BF16__
+  const ivec places = lane_indices() * 0x10001 + (LANES << 16);
+  return (vec)_mm512_permutexvar_epi16((__m512i)places, (__m512i)_mm512_cvtne2ps_pbh(high, low));
+#else
+  uvec a = (uvec)low, b = (uvec)high;
+  return (vec)((a + 0x7fff + (a >> 16 & 1)) >> 16 | ((b + 0x7fff + (b >> 16 & 1)) & 0xffff0000));
+#endif
+}
+
+// The same for neighbours, so the numbers of a and then of b keep their order.
+#define EVEN(odd, lane) 2 * (lane) + odd
+INLINE vec pair_neighbours(vec a, vec b) {
+#ifdef __AVX512BF16__
+  return (vec)_mm512_cvtne2ps_pbh(b, a);
+#else
+  return pair(SHUFFLE(a, b, EACH_LANE(EVEN, 0)), SHUFFLE(a, b, EACH_LANE(EVEN, 1)));
+#endif
+}
+
 #define UPPER(s, lane) ((lane) & (s) ? LANES + (lane) - (s) : (lane))
 #define LOWER(s, lane) ((lane) & (s) ? LANES + (lane) : (lane) + (s))
 // In every square of side 2s, swaps the two squares of side s that lie off its diagonal.

@@ -8,6 +8,24 @@
 // Not a format of weights: both A and B hold pairs of bfloat16 numbers, and the depth counts pairs.
 #define PAIRS FORMATS
 
+// Pairs neighbours, as A needs when its depth lies along memory. Writes whole vectors, and `out` may be `x`.
+INLINE void pair_across(float *out, const float *x, int count) {
+  for (int i = 0; i < count; i += 2 * LANES) {
+    store(out + i / 2, pair_neighbours(load_some(x + i, count - i), load_some(x + i + LANES, count - i - LANES)));
+  }
+}
+
+// Pairs consecutive rows of whole vectors, as B needs. If both sides are paired `in_order`, a tile adds the products
+// row by row. `out` may be `x`.
+INLINE void pair_down(float *out, const float *x, int rows, int width, bool in_order) {
+  for (int i = 0; i < rows; i += 2, x += 2 * width, out += width) {
+    for (int j = 0; j < width; j += LANES) {
+      vec first = load(x + j), second = i + 1 < rows ? load(x + width + j) : splat(0);
+      store(out + j, in_order ? pair(second, first) : pair(first, second));
+    }
+  }
+}
+
 // How the products meet C. CHAIN carries on from it, so the result does not depend on where the depth was cut. ADD sums
 // them apart, which loses fewer of their digits when C is large, as a residual stream is.
 typedef enum { REPLACE, ADD, CHAIN } Onto;
@@ -62,7 +80,7 @@ INLINE void tile_body(Format format, int rows, const Tile *t) {
     }
   }
   const int per_word = format == PAIRS ? 1 : 32 / bits_of(format);
-  const ptrdiff_t a_step = format == F32 ? t->a_step : 1;
+  const ptrdiff_t a_step = per_word == 1 ? t->a_step : 1;
   const float *a = t->a;
   const uint32_t *b = t->b;
   const char *ahead = t->ahead;
@@ -90,7 +108,7 @@ INLINE void tile_rows(Format format, int rows, const Tile *t) {
   }
 }
 
-// At most ROWS rows. F16 and INT4 are widened in advance, and A is contiguous along the depth unless B is F32.
+// At most ROWS rows. F16 and INT4 are widened in advance, and for BF16 and INT8, A's depth lies along memory.
 static __attribute__((noinline)) void tile(Format format, int rows, const Tile *t) {
   if (format == F32) tile_rows(F32, rows, t);
   if (format == BF16) tile_rows(BF16, rows, t);
@@ -101,16 +119,17 @@ static __attribute__((noinline)) void tile(Format format, int rows, const Tile *
 // The height of the next tile, when `left` rows remain. The last two share theirs, since a low tile is slow.
 INLINE int next_rows(int left) { return left <= ROWS ? left : left < 2 * ROWS ? (left + 1) / 2 : ROWS; }
 
-// The tiles of a whole C in 32 bits. The width of B and C is a multiple of a panel.
-static void multiply(int rows, int width, Tile t) {
+// The tiles of a whole C, in F32 or PAIRS. The width of B and C is a multiple of a panel.
+static void multiply(Format format, int rows, int width, Tile t) {
   const float *b = t.b;
+  t.ahead = t.b;
   float *c = t.c;
   for (int row = 0, count; row < rows; row += count, t.a += count * t.a_row) {
     count = next_rows(rows - row);
     for (int column = 0; column < width; column += PANEL) {
       t.b = b + column;
       t.c = c + row * t.c_row + column;
-      tile(F32, count, &t);
+      tile(format, count, &t);
     }
   }
 }

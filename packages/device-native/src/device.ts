@@ -30,8 +30,8 @@ interface Plan extends Heads, Record<"cos" | "sin", Tensor>, ReturnType<typeof d
 
 export interface NativeOptions {
   threads: number;
-  /** `bfloat16` rounds both sides of each product with frozen weights. */
-  arithmetic?: "float32" | "bfloat16";
+  /** `bfloat16` rounds both sides of attention's products, and of those with frozen weights. */
+  arithmetic?: "float32" | "bfloat16" | "fastest";
   /** Unset, the fastest that the processor has. */
   instructionSet?: string;
 }
@@ -53,8 +53,8 @@ class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
   constructor({ threads, arithmetic, instructionSet: wanted }: NativeOptions) {
     const { kernels, instructionSet } = openKernels(threads, wanted);
     super(kernels);
-    this.#bfloat16 = arithmetic === "bfloat16";
-    this.description = `${instructionSet} kernels`;
+    this.#bfloat16 = arithmetic === "fastest" ? instructionSet === "avx512bf16" : arithmetic === "bfloat16";
+    this.description = `${instructionSet} kernels${this.#bfloat16 ? " in bfloat16" : ""}`;
   }
 
   async embed(y: Tensor, table: Packed, tokens: number[], factor: number) {
@@ -222,56 +222,27 @@ class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
   #narrow(x: Tensor, lora: NonNullable<Linear<Tensor, Packed>["lora"]>, backward: boolean): Float32Array {
     const [rows, rank] = [heightOf(x), heightOf(lora.a)];
     const { data } = this.scratch(backward ? "dNarrow" : "narrow", [rows, rank]);
-    this.kernels.product(
-      rows,
-      backward,
-      false,
-      rank,
-      data,
-      undefined,
-      undefined,
-      (backward ? lora.b : lora.a).data,
-      x.data,
-    );
-    scale(data, lora.scale);
+    this.kernels.narrow(rows, rank, widthOf(x), lora.scale, x.data, (backward ? lora.b : lora.a).data, data);
     return data;
   }
 
-  #linear(x: Tensor, { weight, bias, lora }: Linear<Tensor, Packed>, y: Tensor, skip?: Tensor): Tensor {
-    const narrow = lora && this.#narrow(x, lora, false);
-    this.kernels.product(
-      heightOf(x),
-      false,
-      this.#bfloat16,
-      widthOf(y),
-      y.data,
-      skip?.data,
-      bias?.data,
-      weight.data,
-      x.data,
-      lora?.b.data,
-      narrow,
-    );
+  /** Returns what passed through LoRA's bottleneck. */
+  #product(x: Tensor, { weight, bias, lora }: Linear<Tensor, Packed>, backward: boolean, y: Tensor, skip?: Tensor) {
+    const narrow = lora && this.#narrow(x, lora, backward);
+    const adapter = lora ? ([heightOf(lora.a), narrow, (backward ? lora.a : lora.b).data] as const) : [];
+    const addends = [skip?.data, backward ? undefined : bias?.data] as const;
+    this.kernels.product(heightOf(x), backward, this.#bfloat16, weight.data, x.data, y.data, ...addends, ...adapter);
+    return narrow;
+  }
+
+  #linear(x: Tensor, linear: Linear<Tensor, Packed>, y: Tensor, skip?: Tensor): Tensor {
+    this.#product(x, linear, false, y, skip);
     return y;
   }
 
   /** dX = ∂x + dSkip. Returns the gradient at LoRA's bottleneck. */
-  #inputGradient(dY: Tensor, { weight, lora }: Linear<Tensor, Packed>, dX: Tensor, dSkip?: Tensor) {
-    const dNarrow = lora && this.#narrow(dY, lora, true);
-    this.kernels.product(
-      heightOf(dY),
-      true,
-      this.#bfloat16,
-      widthOf(dX),
-      dX.data,
-      dSkip?.data,
-      undefined,
-      weight.data,
-      dY.data,
-      lora?.a.data,
-      dNarrow,
-    );
-    return dNarrow;
+  #inputGradient(dY: Tensor, linear: Linear<Tensor, Packed>, dX: Tensor, dSkip?: Tensor) {
+    return this.#product(dY, linear, true, dX, dSkip);
   }
 
   #loraGradient(x: Tensor, dY: Tensor, dNarrow: Float32Array | undefined, { lora }: Linear<Tensor, Packed>): void {
@@ -322,6 +293,7 @@ class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
     const sizes = [order.length, heads, kvHeads, headSize, heightOf(keys)] as const;
     this.kernels.attend(
       ...sizes,
+      this.#bfloat16,
       order,
       depths,
       seen,

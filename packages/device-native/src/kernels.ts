@@ -4,28 +4,31 @@ import { AglError } from "@agl/types";
 
 type Floats = Float32Array;
 type Optional = Floats | undefined;
-type Term = [matrix: Uint32Array, x: Floats];
 
 /** By their numbers in C. */
 export const FORMATS = { float32: 0, bfloat16: 1, float16: 2, int8: 3, int4: 4 };
 
+/** As `factor_row` in kernels.h. */
+export const factorRow = (width: number) => Math.ceil(width / 32) * 32;
+
 export interface Kernels {
   packedLength(format: number, rows: number, columns: number): number;
-  pack(format: number, rows: number, columns: number, values: Uint8Array, scales: Optional, packed: Uint32Array): void;
-  embed(rows: number, table: Uint32Array, tokens: Int32Array, y: Floats): void;
+  pack(format: number, rows: number, columns: number, values: Uint8Array, scales: Optional, packed: Floats): void;
+  embed(rows: number, table: Floats, tokens: Int32Array, y: Floats): void;
   product(
     ...args: [
       rows: number,
       backward: boolean,
       bfloat16: boolean,
-      width: number,
+      matrix: Floats,
+      x: Floats,
       y: Floats,
       addend: Optional,
       bias: Optional,
-      ...Term,
-      ...Partial<Term>,
+      ...lora: [rank?: number, narrow?: Floats, factor?: Floats],
     ]
   ): void;
+  narrow(rows: number, rank: number, width: number, scale: number, x: Floats, factor: Floats, y: Floats): void;
   outer(rows: number, rank: number, width: number, transposed: boolean, narrow: Floats, wide: Floats, to: Floats): void;
   norm(
     rows: number,
@@ -59,6 +62,7 @@ export interface Kernels {
   attend(
     ...args: [
       ...AttentionSizes,
+      bfloat16: boolean,
       order: Int32Array,
       depths: Int32Array,
       seen: Int32Array,

@@ -66,19 +66,24 @@ static void random_matrix(Matrix *ours, Matrix *plain, Format format, int rows, 
   }
 }
 
+static float *random_factor(int rank, int width) {
+  float *factor = floats(rank * factor_row(width), 1);
+  for (size_t i = 0; i < rank * factor_row(width); i++) factor[i] *= (int)(i % factor_row(width)) < width;
+  return factor;
+}
+
 static void test_product(void) {
-  Product p = {.rows = ragged(70), .terms = between(1, 2), .backward = coin(), .bfloat16 = !between(0, 2)};
-  const int width = ragged(420), depths[2] = {ragged(850), ragged(20)}, count = p.rows * width;
-  Matrix plain[2];
-  for (int i = 0; i < p.terms; i++) {
-    p.x[i] = floats(p.rows * depths[i], 1);
-    Format format = i ? F32 : (Format)between(0, FORMATS - 1);
-    random_matrix(&p.w[i], &plain[i], format, p.backward ? depths[i] : width, p.backward ? width : depths[i]);
-  }
+  Product p = {.rows = ragged(70), .rank = coin() ? ragged(20) : 0, .backward = coin(), .bfloat16 = coin()};
+  const int width = ragged(420), depth = ragged(1650), count = p.rows * width;
+  Matrix plain;
+  random_matrix(&p.w, &plain, between(0, FORMATS - 1), p.backward ? depth : width, p.backward ? width : depth);
+  p.x = floats(p.rows * depth, 1);
+  p.narrow = floats(p.rows * p.rank, 1);
+  p.factor = random_factor(p.rank, width);
   p.bias = coin() ? floats(width, 1) : NULL;
   p.addend = coin() ? floats(count, 1) : NULL;
   Product expected = p, alone = p;
-  memcpy(expected.w, plain, p.terms * sizeof(Matrix));
+  expected.w = plain;
   expected.y = floats(count, 1);
   p.y = p.addend ? copy(p.addend, count) : floats(count, 1);
   if (p.addend && coin()) p.addend = p.y;
@@ -90,9 +95,25 @@ static void test_product(void) {
   alone.rows = 1;
   alone.y = floats(width, 1);
   if (alone.addend) alone.addend += row * width;
-  for (int i = 0; i < p.terms; i++) alone.x[i] += row * depths[i];
+  alone.x += row * depth, alone.narrow += row * p.rank;
   tuned->product(lone, &alone);
   expect_close("one row of a product", alone.y, p.y + row * width, width, 0);
+}
+
+static void test_narrow(void) {
+  Narrow a = {.rows = ragged(100), .rank = ragged(20), .width = ragged(600), .scale = 0.3f};
+  a.x = floats(a.rows * a.width, 1);
+  a.factor = random_factor(a.rank, a.width);
+  Narrow expected = a, alone = a;
+  a.y = floats(a.rows * a.rank, 1), expected.y = floats(a.rows * a.rank, 1), alone.y = floats(a.rank, 1);
+  reference.narrow(pool, &expected);
+  tuned->narrow(pool, &a);
+  expect_close("narrow", a.y, expected.y, a.rows * a.rank, 1e-5);
+
+  const int row = between(0, a.rows - 1);
+  alone.rows = 1, alone.x += row * a.width;
+  tuned->narrow(lone, &alone);
+  expect_close("one narrow row", alone.y, a.y + row * a.rank, a.rank, 0);
 }
 
 static void test_outer(void) {
@@ -212,16 +233,19 @@ static void random_tree(Attention *a) {
 static void test_attention(void) {
   Attention a = {.kv_heads = between(1, 2), .size = ragged(70), .key_count = coin() ? ragged(100) : between(1, 350)};
   a.heads = a.kv_heads * between(1, 3);
+  a.bfloat16 = coin();
   random_tree(&a);
   const int heads = a.rows * a.heads, count = heads * a.size, cached = a.key_count * a.kv_heads * a.size;
-  a.q = floats(count, coin() ? 2 : 40);
+  // Large queries saturate the softmax, and leave a gradient that is smaller than bfloat16's error.
+  a.q = floats(count, a.bfloat16 || coin() ? 2 : 40);
+  const float rounding = a.bfloat16 ? 1e-2 : 0;
   a.keys = floats(cached, 2), a.values = floats(cached, 1), a.d_y = floats(count, 1);
   Attention expected = a, alone = a;
   a.y = floats(count, 1), expected.y = floats(count, 1);
   a.normalizer = floats(heads, 1), expected.normalizer = floats(heads, 1);
   reference.attend(pool, &expected);
   tuned->attend(pool, &a);
-  expect_close("attention", a.y, expected.y, count, 3e-5);
+  expect_close("attention", a.y, expected.y, count, 3e-5 + rounding);
   expect_close("attention's normalizer", a.normalizer, expected.normalizer, heads, 1e-5);
 
   const int query = between(0, a.rows - 1), width = a.heads * a.size;
@@ -243,13 +267,13 @@ static void test_attention(void) {
   a.d_values = floats(cached, 1), expected.d_values = copy(a.d_values, cached);
   reference.attend_backward(pool, &expected);
   tuned->attend_backward(pool, &a);
-  expect_close("d_q", a.d_q, expected.d_q, count, 1e-4);
-  expect_close("d_keys", a.d_keys, expected.d_keys, cached, 1e-4);
-  expect_close("d_values", a.d_values, expected.d_values, cached, 1e-4);
+  expect_close("d_q", a.d_q, expected.d_q, count, 1e-4 + rounding);
+  expect_close("d_keys", a.d_keys, expected.d_keys, cached, 1e-4 + rounding);
+  expect_close("d_values", a.d_values, expected.d_values, cached, 1e-4 + rounding);
 }
 
 static void test_set(const Kernels *set, int cases) {
-  void (*tests[])(void) = {test_product, test_product, test_product, test_outer,   test_embed,
+  void (*tests[])(void) = {test_product, test_product, test_product, test_narrow,  test_outer,    test_embed,
                            test_norm,    test_rotate,  test_swiglu,  test_softmax, test_attention};
   tuned = set;
   for (seed = 0; seed < cases; seed++) {

@@ -141,8 +141,11 @@ export interface Device<T extends Handle = Handle, Matrix extends Handle = Handl
   /** Bytes that have been read back from a GPU. */
   readonly downloadedBytes: number;
 
-  /** Zeros, which must be freed together. `sparse` is for tables, many of whose rows may never be written. */
-  allocate(shapes: Shape[], options?: { sparse: boolean }): T[];
+  /**
+   * Zeros, which must be freed together. Many rows of a `table` may never be written. `results` are written before they
+   * are read, so they need not be zeros.
+   */
+  allocate(shapes: Shape[], kind?: "table" | "results"): T[];
   /** Takes snapshots too. */
   free(tensors: (T | Matrix)[]): void;
   /** The device may keep the tensor's memory, and change it. */
@@ -150,8 +153,8 @@ export interface Device<T extends Handle = Handle, Matrix extends Handle = Handl
   download(tensor: T): Promise<Tensor>;
   /** Frozen weights, which last as long as the device. It may free the memory that it is given. */
   pack(weights: Stored): Promise<Matrix>;
-  /** A copy of trained weights as they are now. */
-  snapshot(weights: T): Promise<Matrix>;
+  /** A copy of one of LoRA's matrices as it is now. */
+  snapshot(weights: T, factor: "a" | "b"): Promise<Matrix>;
   /** to[toRows[i]] = from[fromRows[i]] */
   copyRows(to: T, toRows: number[], from: T, fromRows: number[]): Promise<void>;
 

@@ -25,7 +25,7 @@ import type { DeviceEngine } from "./engine/engine.js";
 import { loadVisionPlugin } from "./engine/images.js";
 import { gigabytes, type MemoryPlan, machineBytes, planMemory } from "./engine/memory.js";
 import { microBatches } from "./engine/prefix-tree.js";
-import { architectureOf, storedBytes } from "./models/config.js";
+import { architectureOf, storedBytes, storedType } from "./models/config.js";
 import { targetsOf } from "./models/lora.js";
 import { EngineThread, type RemoteEngine } from "./thread.js";
 
@@ -44,8 +44,8 @@ const optionsSchema = z
     threads: z.int().min(1).max(1024).optional().describe("For the CPU's kernels. Unset, one for each core, up to 16."),
     arithmetic: z
       .enum(["float32", "bfloat16"])
-      .default("float32")
-      .describe("`bfloat16` rounds the inputs of the native kernels' frozen products. It pays only with AVX-512 BF16."),
+      .optional()
+      .describe("Of the native kernels' products. Unset, `bfloat16` for a model stored so, on AVX-512 BF16."),
     samplerPrecision: z
       .enum(["float32", "int8"])
       .default("float32")
@@ -87,7 +87,7 @@ const hosts = new WeakMap<Policy, { thread: EngineThread; loaded: string }>();
 
 /** Whatever can be refused is refused before the weights are downloaded. */
 async function open(options: Options, context: OpenOptions): Promise<Policy> {
-  const { model, revision, toolFormat, thinking, weights, samplerPrecision, threads, arithmetic } = options;
+  const { model, revision, toolFormat, thinking, weights, samplerPrecision, threads } = options;
   const { seed, log, signal } = context;
   const from = await startingPoint(options.from, context);
   const stored = from ? await readLora(from) : { ...DEFAULT_LORA, targets: undefined };
@@ -112,6 +112,7 @@ async function open(options: Options, context: OpenOptions): Promise<Policy> {
     ),
   };
 
+  const arithmetic = options.arithmetic ?? (storedType(config) === "bfloat16" ? "fastest" : "float32");
   // Everything that decides what a thread loads, and how it computes.
   const loaded = JSON.stringify([dir, weights, samplerPrecision, options.device, threads, arithmetic, vision]);
   const host = context.beside

@@ -30,9 +30,9 @@ export function tinyModel(family = "smollm2", config = {}) {
 
 export const log = { debug() {}, info() {}, warn() {}, error() {} };
 
-/** A policy that closes when the test ends. */
+/** A policy that computes in 32 bits on any processor, and closes when the test ends. */
 export async function open(options, context = {}) {
-  const policy = await onnxPolicy({ device: process.env.AGL_TEST_DEVICE, ...options }).open({
+  const policy = await onnxPolicy({ device: process.env.AGL_TEST_DEVICE, arithmetic: "float32", ...options }).open({
     seed: 0,
     log,
     ...context,

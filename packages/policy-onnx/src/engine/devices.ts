@@ -1,12 +1,11 @@
 // Opens the device that the options ask for.
-import { zeros } from "@agl/gpu-core";
 import { type Device, type DeviceName, defaultThreads, type Handle, openOnnxDevice } from "@agl/gpu-core/internal";
 import { AglError } from "@agl/types";
 
 export interface DeviceOptions {
   device: DeviceName | "auto";
   threads?: number;
-  arithmetic?: "float32" | "bfloat16";
+  arithmetic?: "float32" | "bfloat16" | "fastest";
 }
 
 export interface Opened {
@@ -53,8 +52,11 @@ async function openCpu(threads: number, arithmetic: DeviceOptions["arithmetic"])
 /** Milliseconds for a few products of a layer's size, with one result read back. The first round warms the device up. */
 async function probe(device: Device): Promise<number> {
   const [rows, width] = [64, 1024];
-  const source = await device.upload(zeros(width, width));
-  const weight = await device.snapshot(source);
+  const weight = await device.pack({
+    format: "bfloat16",
+    shape: [width, width],
+    data: new Uint8Array(2 * width * width),
+  });
   const [x, y] = device.allocate([
     [rows, width],
     [rows, width],
@@ -66,6 +68,6 @@ async function probe(device: Device): Promise<number> {
     return performance.now() - start;
   }
   const time = Math.min(await round(), await round(), await round());
-  device.free([x, y, source, weight]);
+  device.free([x, y]);
   return time;
 }

@@ -85,7 +85,7 @@ async function learn(
   if (nodes.length === 0) return;
   const { model, tables } = pass.cache;
   const { device, architecture } = model;
-  const zerosLike = ({ shape }: Handle) => device.allocate([shape], { sparse: true })[0] as Handle;
+  const zerosLike = ({ shape }: Handle) => device.allocate([shape], "table")[0] as Handle;
   const dTables = tables.map((own) =>
     Object.fromEntries(Object.entries(own).map(([name, table]) => [name, zerosLike(table)])),
   );

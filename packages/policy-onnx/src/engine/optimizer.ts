@@ -1,12 +1,12 @@
 import type { AdamOptions, Tensors } from "@agl/gpu-core";
 import { adamStep, type Device, type Handle } from "@agl/gpu-core/internal";
 import type { Checkpoint } from "../checkpoint.js";
-import type { PerMatrix } from "../models/lora.js";
+import { factorNamed, type PerMatrix } from "../models/lora.js";
 import type { Shapes } from "../models/model.js";
 
-async function mapEach<From, To>(items: Record<string, From>, map: (item: From) => Promise<To>) {
+async function mapEach<From, To>(items: Record<string, From>, map: (item: From, name: string) => Promise<To>) {
   const mapped: Record<string, To> = {};
-  for (const [name, item] of Object.entries(items)) mapped[name] = await map(item);
+  for (const [name, item] of Object.entries(items)) mapped[name] = await map(item, name);
   return mapped;
 }
 
@@ -46,7 +46,7 @@ export class Optimizer {
   }
 
   download = (part: "adapter" | "mean" | "square") => mapEach(this.#state[part], (one) => this.device.download(one));
-  snapshot = () => mapEach(this.#state.adapter, (one) => this.device.snapshot(one));
+  snapshot = () => mapEach(this.#state.adapter, (one, name) => this.device.snapshot(one, factorNamed(name)));
 
   get steps(): number {
     return this.#steps;

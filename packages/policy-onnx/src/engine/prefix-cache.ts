@@ -98,7 +98,7 @@ export class PrefixCache {
     if (this.#slots <= rows.length) return;
     const slots = Math.max(this.#slots, Math.min(2 * this.#capacity, Math.ceil(factor * this.#slots)));
     const moved = async (table: Handle | undefined, width: number) => {
-      const [longer] = device.allocate([[slots, width]], { sparse: true }) as [Handle];
+      const [longer] = device.allocate([[slots, width]], "table") as [Handle];
       if (!table || rows.length === 0) return longer;
       await device.copyRows(longer, rows, table, rows);
       device.free([table]);

@@ -38,7 +38,10 @@ export interface Chunk {
 /** A set of tensors for each of `sets`, all in one allocation. */
 function allocateRows(device: Device, rows: number, sets: Widths[]): Activations[] {
   const tensors = device
-    .allocate(sets.flatMap((widths) => Object.values(widths).map((width) => [rows, width])))
+    .allocate(
+      sets.flatMap((widths) => Object.values(widths).map((width) => [rows, width])),
+      "results",
+    )
     .values();
   return sets.map((widths) =>
     Object.fromEntries(Object.keys(widths).map((name) => [name, tensors.next().value as Handle])),

@@ -51,5 +51,6 @@ export function architectureOf(model: string, json: Record<string, unknown>): Ar
 }
 
 /** The size of a weight in the model's files, as far as its config says. */
-export const storedBytes = ({ dtype, torch_dtype }: Record<string, unknown>) =>
-  /float16$/.test(String(dtype ?? torch_dtype)) ? 2 : 4;
+export const storedBytes = (config: Record<string, unknown>) => (storedType(config).endsWith("float16") ? 2 : 4);
+
+export const storedType = ({ dtype, torch_dtype }: Record<string, unknown>) => String(dtype ?? torch_dtype);

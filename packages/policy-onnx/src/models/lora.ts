@@ -15,6 +15,8 @@ export function factorsOf(module: string): [a: string, b: string] {
   return [`base_model.model.${module}.lora_A.weight`, `base_model.model.${module}.lora_B.weight`];
 }
 
+export const factorNamed = (name: string) => (name.endsWith(".lora_A.weight") ? "a" : "b");
+
 /** Every matrix in the layers. As in PEFT, a target is the last part of a module's name. */
 function matricesOf(architecture: Architecture) {
   return Object.entries(layerShapes(architecture)).flatMap(([name, shape]) => {
@@ -47,7 +49,7 @@ export function randomLora(shapes: Shapes, seed: number): Tensors {
   const entries = Object.entries(shapes).map(([name, shape]) => {
     const { data } = zeros(...shape);
     const bound = 1 / Math.sqrt(shape[1] as number);
-    if (name.includes("lora_A")) for (let i = 0; i < data.length; i++) data[i] = (2 * random() - 1) * bound;
+    if (factorNamed(name) === "a") for (let i = 0; i < data.length; i++) data[i] = (2 * random() - 1) * bound;
     return [name, { data, shape }];
   });
   return Object.fromEntries(entries);
