@@ -118,6 +118,12 @@ export function forbid(logits: Tensor, allowed: (Uint8Array | undefined)[] = [])
     for (let start = 0; start < own.length; start += 8) {
       const byte = bits[start >> 3] ?? 0;
       if (byte === 0xff) continue;
+      if (byte === 0) {
+        const first = start;
+        while (start + 8 < own.length && !bits[(start >> 3) + 1]) start += 8;
+        own.fill(FORBIDDEN, first, start + 8);
+        continue;
+      }
       for (let bit = 0; bit < 8; bit++) if (!((byte >> bit) & 1)) own[start + bit] = FORBIDDEN;
     }
   }

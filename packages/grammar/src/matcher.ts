@@ -6,7 +6,7 @@ import { AglError, type TokenSet, type Tokens } from "@agl/types";
 import type * as XGrammar from "@mlc-ai/web-xgrammar";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
-import { allows, packBits, tokenSet } from "./token-sets.js";
+import { allows, packBits, tokenSet, tokensIn } from "./token-sets.js";
 
 const CACHED_GRAMMARS = 256;
 const CACHED_SETS = 4096;
@@ -101,9 +101,8 @@ async function openLibrary({ tokenBytes, endTokens, encode }: Vocabulary) {
     const [first = -1, ...others] = encode?.(forced) ?? [];
     if (!allows(set, first)) return set;
     // The last token of the text may be a longer one, which runs on into what follows.
-    const fitting = (token: number) =>
-      allows(set, token) && (bytes[token] as Uint8Array).length >= (bytes[first] as Uint8Array).length;
-    return tokenSet(others.length > 0 ? [first] : [...bytes.keys()].filter(fitting), bytes.length);
+    const fitting = (token: number) => (bytes[token] as Uint8Array).length >= (bytes[first] as Uint8Array).length;
+    return tokenSet(others.length > 0 ? [first] : tokensIn(set).filter(fitting), bytes.length);
   }
 
   return {

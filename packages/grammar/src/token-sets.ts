@@ -35,13 +35,20 @@ export function tokenSet(tokens: Iterable<number>, vocabulary: number): TokenSet
   return packBits(bits);
 }
 
+/** Its first `most` tokens, in order. */
+export function tokensIn(set: TokenSet, most = Number.POSITIVE_INFINITY): number[] {
+  const [bits, tokens] = [bitsOf(set), [] as number[]];
+  for (let at = 0; at < bits.length && tokens.length < most; at++) {
+    // Each round takes the lowest bit that is left.
+    for (let byte = bits[at] as number; byte; byte &= byte - 1) tokens.push(8 * at + 31 - Math.clz32(byte & -byte));
+  }
+  return tokens.slice(0, most);
+}
+
 /** The one token in a set that leaves no choice. */
 export function onlyToken(set: TokenSet): number | undefined {
-  const bits = bitsOf(set);
-  const at = bits.findIndex(Boolean);
-  const byte = bits[at] ?? 0;
-  const isAlone = byte > 0 && (byte & (byte - 1)) === 0 && bits.findLastIndex(Boolean) === at;
-  return isAlone ? 8 * at + Math.log2(byte) : undefined;
+  const [first, second] = tokensIn(set, 2);
+  return second === undefined ? first : undefined;
 }
 
 export const allows = (set: TokenSet, token: number) => (((bitsOf(set)[token >> 3] ?? 0) >> (token & 7)) & 1) === 1;
