@@ -92,6 +92,8 @@ describe("the prompt", () => {
   test("keeps the whole task when the window and the cut drop the rest", async () => {
     const { prompts } = await run(corridor({ length: 9 }), { ...bare, history: 2, maxTurns: 5 });
     expect([prompts.length, prompts.at(-1)]).toEqual([5, ["the task", "look", "room 3", "look", "room 4"]]);
+    const latest = await run(corridor({ length: 9 }), { ...bare, history: 0, maxTurns: 3 });
+    expect(latest.prompts).toEqual([["the task"], ["the task\nroom 1"], ["the task\nroom 2"]]);
     expect((await run(corridor(), { ...bare, maxObservationLength: 2 })).prompts[1]).toEqual([
       "the task",
       "look",
@@ -99,7 +101,7 @@ describe("the prompt", () => {
     ]);
   });
 
-  test.each([{}, { history: 1 }, { recordOriginalAction: true }])(
+  test.each([{}, { history: 1 }, { history: 0 }, { recordOriginalAction: true }])(
     "is the same in a demonstration: %j",
     async (more) => {
       const replies = ["look", "Action: go to shelf 1", "look", "look"];

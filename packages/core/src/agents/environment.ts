@@ -28,9 +28,11 @@ const optionsSchema = z.strictObject({
     .default(() => listActions)
     .describe("The user's message for an observation."),
   history: z
-    .union([z.literal("all"), z.int().min(1)], 'expected "all" or a number of turns, from 1')
+    .union([z.literal("all"), z.int().min(0)], 'expected "all" or a number of turns')
     .default("all")
-    .describe("How many of the latest turns follow the first observation, which holds the task and always stays."),
+    .describe(
+      "How many of the latest turns follow the first observation, which holds the task and always stays. With 0, the latest observation is added to it.",
+    ),
   maxTurns: z.int().min(1).default(50),
   maxTokens: z.int().min(1).default(256).describe("For each reply."),
   maxObservationLength: z.int().min(1).optional().describe("In characters. The first observation is never cut."),
@@ -171,13 +173,13 @@ async function* play(
   parseOptions("The environment's open()", episodeSchema, episode);
   try {
     let observation = episode.first;
-    const opening: ChatMessage[] = [{ role: "user", content: options.prompt(observation) }];
+    const first = options.prompt(observation);
     const { system = options.constrain ? CONSTRAINED_SYSTEM : SYSTEM } = options;
-    if (system) opening.unshift({ role: "system", content: system });
+    const preamble: ChatMessage[] = system ? [{ role: "system", content: system }] : [];
     const past: ChatMessage[][] = [];
 
     while (past.length < options.maxTurns) {
-      const messages = [...opening, ...past.slice(options.history === "all" ? 0 : -options.history).flat()];
+      const messages = [...preamble, ...recall(first, past, options.history)];
       const allowed = observation.actions;
       const choice = options.constrain && allowed?.length ? allowed : undefined;
       const given = await answer({ turn: past.length, messages, choice });
@@ -199,6 +201,13 @@ async function* play(
   } finally {
     await episode.close();
   }
+}
+
+/** `past` has each turn's reply and then its observation. Some templates refuse two of the user's messages in a row. */
+function recall(first: string, past: ChatMessage[][], history: Options["history"]): ChatMessage[] {
+  const latest = past.at(-1)?.at(-1);
+  if (history === 0 && latest) return [{ role: "user", content: `${first}\n${latest.content}` }];
+  return [{ role: "user", content: first }, ...past.slice(history === "all" ? 0 : -history).flat()];
 }
 
 function cut(text: string, maxLength = Number.POSITIVE_INFINITY): string {
