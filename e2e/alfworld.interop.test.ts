@@ -2,6 +2,7 @@ import { cpSync, existsSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { alfworld, generateGames } from "@agl/env-alfworld";
 import { afterEach, expect, test, vi } from "vitest";
+import { shorten, withNotes } from "../examples/alfworld/notes.js";
 import { example, scoreWith, trainToy } from "./examples-support.js";
 import { agl, aglJson, inRepository, project, readMetrics } from "./support/agl.js";
 import { fixture } from "./support/tiny-run.js";
@@ -32,7 +33,7 @@ test("one command warms up and trains, and the three profiles start from its war
   const { code, stdout, stderr } = await agl(dir, args, { env: UNSET });
   expect([code, stderr]).toEqual([
     0,
-    expect.stringMatching(/12 training tasks.*Phase 1 of 2: sft.*Phase 2 of 2: grpo/s),
+    expect.stringMatching(/16 training tasks.*Phase 1 of 2: sft.*Phase 2 of 2: grpo/s),
   ]);
   expect(stdout).toMatch(/sft .*within noise, steps 1 to 2\n +grpo .*within noise, steps 3 to 4/);
   const [, first, second] = readMetrics(join(dir, "whole"));
@@ -63,21 +64,53 @@ test.each(["full", "qwen-1.5b"])("the %s recipe trains on the toy policy", async
   expect(await trainToy(await example("alfworld", { size, maxTurns: 2 }))).toMatchObject([expected, expected]);
 });
 
-test("a model that follows the expert wins through the short prompts, less its penalty for each turn", async () => {
-  const data = await generated("valid_train", "valid_unseen");
+test("a model that follows the expert wins through the notes, less its penalty for each turn", async () => {
+  const data = await generated("valid_train", "valid_seen", "valid_unseen");
   vi.stubEnv("ALFWORLD_DATA", data);
   const settings = await example("alfworld", { stepPenalty: 0.01 });
   const commands = await alfworld({ data }).walkthrough(settings.val[0]);
   const prompts = [];
-  const follow = (messages) => commands[prompts.push(messages.at(-1).content) - 1];
+  const follow = (messages) => shorten(commands[prompts.push(messages.at(-1).content) - 1]);
   expect(await scoreWith(settings, follow, 1)).toBeCloseTo(1 - 0.01 * commands.length);
-  expect(prompts[0]).toMatch(/^Places: (\w+ 1, ){5}\w+ 1\.\nTask: look at \w+ under the desklamp\.$/);
-  expect(prompts).toContainEqual(expect.stringMatching(/^You see (\w+ \d, )*desklamp 1/));
+  expect(prompts[0]).toMatch(/^Task: look at \w+ under the desklamp\.$/);
+  expect(prompts.at(-1)).toMatch(/^Task: look at (\w+) .*\nHolding \1 at \w+/);
+});
+
+test("the notes offer no command twice until something has changed, and never a thing that was put down", async () => {
+  const data = project();
+  await generateGames(data, { split: "valid_seen", count: 6 });
+  const world = alfworld({ data });
+  for (const game of await world.games("valid_seen")) {
+    const episode = await withNotes(world).open(game);
+    let step = { observation: episode.first };
+    for (const reply of (await world.walkthrough(game)).map(shorten)) {
+      expect(step.observation.actions).toContain(reply);
+      step = await episode.step(reply);
+      if (/^(open|examine|\w+ \d)/.test(reply)) expect(step.observation.actions).not.toContain(reply);
+    }
+    expect(step.reward).toBe(1);
+  }
+
+  const [game] = await world.games("valid_seen");
+  const replies = (await world.walkthrough(game)).map(shorten);
+  const [episode, taking] = [await withNotes(world).open(game), replies.findIndex((reply) => !reply.includes(" "))];
+  for (const reply of replies.slice(0, taking)) await episode.step(reply);
+  const { actions } = (await episode.step(replies[taking])).observation;
+  const { observation } = await episode.step(actions.find((action) => /^(put|move) /.test(action)));
+  expect(observation.text).toMatch(/^Holding nothing/);
+  expect(observation.actions).not.toContain(replies[taking]);
+});
+
+test("settings are chosen on games that never train, and that are not the reported ones", async () => {
+  const [usual, tuning] = [await example("alfworld"), await example("alfworld", { tune: true, sftSteps: 0 })];
+  const names = (games) => games.map(({ game }) => game);
+  expect(names(tuning.val)).toEqual(Array(4).fill(expect.stringContaining("valid_seen")));
+  expect(names([...usual.train, ...usual.val]).filter((name) => names(tuning.val).includes(name))).toEqual([]);
 });
 
 test("verify exits 2 before it trains, naming what is missing or broken", async () => {
   const dir = project();
-  const data = await generated("valid_train", "valid_unseen");
+  const data = await generated("valid_train", "valid_seen", "valid_unseen");
   truncateSync(join(data, (await alfworld({ data }).games("valid_unseen"))[1].game), 300);
   const cases = [
     [{ ALFWORLD_DATA: join(dir, "absent") }, [], /games are missing.*absent/],

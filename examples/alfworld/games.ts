@@ -4,7 +4,7 @@ import { AglError } from "@agl/types";
 import type { Recipe } from "./recipes.js";
 
 /** The recipe's world and games: those in ALFWORLD_DATA, or else a few small ones that are generated. */
-export async function openGames({ splits, needsRealGames }: Recipe, options: AlfworldOptions) {
+export async function openGames({ splits, needsRealGames }: Recipe, options: AlfworldOptions, tune: boolean) {
   const { ALFWORLD_DATA, ALFWORLD_CONFIG } = process.env;
   const data = ALFWORLD_DATA || fileURLToPath(new URL(".cache/games", import.meta.url));
   if (!ALFWORLD_DATA) {
@@ -16,11 +16,15 @@ export async function openGames({ splits, needsRealGames }: Recipe, options: Alf
       );
     }
     await generateGames(data, { split: splits.train, count: 24 });
-    await generateGames(data, { split: splits.val, count: 12 });
+    for (const split of [splits.val, splits.spare ?? []].flat()) await generateGames(data, { split, count: 12 });
   }
 
   const world = alfworld({ ...options, data, config: ALFWORLD_CONFIG });
-  const [train, val] = [await world.games(splits.train), await world.games(splits.val)];
+  // These are limited as training games are, though their split is one for validation.
+  const lender = alfworld({ numEvalGames: options.numTrainGames, data, config: ALFWORLD_CONFIG });
+  const spare = splits.spare ? await lender.games(splits.spare) : [];
+  const train = [...(await world.games(splits.train)), ...spare.filter((_, index) => index % 3 > 0)];
+  const val = tune && splits.spare ? spare.filter((_, index) => index % 3 === 0) : await world.games(splits.val);
   // A broken game stops the launch, and not a rollout an hour later.
   for (const task of [...train, ...val]) await (await world.open(task)).close();
   return { world, train, val };

@@ -3,19 +3,20 @@ import type { EnvironmentAgentOptions } from "@agl/core";
 import { onnxPolicy } from "@agl/policy-onnx";
 import { torchPolicy } from "@agl/policy-torch";
 import type { PolicyPlugin } from "@agl/types";
-import { shortPrompt } from "./short-prompt.js";
 
 export interface Recipe {
   policy: PolicyPlugin;
+  /** Whether the agent plays through `withNotes`. */
+  notes?: true;
   agent: EnvironmentAgentOptions;
   /** Steps of imitating the expert, before GRPO's. */
   sftSteps: number;
   grpo: GrpoOptions & { tasksPerStep: number; groupSize: number };
   /** What the partial and async profiles change. */
   pooled: GrpoOptions & { poolSize: number };
-  splits: { train: "train" | "valid_train"; val: "valid_seen" | "valid_unseen" };
+  /** Two thirds of the `spare` games train too, and the rest are for choosing settings. */
+  splits: { train: "train" | "valid_train"; val: "valid_seen" | "valid_unseen"; spare?: "valid_seen" };
   needsRealGames: boolean;
-  valGames?: number;
   valEvery: number;
   valTemperature: number;
 }
@@ -25,20 +26,30 @@ const grpo = { lossAgg: "seq-mean-token-mean", stdDdof: 0 } as const;
 /** For two CPU cores. */
 const small: Recipe = {
   policy: onnxPolicy({ model: "HuggingFaceTB/SmolLM2-135M-Instruct" }),
+  notes: true,
   agent: {
-    system: "Do the task. Reply with one command.",
-    prompt: shortPrompt,
-    maxTurns: 15,
-    maxTokens: 16,
-    recordOriginalAction: true,
+    system: "Do the task.",
+    prompt: ({ text }) => text,
+    constrain: true,
+    history: 0,
+    maxTurns: 20,
+    maxTokens: 24,
   },
-  sftSteps: 100,
-  grpo: { ...grpo, steps: 12, tasksPerStep: 4, groupSize: 4, learningRate: 3e-4 },
-  pooled: { poolSize: 6 },
-  splits: { train: "valid_train", val: "valid_unseen" },
+  sftSteps: 56,
+  grpo: {
+    preset: "gigpo",
+    steps: 32,
+    tasksPerStep: 8,
+    groupSize: 8,
+    rowLevel: "transition",
+    learningRate: 6e-4,
+    warmupSteps: 2,
+    learningRateDecay: "cosine",
+  },
+  pooled: { poolSize: 10 },
+  splits: { train: "valid_train", val: "valid_unseen", spare: "valid_seen" },
   needsRealGames: false,
-  valGames: 42,
-  valEvery: 6,
+  valEvery: 16,
   valTemperature: 0,
 };
 
