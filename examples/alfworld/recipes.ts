@@ -35,7 +35,7 @@ const small: Recipe = {
     maxTurns: 20,
     maxTokens: 24,
   },
-  sftSteps: 56,
+  sftSteps: 112,
   grpo: {
     preset: "gigpo",
     steps: 32,
