@@ -5,7 +5,7 @@ import { openEngine } from "../src/engine/engine.js";
 import { planMemory } from "../src/engine/memory.js";
 import { architectureOf } from "../src/models/config.js";
 import { targetsOf } from "../src/models/lora.js";
-import { readJson, tinyModel } from "./support.js";
+import { expectRecorded, fixture, open, readJson, tinyModel } from "./support.js";
 
 /** Samples, learns, updates and publishes, on a model whose layers are all copies of the fixture's first. */
 async function bytesOfAStep(layers) {
@@ -58,5 +58,17 @@ test.runIf(process.env.AGL_TEST_DEVICE === "webgpu")(
     const few = await bytesOfAStep(1);
     expect(few).toBeGreaterThan(0);
     expect(await bytesOfAStep(4)).toBe(few);
+  },
+);
+
+test.runIf(process.env.AGL_TEST_DEVICE === "webgpu")(
+  "two policies work at once, and one outlives the other",
+  async () => {
+    const work = async (family, rounds) => {
+      const policy = await open({ model: tinyModel(family), from: fixture(family, "adapter") });
+      for (let i = 0; i < rounds; i++) await expectRecorded(policy, fixture(family));
+      await policy.close();
+    };
+    await Promise.all([work("smollm2", 1), work("qwen3", 2)]);
   },
 );

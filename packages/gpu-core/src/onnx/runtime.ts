@@ -6,6 +6,7 @@ import type { DeviceName } from "../device.js";
 import { input, mul, type Value } from "../ops.js";
 import { type Shape, type Tensor, type Tensors, zeros } from "../tensor.js";
 import { lower } from "./lower.js";
+import { abandonTurn, takeTurn } from "./turns.js";
 import { OnnxWriter } from "./writer.js";
 
 export type Feeds = Record<string, Tensor<Float32Array | Int32Array>>;
@@ -19,7 +20,7 @@ export interface Program<Output extends string> {
 export interface GraphDevice {
   readonly name: DeviceName;
   compile<Output extends string>(outputs: Record<Output, Value>): Promise<Program<Output>>;
-  /** Frees every program. */
+  /** Frees every program, and every tensor that is still on the GPU. */
   close(): Promise<void>;
 }
 
@@ -27,6 +28,7 @@ export interface GraphDevice {
 export interface Resident {
   readonly gpu: OrtTensor;
   readonly shape: Shape;
+  free(): void;
 }
 
 export type Feed = Tensor<Float32Array | Int32Array> | Resident;
@@ -67,21 +69,48 @@ export const openDevice = (name: DeviceName): Promise<GraphDevice> => openRuntim
 /** Loads ONNX Runtime, and runs a small program to prove that the device is there. */
 export async function openRuntime(name: DeviceName, threads: number): Promise<Runtime> {
   disableTelemetry();
+  let runtime: Runtime | undefined;
   try {
     const { default: ort } = await import("onnxruntime-node");
     // Failures arrive as exceptions, and need not be printed as well.
     ort.env.logLevel = "fatal";
-    const runtime = createRuntime(name, threads, ort);
+    runtime = createRuntime(name, threads, ort);
     const x = input("x", [1]);
     await (await runtime.compile({ y: mul(x, x) })).run({ x: zeros(1) });
     return runtime;
   } catch (cause) {
+    await runtime?.close();
     throw new AglError("AGL_UNAVAILABLE", `The ${name} device cannot be used here. ${REMEDIES[name]}`, { cause });
   }
 }
 
 function createRuntime(name: DeviceName, threads: number, ort: typeof import("onnxruntime-node")): Runtime {
   const sessions: InferenceSession[] = [];
+  const residents = new Set<OrtTensor>();
+  const shared = name === "webgpu";
+
+  function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    if (!shared) return work();
+    const end = takeTurn();
+    return work().finally(end);
+  }
+
+  function free(tensor: OrtTensor): void {
+    if (!residents.delete(tensor)) return;
+    const end = takeTurn();
+    try {
+      tensor.dispose();
+    } finally {
+      end();
+    }
+  }
+
+  /** Left to the end of its thread, all this would be freed out of turn. */
+  function leave(): void {
+    void runtime.close();
+    abandonTurn();
+  }
+  if (shared) process.once("exit", leave);
 
   function toOrt(key: string, feed: Feed | undefined): OrtTensor {
     if (!feed) throw new TypeError(`The program's input "${key}" was not supplied.`);
@@ -97,7 +126,7 @@ function createRuntime(name: DeviceName, threads: number, ort: typeof import("on
       const onnx = new OnnxWriter();
       const outputs = write(onnx);
       for (const output of new Set(outputs)) onnx.output(output);
-      const session = await ort.InferenceSession.create(onnx.finish(), {
+      const settings: InferenceSession.SessionOptions = {
         executionProviders: [name],
         externalData: onnx.externalData,
         intraOpNumThreads: lean ? 1 : threads,
@@ -109,17 +138,17 @@ function createRuntime(name: DeviceName, threads: number, ort: typeof import("on
         ...(resident && { preferredOutputLocation: "gpu-buffer" }),
         // Threads spin between the operators of a run, but sleep after it: the next program needs the cores.
         extra: { session: { force_spinning_stop: "1", disable_cpu_ep_fallback: resident ? "1" : "0" } },
-      });
+      };
+      const session = await inTurn(async () => ort.InferenceSession.create(onnx.finish(), settings));
       sessions.push(session);
       return async (feeds) => {
-        const results = await session.run(
-          Object.fromEntries(session.inputNames.map((key) => [key, toOrt(key, feeds[key])])),
-        );
+        const inputs = Object.fromEntries(session.inputNames.map((key) => [key, toOrt(key, feeds[key])]));
+        const results = await inTurn(() => session.run(inputs));
         return outputs.map((output) => {
           const result = results[output] as OrtTensor;
-          return resident
-            ? { gpu: result, shape: result.dims }
-            : { data: result.data as Float32Array, shape: result.dims };
+          if (!resident) return { data: result.data as Float32Array, shape: result.dims };
+          residents.add(result);
+          return { gpu: result, shape: result.dims, free: () => free(result) };
         });
       };
     },
@@ -135,7 +164,9 @@ function createRuntime(name: DeviceName, threads: number, ort: typeof import("on
     },
 
     async close() {
-      await Promise.all(sessions.splice(0).map((session) => session.release()));
+      process.off("exit", leave);
+      for (const tensor of residents) free(tensor);
+      await inTurn(() => Promise.all(sessions.splice(0).map((session) => session.release())));
     },
   };
   return runtime;

@@ -205,7 +205,7 @@ export class Storage {
 }
 
 export function release(value: Tensor | Resident): void {
-  if ("gpu" in value) value.gpu.dispose();
+  if ("gpu" in value) value.free();
   else discard(value);
 }
 
