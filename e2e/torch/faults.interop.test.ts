@@ -30,7 +30,7 @@ describe.skipIf(!python)("torchPolicy", () => {
       export default {
         train: [{ question: "a" }, { question: "b" }],
         val: [{ question: "a" }],
-        policy: torchPolicy({ model: ${JSON.stringify(model)}, processes: 2 }),
+        policy: torchPolicy({ model: ${JSON.stringify(model)}, device: "cpu", processes: 2 }),
         algorithm: grpo({ steps: 12, tasksPerStep: 2, groupSize: 8, learningRate: 0.02 }),
         saveEvery: 1,
         agent: async ({ question }, { llm }) => {
@@ -91,7 +91,7 @@ describe.skipIf(!python)("torchPolicy", () => {
   });
 
   test("a worker that runs out of memory says so, with the options that save some", async () => {
-    const { mark, policy } = await marked({ microBatchTokens: 1e6 });
+    const { mark, policy } = await marked({ device: "cpu", microBatchTokens: 1e6 });
     await policy.forwardBackward(rows, given);
     const pid = workerOf(mark, 0);
     const kilobytes = Number(readFileSync(`/proc/${pid}/status`, "utf8").match(/VmData:\s*(\d+)/)[1]);

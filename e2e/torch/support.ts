@@ -22,9 +22,16 @@ export const rows = [
 export const scoresOf = async (policy, options) =>
   (await policy.logprobs(rows, options)).flatMap(({ logprobs }) => [...logprobs]);
 
+/** `AGL_TEST_TORCH_DEVICE=cuda` moves every policy of one process to the GPU. The tolerances are for 32 bits. */
+function pluginOf(options) {
+  const isAlone = (options.processes ?? 1) * (options.nodes?.length ?? 1) === 1;
+  const device = (isAlone && process.env.AGL_TEST_TORCH_DEVICE) || "cpu";
+  return torchPolicy({ python, device, processes: 1, precision: "float32", ...options });
+}
+
 /** A policy that closes when the test ends. */
 export async function openTorch(options, context = {}) {
-  const policy = await torchPolicy({ python, ...options }).open({ seed: 0, log, ...context });
+  const policy = await pluginOf(options).open({ seed: 0, log, ...context });
   onTestFinished(() => policy.close());
   return policy;
 }
@@ -34,7 +41,7 @@ export function reused(options) {
   const [idle, all] = [[], []];
   afterAll(() => Promise.all(all.map(({ policy }) => policy.close())));
   async function fresh() {
-    const entry = { policy: await torchPolicy({ python, ...options }).open({ seed: 0, log }), pristine: scratch() };
+    const entry = { policy: await pluginOf(options).open({ seed: 0, log }), pristine: scratch() };
     all.push(entry);
     await entry.policy.save(entry.pristine);
     return entry;
