@@ -7,10 +7,11 @@ import { type OnnxPolicyOptions, onnxPolicy } from "@agl/policy-onnx";
 import type { Policy, Row, Tokens } from "@agl/types";
 import { mean, parseImage } from "@agl/utils";
 import { agent, type Problem } from "../../examples/quickstart/agent.js";
+import { torchPolicy } from "../../packages/policy-torch/src/index.js";
 import { type Cost, MODEL, type Pictures, picture, quiet, type Script } from "./workloads.js";
 
 type Setting = "model" | "device" | "weights" | "arithmetic" | "samplerPrecision" | "imageSize";
-export type Job = Pick<Partial<OnnxPolicyOptions>, Setting> & Work;
+export type Job = Pick<Partial<OnnxPolicyOptions>, Setting> & Work & { torch?: { python: string } };
 
 type Work =
   | { kind: "quickstart"; steps: number }
@@ -29,7 +30,9 @@ export interface Result extends Cost {
 const job: Job = JSON.parse(readFileSync(0, "utf8"));
 const { device, weights, arithmetic, samplerPrecision, imageSize } = job;
 const model = job.model ?? MODEL;
-const plugin = onnxPolicy({ model, device, weights, arithmetic, samplerPrecision, imageSize });
+const plugin = job.torch
+  ? torchPolicy({ model, imageSize, device: device === "cuda" ? device : "cpu", processes: 1, ...job.torch })
+  : onnxPolicy({ model, device, weights, arithmetic, samplerPrecision, imageSize });
 const seconds = () => performance.now() / 1000;
 const seen: Omit<Result, keyof Cost> = { rows: [], prompts: [], tasks: [] };
 const times: { learning: number; step: number }[] = [];
@@ -113,6 +116,9 @@ async function scripted(job: Exclude<Job, { kind: "quickstart" }>): Promise<void
     const { rollouts, sampled, steps } = job.script;
     const encoded = await Promise.all(rollouts.map((turns) => Promise.all(turns.map((turn) => policy.encode(turn)))));
     const players = encoded.map((turns) => () => play(policy, turns, sampled));
+    // A GPU's first step loads and compiles its kernels, so neither side counts it.
+    if (device && device !== "cpu") await step(policy, players, job.learn);
+    times.length = 0;
     for (let i = 0; i < steps; i++) await step(policy, players, job.learn);
   } else if (job.kind === "pictures") {
     const ask = async (file: string, sampled: number) => {

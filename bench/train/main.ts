@@ -9,7 +9,7 @@ import type { Job, Result } from "./engine.js";
 import { LLAMA_FORMATS, llamaSeconds } from "./llama.js";
 import { CONSTRAINTS, maskCosts } from "./masks.js";
 import { operationsOf, peakRate } from "./products.js";
-import { check, engine, firstTokenSeconds, peer } from "./programs.js";
+import { check, engine, firstTokenSeconds, peer, python } from "./programs.js";
 import { roundingErrors } from "./rounding.js";
 import { type Cost, groups, PICTURES, SCRIPTS, TITLES } from "./workloads.js";
 
@@ -19,6 +19,8 @@ const { values: flags, positionals } = parseArgs({
     /** Each figure is the median of this many. */
     runs: { type: "string", default: "3" },
     device: { type: "string", default: "cpu" },
+    /** Times torchPolicy, in the peer's Python. */
+    torch: { type: "boolean" },
     /** Another checkout, compiled, whose engine is measured too. */
     baseline: { type: "string" },
     /** The peer's. Unset, each part tries both. */
@@ -34,14 +36,15 @@ const gigabytes = (bytes: number) => `${(bytes / 1e9).toFixed(2)} GB`;
 const percent = (share: number) => `${Math.round(100 * share)}%`;
 const times = (ratio: number) => `${ratio.toFixed(ratio < 2 ? 2 : 1)}×`;
 
-const { kernels, peak } = await peakRate(device);
+const torch = flags.torch ? { python: await python() } : undefined;
+const { kernels, peak } = await peakRate(torch ? "cpu" : device);
 
 const medians = (costs: Cost[]) =>
   Object.fromEntries(FIGURES.map((key) => [key, median(costs.map((cost) => cost[key]))])) as unknown as Cost;
 const repeat = <T>(measure: () => T) => Array.from({ length: RUNS }, measure);
 
 function ours(job: Job, checkout?: string): Result {
-  const results = repeat(() => engine({ device, ...job }, checkout));
+  const results = repeat(() => engine({ device, torch, ...job }, checkout));
   return { ...(results[0] as Result), ...medians(results) };
 }
 
@@ -66,7 +69,7 @@ async function compare(workload: keyof typeof TITLES, job: Job, name: string, pe
   row(
     "AGL",
     seconds(own.sampling),
-    `${seconds(own.learning)} (${share} of peak)`,
+    torch ? seconds(own.learning) : `${seconds(own.learning)} (${share} of peak)`,
     seconds(own.step),
     gigabytes(own.peakBytes),
   );

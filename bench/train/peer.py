@@ -162,4 +162,7 @@ def measure():
     return {"sampling": sampling, "learning": step - sampling, "step": step, "peakBytes": peak}
 
 
+if accelerator and "rollouts" in job:
+    measure()  # As in engine.ts, to load and compile the kernels.
+    spent.update(sampling=0.0, step=0.0)
 print(json.dumps(measure()))
