@@ -88,7 +88,10 @@ describe("a warm start and GRPO", () => {
     const { algorithm, lines } = lastPhase(await readRun(unbroken), readMetrics(unbroken));
     expect([algorithm.name, lines.map(({ step }) => step)]).toEqual(["grpo", [2, 3, 4, 5]]);
     expect(lines.map((line) => line["val/gain"]).at(-1)).toBe(second.metrics["val/phaseGain"]);
-    expect(Object.keys(lines[0]).filter((name) => /gain|train/i.test(name))).toEqual([]);
+    expect(lines.at(-1)["val/drift"]).toBe(second.metrics["val/phaseDrift"]);
+    expect(lines.at(-1)["val/drift"]).toBeGreaterThan(0);
+    expect(lines.at(-1)["val/drift"]).not.toBe(second.metrics["val/drift"]);
+    expect(Object.keys(lines[0]).filter((name) => /gain|drift|train/i.test(name))).toEqual([]);
   });
 
   test("do not share an optimizer, and KL starts from the warm start", () => {

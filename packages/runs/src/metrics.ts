@@ -43,7 +43,7 @@ async function wholeLines(dir: string): Promise<string[]> {
 
 /**
  * The phase that a run is in or ended in, to be judged by itself: its algorithm, and its lines from the validation that
- * it began with, in which `val/gain` is the gain over that. A run that is no sequence is one phase.
+ * it began with, in which `val/gain` and `val/drift` are over that. A run that is no sequence is one phase.
  */
 export function lastPhase({ algorithm, phases }: RunRecord, lines: MetricsLine[]) {
   const phase = phases?.findLast(({ start }) => start !== null);
@@ -53,9 +53,12 @@ export function lastPhase({ algorithm, phases }: RunRecord, lines: MetricsLine[]
     .filter(({ step }) => step >= start)
     .map((line): MetricsLine => {
       // The line on which it began is the last of the phase before, and only its scores belong to both.
-      const isOwn = line.step === start ? /^val\/(?!gain|drift|phaseGain)/ : /^(?!val\/(gain|drift))/;
+      const isOwn = line.step === start ? /^val\/(?!gain|drift|phase)/ : /^(?!val\/(gain|drift))/;
       const entries = Object.entries(line).filter(([name]) => isOwn.test(name));
-      const renamed = entries.map(([name, value]) => [name.replace("val/phaseGain", "val/gain"), value]);
+      const renamed = entries.map(([name, value]) => [
+        name.replace("val/phaseGain", "val/gain").replace("val/phaseDrift", "val/drift"),
+        value,
+      ]);
       return { ...Object.fromEntries(renamed), step: line.step };
     });
   return { algorithm: phase.algorithm, lines: own };

@@ -110,6 +110,7 @@ export function noteValidation(
     const start = state.ended.length > 0 ? state.phaseMarks : first;
     for (const [name, value] of Object.entries(isSequence && start ? changeBetween(start, marks) : {})) {
       if (name.startsWith("val/gain")) metrics[name.replace("gain", "phaseGain")] = value;
+      if (name === "val/drift") metrics["val/phaseDrift"] = value;
     }
   }
 
