@@ -52,10 +52,11 @@ function ours(job: Job, checkout?: string): Result {
 async function theirs(job: object): Promise<Cost & { precision: string }> {
   const once = (precision: string, timeout?: number) => peer({ ...job, precision, gpu: device !== "cpu" }, timeout);
   const start = performance.now();
-  let precision = flags.precision ?? "float32";
+  const [likely, rival] = kernels.includes("bfloat16") ? ["bfloat16", "float32"] : ["float32", "bfloat16"];
+  let precision = flags.precision ?? likely;
   let first = (await once(precision)) as Cost;
-  const other = flags.precision ? undefined : await once("bfloat16", Math.ceil(performance.now() - start));
-  if (other && other.step < first.step) [precision, first] = ["bfloat16", other];
+  const other = flags.precision ? undefined : await once(rival, Math.ceil(performance.now() - start));
+  if (other && other.step < first.step) [precision, first] = [rival, other];
   const costs = [first];
   while (costs.length < RUNS) costs.push((await once(precision)) as Cost);
   return { ...medians(costs), precision };
@@ -134,7 +135,7 @@ const PARTS: Record<string, () => Promise<unknown>> = {
   async rounding() {
     table("Option", "Mean error", "Largest error", "Sampling 1 × (256 + 32)");
     for (const options of [
-      {},
+      { arithmetic: "float32" },
       { arithmetic: "bfloat16" },
       { samplerPrecision: "int8" },
       { weights: "int8" },
