@@ -105,7 +105,7 @@ describe.runIf(interpreter && hasLlama)("exports", () => {
     const dir = project();
     const template = readFileSync(model.file ? join(trl, "chat_templates", `${model.file}.jinja`) : smollm3, "utf8");
     await writeFamily(join(dir, "model"), { ...model, template }, TEXT);
-    const policy = await onnxPolicy({ model: join(dir, "model") }).open({ seed: 0, log });
+    const policy = await onnxPolicy({ model: join(dir, "model"), arithmetic: "float32" }).open({ seed: 0, log });
     onTestFinished(() => policy.close());
     const { serving } = await aglJson(dir, ["export", "--run", "model", "--out", "out", ...flags]);
 

@@ -36,7 +36,7 @@ test.runIf(canBrowse())("an ONNX export gives the trained greedy replies in Node
   const { dir, serving } = await exported("onnx");
   const chats = [{ messages: asking("Go.") }, { messages: asking("Add, é."), tools }];
   async function repliesOf(from) {
-    const policy = await onnxPolicy({ model: join(dir, "model"), from }).open({ seed: 0, log });
+    const policy = await onnxPolicy({ model: join(dir, "model"), from, arithmetic: "float32" }).open({ seed: 0, log });
     onTestFinished(() => policy.close());
     const sample = async (chat) =>
       policy.sample({ prompt: await policy.encodeChat(chat), temperature: 0, maxTokens: 16 });

@@ -22,7 +22,10 @@ const CHAT = {
 };
 
 async function open(checkpoint) {
-  const policy = await onnxPolicy({ model: MODEL, from: checkpoint }).open({ seed: 0, log: console });
+  const policy = await onnxPolicy({ model: MODEL, from: checkpoint, arithmetic: "float32" }).open({
+    seed: 0,
+    log: console,
+  });
   onTestFinished(() => policy.close());
   return policy;
 }

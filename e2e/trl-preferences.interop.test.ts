@@ -61,7 +61,9 @@ async function ours(model, algorithm, lines, options) {
   writeFileSync(join(root, "lines.json"), JSON.stringify(lines));
   const asked = [];
   async function open(context) {
-    const policy = await onnxPolicy({ model, from: fixture("smollm2", "adapter") }).open(context);
+    const policy = await onnxPolicy({ model, from: fixture("smollm2", "adapter"), arithmetic: "float32" }).open(
+      context,
+    );
     const { encodeChat } = policy;
     policy.encodeChat = (chat, how) => asked.push(chat.messages[0].content) && encodeChat(chat, how);
     return policy;

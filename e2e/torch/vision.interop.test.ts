@@ -44,7 +44,7 @@ describe.skipIf(!python)("torchPolicy with images", async () => {
   const smolvlm = { model: fixture("smolvlm/model"), from: fixture("smolvlm/adapter") };
   // An adapter brings the size of its images along.
   const smallTiles = scratch();
-  const embedded = await onnxPolicy({ ...smolvlm, imageSize: 16 }).open({ seed: 0, log });
+  const embedded = await onnxPolicy({ ...smolvlm, imageSize: 16, arithmetic: "float32" }).open({ seed: 0, log });
   await embedded.export(smallTiles).finally(embedded.close);
   const plugins = {
     "Qwen3.5": reused({ model: qwen, processes: 2, gradientCheckpointing: true, imageSize: 24 }),

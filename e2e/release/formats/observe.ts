@@ -10,7 +10,7 @@ import { readCall } from "@agl/types";
 
 export const POLICIES = {
   empo2: () => bigramPolicy(),
-  onnx: () => onnxPolicy({ model: "./model", lora: { rank: 2 } }),
+  onnx: () => onnxPolicy({ model: "./model", lora: { rank: 2 }, arithmetic: "float32" }),
 };
 
 export const checkpointOf = (run, step) => join(run, "checkpoints", `step-${String(step).padStart(6, "0")}`);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { readSafetensors, writeSafetensors } from "@agl/gpu-core";
+import { mean } from "@agl/utils";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import {
@@ -11,6 +12,7 @@ import {
   given,
   gradientOf,
   open,
+  readJson,
   scratch,
   tinyModel,
 } from "./support.js";
@@ -18,6 +20,35 @@ import {
 test.each(FAMILIES)("%s has the log-probs, entropies and LoRA gradients of transformers and PEFT", async (family) => {
   const policy = await open({ model: tinyModel(family), from: fixture(family, "adapter") });
   await expectRecorded(policy, fixture(family));
+});
+
+test.each(FAMILIES)("%s is near them in bfloat16, where the learner still agrees with the sampler", async (family) => {
+  const options = { model: tinyModel(family), from: fixture(family, "adapter"), device: "cpu" };
+  const policy = await open({ ...options, arithmetic: "bfloat16" });
+  const { rows } = readJson(fixture(family), "expected.json");
+  const errors = [];
+  const loss = (scores, row) => {
+    errors.push(...scores.logprobs.map((value, i) => Math.abs(value - row.logprobs[i])));
+    return given(scores, row);
+  };
+  const gradient = await gradientOf(policy, () => policy.forwardBackward(rows, loss, { entropy: true }));
+  const recorded = Object.entries(await readSafetensors(fixture(family, "gradients.safetensors")));
+  const normOf = (of) => Math.hypot(...recorded.map(([name, { data }]) => Math.hypot(...data.map(of(name)))));
+  // The tiny Gemma magnifies any rounding.
+  const slack = family === "gemma3" ? 3 : 1;
+  expect(mean(errors)).toBeLessThan(0.02 * slack);
+  expect(normOf((name) => (value, i) => value - gradient[name][i])).toBeLessThan(
+    0.07 * slack * normOf(() => (value) => value),
+  );
+
+  const { tokens, logprobs } = await policy.sample({ prompt: [1, 2, 3], maxTokens: 40, seed: 1 });
+  await policy.publish();
+  expectClose(logprobs, (await policy.logprobs([{ prompt: [1, 2, 3], response: tokens }]))[0].logprobs);
+});
+
+test.each(["float32", "float16"])("a model that is stored in %s is not rounded unless that is asked", async (dtype) => {
+  const options = { model: tinyModel("smollm2", { dtype }), from: fixture("smollm2", "adapter") };
+  await expectRecorded(await open({ ...options, arithmetic: undefined }), fixture("smollm2"));
 });
 
 test.each(["gemma3", "lfm2"])("%s treats a row in any tree, and across chunks, as it does alone", async (family) => {
