@@ -34,7 +34,7 @@ test.each(FAMILIES)("%s is near them in bfloat16, where the learner still agrees
   const gradient = await gradientOf(policy, () => policy.forwardBackward(rows, loss, { entropy: true }));
   const recorded = Object.entries(await readSafetensors(fixture(family, "gradients.safetensors")));
   const normOf = (of) => Math.hypot(...recorded.map(([name, { data }]) => Math.hypot(...data.map(of(name)))));
-  // The tiny Gemma magnifies any rounding.
+  // The tiny Gemma magnifies rounding, as much in PyTorch's bfloat16 as in ours.
   const slack = family === "gemma3" ? 3 : 1;
   expect(mean(errors)).toBeLessThan(0.02 * slack);
   expect(normOf((name) => (value, i) => value - gradient[name][i])).toBeLessThan(
