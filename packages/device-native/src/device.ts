@@ -229,7 +229,7 @@ class NativeDevice extends Storage implements Device<Tensor, Packed, Plan> {
   /** Returns what passed through LoRA's bottleneck. */
   #product(x: Tensor, { weight, bias, lora }: Linear<Tensor, Packed>, backward: boolean, y: Tensor, skip?: Tensor) {
     const narrow = lora && this.#narrow(x, lora, backward);
-    const adapter = lora ? ([heightOf(lora.a), narrow, (backward ? lora.a : lora.b).data] as const) : ([] as const);
+    const adapter = [lora && heightOf(lora.a), narrow, lora?.[backward ? "a" : "b"].data] as const;
     const addends = [skip?.data, backward ? undefined : bias?.data] as const;
     this.kernels.product(heightOf(x), backward, this.#bfloat16, weight.data, x.data, y.data, ...addends, ...adapter);
     return narrow;
