@@ -1,4 +1,4 @@
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inRepository, toyProject } from "./agl.js";
 
@@ -17,5 +17,8 @@ export function tinyProject(options = "") {
     },
   }`);
   for (const part of ["smollm2/model", "tokenizer"]) cpSync(fixture(part), join(dir, "model"), { recursive: true });
+  // A random model's likeliest token turns on any rounding, so this one is computed as its exports are.
+  const config = join(dir, "model/config.json");
+  writeFileSync(config, readFileSync(config, "utf8").replace('"bfloat16"', '"float32"'));
   return dir;
 }
