@@ -101,7 +101,8 @@ async function openLibrary({ tokenBytes, endTokens, encode }: Vocabulary) {
     const [first = -1, ...others] = encode?.(forced) ?? [];
     if (!allows(set, first)) return set;
     // The last token of the text may be a longer one, which runs on into what follows.
-    const fitting = (token: number) => (bytes[token] as Uint8Array).length >= (bytes[first] as Uint8Array).length;
+    const fitting = (token: number) =>
+      token < bytes.length && (bytes[token] as Uint8Array).length >= (bytes[first] as Uint8Array).length;
     return tokenSet(others.length > 0 ? [first] : tokensIn(set).filter(fitting), bytes.length);
   }
 
