@@ -18,7 +18,7 @@ export const withNotes = <Task>(world: Environment<Task>): Environment<Task> => 
 });
 
 function noted(episode: Episode): Episode {
-  let { actions: admissible = [] } = episode.first;
+  let admissible: readonly string[] = [];
   let held: string | undefined;
   let place = "start";
   /** Commands since something was last taken, treated or put down. */
